@@ -1,0 +1,1 @@
+//! Finds missing waits, hazards and wrong resource counts in AMD GPU code.

@@ -1,0 +1,122 @@
+//! What the instruction parser asks of the assembler around it, and what it gives back.
+
+use std::ops::Range;
+
+use crate::Instruction;
+
+/// The assembler's handle for an expression whose value is not known yet.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Deferred(pub u32);
+
+/// The value of an expression.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Value {
+    /// Known now.
+    Known(i64),
+    /// A label, a relocation, or a symbol that is defined later.
+    Deferred(Deferred),
+}
+
+/// A fault in one statement. It is one pointer wide, so results stay small.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error(Box<Fault>);
+
+/// The contents of an [`Error`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The bytes of the statement at fault.
+    pub range: Range<usize>,
+    /// What is wrong.
+    pub message: String,
+    /// How to mend it.
+    pub help: Option<String>,
+}
+
+impl Error {
+    /// A fault at a byte range of the statement.
+    #[cold]
+    pub fn new(range: Range<usize>, message: impl Into<String>) -> Self {
+        Self(Box::new(Fault { range, message: message.into(), help: None }))
+    }
+
+    /// Sets the remedy.
+    #[must_use]
+    pub fn with_help(mut self, help: impl Into<String>) -> Self {
+        self.0.help = Some(help.into());
+        self
+    }
+
+    /// The place and the words.
+    pub fn into_fault(self) -> Fault {
+        *self.0
+    }
+}
+
+/// The symbols and expressions around an instruction.
+pub trait Context {
+    /// Parses the expression that starts at `statement[start]`, and gives its value and its end.
+    ///
+    /// With `term_only`, as between `|` bars, it stops before the first binary operator.
+    fn expression(
+        &mut self,
+        statement: &str,
+        start: usize,
+        term_only: bool,
+    ) -> Result<(Value, usize), Error>;
+
+    /// Whether a word that is a register or modifier in lower case may be read as one.
+    fn folds_case(&mut self, word: &str) -> bool;
+
+    /// Reports that the encoding drops part of what was written, as LLVM's does without a word.
+    fn lossy(&mut self, loss: Error);
+}
+
+/// How a deferred value enters an instruction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FixupKind {
+    /// A 32-bit literal.
+    Literal32,
+    /// A 64-bit literal.
+    Literal64,
+    /// A signed 16-bit count of words, from the end of this four-byte instruction.
+    Branch,
+}
+
+/// A place in an instruction that waits for a value. It holds zeros.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fixup {
+    /// Bytes from the start of the instruction.
+    pub offset: u8,
+    /// The width and meaning.
+    pub kind: FixupKind,
+    /// The expression.
+    pub value: Deferred,
+    /// Whether the operand is a signed integer, which sets the range of values that fit.
+    pub signed: bool,
+}
+
+/// One more than the highest register of each file that a statement names; 0 for none.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RegisterCounts {
+    /// Scalar registers, without special ones.
+    pub sgprs: u16,
+    /// Vector registers.
+    pub vgprs: u16,
+    /// Accumulation registers.
+    pub agprs: u16,
+}
+
+/// An assembled statement.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Assembled {
+    /// The encoding.
+    pub instruction: Instruction,
+    /// The part that is still to be filled in.
+    pub fixup: Option<Fixup>,
+    /// The registers named.
+    pub registers: RegisterCounts,
+}

@@ -1,0 +1,1 @@
+//! MLIR's SPIR-V dialect to SPIR-V and back.

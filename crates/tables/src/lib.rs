@@ -1,0 +1,1 @@
+//! The compiler of gfxas's instruction tables.

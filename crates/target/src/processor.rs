@@ -1,0 +1,119 @@
+//! The table of processors.
+
+/// A processor's generation, as in gfx*major* *minor* *stepping*.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    /// 6 to 12.
+    pub major: u8,
+    /// The revision of the generation.
+    pub minor: u8,
+    /// The chip.
+    pub stepping: u8,
+}
+
+/// One processor, or one generic target that stands for several.
+#[derive(Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Processor {
+    /// The name, such as `gfx942`.
+    pub name: &'static str,
+    /// Older code names, such as `fiji`.
+    pub code_names: &'static [&'static str],
+    /// The generation.
+    pub version: Version,
+    /// The machine number in an ELF header's flags.
+    pub elf_machine: u8,
+    /// Whether it can replay memory accesses after a page fault.
+    pub has_xnack: bool,
+    /// Whether its memory can have error correction.
+    pub has_sramecc: bool,
+}
+
+impl Processor {
+    /// Every processor.
+    pub fn all() -> &'static [Self] {
+        PROCESSORS
+    }
+
+    /// The processor with this name or code name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        PROCESSORS.iter().find(|p| p.name == name || p.code_names.contains(&name))
+    }
+
+    const fn xnack(self) -> Self {
+        Self { has_xnack: true, ..self }
+    }
+
+    const fn sramecc(self) -> Self {
+        Self { has_sramecc: true, ..self }
+    }
+
+    const fn also(self, code_names: &'static [&'static str]) -> Self {
+        Self { code_names, ..self }
+    }
+}
+
+const fn row(name: &'static str, [major, minor, stepping]: [u8; 3], elf_machine: u8) -> Processor {
+    let version = Version { major, minor, stepping };
+    Processor { name, code_names: &[], version, elf_machine, has_xnack: false, has_sramecc: false }
+}
+
+static PROCESSORS: &[Processor] = &[
+    row("gfx600", [6, 0, 0], 0x20).also(&["tahiti"]),
+    row("gfx601", [6, 0, 1], 0x21).also(&["pitcairn", "verde"]),
+    row("gfx602", [6, 0, 2], 0x3a).also(&["hainan", "oland"]),
+    row("gfx700", [7, 0, 0], 0x22).also(&["kaveri"]),
+    row("gfx701", [7, 0, 1], 0x23).also(&["hawaii"]),
+    row("gfx702", [7, 0, 2], 0x24),
+    row("gfx703", [7, 0, 3], 0x25).also(&["kabini", "mullins"]),
+    row("gfx704", [7, 0, 4], 0x26).also(&["bonaire"]),
+    row("gfx705", [7, 0, 5], 0x3b),
+    row("gfx801", [8, 0, 1], 0x28).xnack().also(&["carrizo"]),
+    row("gfx802", [8, 0, 2], 0x29).also(&["iceland", "tonga"]),
+    row("gfx803", [8, 0, 3], 0x2a).also(&["fiji", "polaris10", "polaris11"]),
+    row("gfx805", [8, 0, 5], 0x3c).also(&["tongapro"]),
+    row("gfx810", [8, 1, 0], 0x2b).xnack().also(&["stoney"]),
+    row("gfx900", [9, 0, 0], 0x2c).xnack(),
+    row("gfx902", [9, 0, 2], 0x2d).xnack(),
+    row("gfx904", [9, 0, 4], 0x2e).xnack(),
+    row("gfx906", [9, 0, 6], 0x2f).xnack().sramecc(),
+    row("gfx908", [9, 0, 8], 0x30).xnack().sramecc(),
+    row("gfx909", [9, 0, 9], 0x31).xnack(),
+    row("gfx90a", [9, 0, 10], 0x3f).xnack().sramecc(),
+    row("gfx90c", [9, 0, 12], 0x32).xnack(),
+    row("gfx940", [9, 4, 0], 0x40).xnack().sramecc(),
+    row("gfx941", [9, 4, 1], 0x4b).xnack().sramecc(),
+    row("gfx942", [9, 4, 2], 0x4c).xnack().sramecc(),
+    row("gfx950", [9, 5, 0], 0x4f).xnack().sramecc(),
+    row("gfx1010", [10, 1, 0], 0x33).xnack(),
+    row("gfx1011", [10, 1, 1], 0x34).xnack(),
+    row("gfx1012", [10, 1, 2], 0x35).xnack(),
+    row("gfx1013", [10, 1, 3], 0x42).xnack(),
+    row("gfx1030", [10, 3, 0], 0x36),
+    row("gfx1031", [10, 3, 1], 0x37),
+    row("gfx1032", [10, 3, 2], 0x38),
+    row("gfx1033", [10, 3, 3], 0x39),
+    row("gfx1034", [10, 3, 4], 0x3e),
+    row("gfx1035", [10, 3, 5], 0x3d),
+    row("gfx1036", [10, 3, 6], 0x45),
+    row("gfx1100", [11, 0, 0], 0x41),
+    row("gfx1101", [11, 0, 1], 0x46),
+    row("gfx1102", [11, 0, 2], 0x47),
+    row("gfx1103", [11, 0, 3], 0x44),
+    row("gfx1150", [11, 5, 0], 0x43),
+    row("gfx1151", [11, 5, 1], 0x4a),
+    row("gfx1152", [11, 5, 2], 0x55),
+    row("gfx1153", [11, 5, 3], 0x58),
+    row("gfx1200", [12, 0, 0], 0x48),
+    row("gfx1201", [12, 0, 1], 0x4e),
+    row("gfx1250", [12, 5, 0], 0x49).xnack().sramecc(),
+    row("gfx1251", [12, 5, 1], 0x5a).xnack().sramecc(),
+    row("gfx9-generic", [9, 0, 0], 0x51).xnack(),
+    row("gfx9-4-generic", [9, 4, 0], 0x5f).xnack().sramecc(),
+    row("gfx10-1-generic", [10, 1, 0], 0x52).xnack(),
+    row("gfx10-3-generic", [10, 3, 0], 0x53),
+    row("gfx11-generic", [11, 0, 3], 0x54),
+    row("gfx12-generic", [12, 0, 0], 0x59),
+    row("generic", [6, 0, 0], 0x00),
+    row("generic-hsa", [7, 0, 0], 0x00),
+];

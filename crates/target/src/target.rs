@@ -1,0 +1,55 @@
+//! A processor with its settings.
+
+use crate::Processor;
+
+/// The number of lanes in a wave.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum WaveSize {
+    /// 32 lanes; a lane mask is one SGPR.
+    Wave32,
+    /// 64 lanes; a lane mask is an SGPR pair.
+    Wave64,
+}
+
+/// The state of a target feature such as XNACK.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Setting {
+    /// The processor lacks the feature.
+    Unsupported,
+    /// The code runs with the feature on or off.
+    Any,
+    /// The code needs the feature off.
+    Off,
+    /// The code needs the feature on.
+    On,
+}
+
+/// What code is built for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Target {
+    /// The processor.
+    pub processor: &'static Processor,
+    /// The wave size.
+    pub wave: WaveSize,
+    /// Whether memory accesses may be replayed after a page fault.
+    pub xnack: Setting,
+    /// Whether memory has error correction.
+    pub sramecc: Setting,
+    /// Whether 16-bit operands are register halves (`v0.l`); `None` leaves it to the processor.
+    pub true16: Option<bool>,
+}
+
+impl Target {
+    /// A processor with its default settings.
+    pub fn new(processor: &'static Processor) -> Self {
+        let any_if = |supported| if supported { Setting::Any } else { Setting::Unsupported };
+        Self {
+            processor,
+            wave: if processor.version.major >= 10 { WaveSize::Wave32 } else { WaveSize::Wave64 },
+            xnack: any_if(processor.has_xnack),
+            sramecc: any_if(processor.has_sramecc),
+            true16: None,
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! Diagnostics on the terminal, and the exit status.
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use gfxas::Diagnostic;
+
+/// How a command ended.
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+/// Why a command failed.
+pub enum Failure {
+    /// A fault in the input, or a finding. Empty where it is already reported.
+    Input(Vec<Diagnostic>),
+    /// A wrong command line.
+    Usage(Diagnostic),
+}
+
+impl From<Diagnostic> for Failure {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Input(vec![diagnostic])
+    }
+}
+
+impl From<Vec<Diagnostic>> for Failure {
+    fn from(diagnostics: Vec<Diagnostic>) -> Self {
+        Self::Input(diagnostics)
+    }
+}
+
+/// Prints diagnostics to standard error, in colour on a terminal.
+pub fn show(diagnostics: &[Diagnostic]) {
+    if !diagnostics.is_empty() {
+        let text: String = diagnostics.iter().map(|diagnostic| format!("{diagnostic:#}")).collect();
+        // With standard error gone, there is nowhere to say so.
+        let _ = anstream::stderr().write_all(text.as_bytes());
+    }
+}
+
+/// Reports a command's failure, and gives its exit status.
+pub fn finish(outcome: Outcome) -> ExitCode {
+    let (diagnostics, status) = match outcome {
+        Ok(()) => return ExitCode::SUCCESS,
+        Err(Failure::Input(diagnostics)) => (diagnostics, 1),
+        Err(Failure::Usage(diagnostic)) => (vec![diagnostic], 2),
+    };
+    show(&diagnostics);
+    ExitCode::from(status)
+}

@@ -1,0 +1,7 @@
+//! The `gfxas` command.
+
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

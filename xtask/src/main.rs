@@ -1,0 +1,3 @@
+//! Development tasks that need LLVM: recording test vectors and benchmarks.
+
+fn main() {}
