@@ -1,1 +1,26 @@
 //! AMD GPU code objects: ELF, kernel descriptors, metadata, linking and bundles.
+//!
+//! ```
+//! use gfxas_object::{Object, Section, elf};
+//!
+//! let mut object = Object::default();
+//! let mut text = Section::new(".text", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
+//! text.data = vec![0x00, 0x00, 0x81, 0xbf].into();
+//! object.add_section(text);
+//! let file = object.to_bytes();
+//! assert_eq!(Object::parse(&file)?.sections[0].size(), 4);
+//! # Ok::<(), gfxas_diag::Diagnostic>(())
+//! ```
+
+pub mod elf;
+mod model;
+pub mod note;
+mod read;
+mod relocation;
+mod write;
+
+pub use model::{
+    Binding, Group, GroupId, Object, Place, Section, SectionId, Symbol, SymbolId, SymbolKind,
+    Visibility,
+};
+pub use relocation::{Relocation, RelocationKind};

@@ -27,6 +27,10 @@ pub struct Processor {
     pub has_xnack: bool,
     /// Whether its memory can have error correction.
     pub has_sramecc: bool,
+    /// Whether its vector register file is half as large again as its generation's.
+    pub has_large_vgpr_file: bool,
+    /// Whether every kernel must claim a fixed number of scalar registers.
+    pub has_sgpr_init_bug: bool,
 }
 
 impl Processor {
@@ -38,6 +42,46 @@ impl Processor {
     /// The processor with this name or code name.
     pub fn named(name: &str) -> Option<&'static Self> {
         PROCESSORS.iter().find(|p| p.name == name || p.code_names.contains(&name))
+    }
+
+    /// The processor that an ELF header's machine number stands for.
+    pub fn with_elf_machine(machine: u8) -> Option<&'static Self> {
+        PROCESSORS.iter().find(|p| p.elf_machine == machine)
+    }
+
+    /// Whether this stands for a family, as `gfx11-generic` does.
+    pub fn is_generic(&self) -> bool {
+        self.name.ends_with("-generic")
+    }
+
+    /// Whether vector and accumulation registers share one file, as from gfx90a to gfx950.
+    pub fn has_unified_vgprs(&self) -> bool {
+        let Version { major, minor, stepping } = self.version;
+        major == 9 && (minor >= 4 || stepping == 10)
+    }
+
+    /// Whether the hardware sets up flat scratch itself.
+    pub fn has_architected_flat_scratch(&self) -> bool {
+        let Version { major, minor, .. } = self.version;
+        major >= 11 || (major == 9 && minor >= 4)
+    }
+
+    /// Whether kernel arguments can arrive in scalar registers.
+    pub fn has_kernarg_preload(&self) -> bool {
+        self.has_unified_vgprs() || self.is_gfx125x()
+    }
+
+    /// Whether this is gfx1250 or a close relative.
+    pub fn is_gfx125x(&self) -> bool {
+        (self.version.major, self.version.minor) == (12, 5)
+    }
+
+    const fn large_vgpr_file(self) -> Self {
+        Self { has_large_vgpr_file: true, ..self }
+    }
+
+    const fn sgpr_init_bug(self) -> Self {
+        Self { has_sgpr_init_bug: true, ..self }
     }
 
     const fn xnack(self) -> Self {
@@ -55,7 +99,16 @@ impl Processor {
 
 const fn row(name: &'static str, [major, minor, stepping]: [u8; 3], elf_machine: u8) -> Processor {
     let version = Version { major, minor, stepping };
-    Processor { name, code_names: &[], version, elf_machine, has_xnack: false, has_sramecc: false }
+    Processor {
+        name,
+        code_names: &[],
+        version,
+        elf_machine,
+        has_xnack: false,
+        has_sramecc: false,
+        has_large_vgpr_file: false,
+        has_sgpr_init_bug: false,
+    }
 }
 
 static PROCESSORS: &[Processor] = &[
@@ -69,9 +122,9 @@ static PROCESSORS: &[Processor] = &[
     row("gfx704", [7, 0, 4], 0x26).also(&["bonaire"]),
     row("gfx705", [7, 0, 5], 0x3b),
     row("gfx801", [8, 0, 1], 0x28).xnack().also(&["carrizo"]),
-    row("gfx802", [8, 0, 2], 0x29).also(&["iceland", "tonga"]),
+    row("gfx802", [8, 0, 2], 0x29).sgpr_init_bug().also(&["iceland", "tonga"]),
     row("gfx803", [8, 0, 3], 0x2a).also(&["fiji", "polaris10", "polaris11"]),
-    row("gfx805", [8, 0, 5], 0x3c).also(&["tongapro"]),
+    row("gfx805", [8, 0, 5], 0x3c).sgpr_init_bug().also(&["tongapro"]),
     row("gfx810", [8, 1, 0], 0x2b).xnack().also(&["stoney"]),
     row("gfx900", [9, 0, 0], 0x2c).xnack(),
     row("gfx902", [9, 0, 2], 0x2d).xnack(),
@@ -96,16 +149,16 @@ static PROCESSORS: &[Processor] = &[
     row("gfx1034", [10, 3, 4], 0x3e),
     row("gfx1035", [10, 3, 5], 0x3d),
     row("gfx1036", [10, 3, 6], 0x45),
-    row("gfx1100", [11, 0, 0], 0x41),
-    row("gfx1101", [11, 0, 1], 0x46),
+    row("gfx1100", [11, 0, 0], 0x41).large_vgpr_file(),
+    row("gfx1101", [11, 0, 1], 0x46).large_vgpr_file(),
     row("gfx1102", [11, 0, 2], 0x47),
     row("gfx1103", [11, 0, 3], 0x44),
     row("gfx1150", [11, 5, 0], 0x43),
-    row("gfx1151", [11, 5, 1], 0x4a),
+    row("gfx1151", [11, 5, 1], 0x4a).large_vgpr_file(),
     row("gfx1152", [11, 5, 2], 0x55),
     row("gfx1153", [11, 5, 3], 0x58),
-    row("gfx1200", [12, 0, 0], 0x48),
-    row("gfx1201", [12, 0, 1], 0x4e),
+    row("gfx1200", [12, 0, 0], 0x48).large_vgpr_file(),
+    row("gfx1201", [12, 0, 1], 0x4e).large_vgpr_file(),
     row("gfx1250", [12, 5, 0], 0x49).xnack().sramecc(),
     row("gfx1251", [12, 5, 1], 0x5a).xnack().sramecc(),
     row("gfx9-generic", [9, 0, 0], 0x51).xnack(),
@@ -113,7 +166,7 @@ static PROCESSORS: &[Processor] = &[
     row("gfx10-1-generic", [10, 1, 0], 0x52).xnack(),
     row("gfx10-3-generic", [10, 3, 0], 0x53),
     row("gfx11-generic", [11, 0, 3], 0x54),
-    row("gfx12-generic", [12, 0, 0], 0x59),
+    row("gfx12-generic", [12, 0, 0], 0x59).large_vgpr_file(),
     row("generic", [6, 0, 0], 0x00),
     row("generic-hsa", [7, 0, 0], 0x00),
 ];

@@ -11,6 +11,16 @@ pub enum WaveSize {
     Wave64,
 }
 
+impl WaveSize {
+    /// 32 or 64.
+    pub fn lanes(self) -> u32 {
+        match self {
+            Self::Wave32 => 32,
+            Self::Wave64 => 64,
+        }
+    }
+}
+
 /// The state of a target feature such as XNACK.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Setting {
@@ -22,6 +32,17 @@ pub enum Setting {
     Off,
     /// The code needs the feature on.
     On,
+}
+
+impl Setting {
+    /// Whether the code must be ready for the feature to be on.
+    pub fn may_be_on(self) -> bool {
+        matches!(self, Self::Any | Self::On)
+    }
+
+    pub(crate) fn fixed(on: bool) -> Self {
+        if on { Self::On } else { Self::Off }
+    }
 }
 
 /// What code is built for.
@@ -38,6 +59,10 @@ pub struct Target {
     pub sramecc: Setting,
     /// Whether 16-bit operands are register halves (`v0.l`); `None` leaves it to the processor.
     pub true16: Option<bool>,
+    /// Whether a workgroup stays on one compute unit, and not on a pair (from gfx10).
+    pub cu_mode: bool,
+    /// Whether a workgroup's waves may be split over compute units (gfx90a to gfx950).
+    pub tg_split: bool,
 }
 
 impl Target {
@@ -50,6 +75,8 @@ impl Target {
             xnack: any_if(processor.has_xnack),
             sramecc: any_if(processor.has_sramecc),
             true16: None,
+            cu_mode: processor.is_gfx125x(),
+            tg_split: false,
         }
     }
 }
