@@ -12,7 +12,11 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 
+mod bits;
+pub mod descriptor;
 pub mod elf;
+pub mod kernel_code;
+pub mod metadata;
 mod model;
 pub mod note;
 mod read;

@@ -1,0 +1,75 @@
+//! From a descriptor's bytes back to directives that give the same bytes.
+
+use std::fmt;
+
+use gfxas_target::Target;
+
+use super::{ACCUM_GRANULE, Directives, Field, KernelDescriptor, RawBits};
+
+impl KernelDescriptor {
+    /// Directives that pass their check and encode to these bytes, but for the entry offset.
+    pub fn decode(&self, target: &Target) -> Directives {
+        let processor = target.processor;
+        let mut directives = Directives::new(*target);
+        for &field in Field::ALL.iter().filter(|f| f.is_direct() && f.exists_on(processor)) {
+            directives.set(field, self.get(field, processor));
+        }
+        directives.set(Field::NextFreeVgpr, self.allocated_vgprs(target).into());
+        if let Some(offset) = self.accum_offset(processor) {
+            directives.set(Field::AccumOffset, offset.into());
+        }
+        self.decode_sgprs(&mut directives);
+        // A value that breaks a rule gives way to a harmless one, and raw bits put it back.
+        while let Err(fault) = directives.check() {
+            let harmless = match fault.field {
+                Field::AccumOffset => ACCUM_GRANULE,
+                Field::UserSgprCount => directives.implied_user_sgprs(),
+                _ => 0,
+            };
+            directives.set(fault.field, harmless);
+        }
+        let mut wanted = self.0;
+        wanted[Self::ENTRY_OFFSET_AT..][..8].fill(0);
+        directives.raw_bits = RawBits::between(&directives.encode().0, &wanted);
+        directives
+    }
+
+    /// The most registers that the kernel may name beside the default reservations.
+    fn decode_sgprs(&self, directives: &mut Directives) {
+        let target = directives.target;
+        let most = u64::from(target.addressable_sgprs());
+        directives.set(Field::NextFreeSgpr, 0);
+        let named = match self.allocated_sgprs(target.processor) {
+            Some(allocated) => {
+                let reserved = directives.total_sgprs();
+                let shares_limit =
+                    target.processor.version.major < 8 || target.processor.has_sgpr_init_bug;
+                (u64::from(allocated) - reserved).min(if shares_limit {
+                    most - reserved
+                } else {
+                    most
+                })
+            }
+            None => most,
+        };
+        directives.set(Field::NextFreeSgpr, named);
+    }
+}
+
+impl fmt::Display for Directives {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        for &field in Field::ALL {
+            if let Some(value) = self.given(field) {
+                writeln!(f, "  {} {value}", field.directive())?;
+            }
+        }
+        self.raw_bits.iter().try_for_each(|raw| writeln!(f, "  {raw}"))
+    }
+}
+
+impl fmt::Display for RawBits {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { offset, mask, value } = self;
+        write!(f, "{} {offset}, {mask:#010x}, {value:#010x}", Self::DIRECTIVE)
+    }
+}

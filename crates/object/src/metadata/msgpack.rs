@@ -1,0 +1,90 @@
+//! Metadata to and from MessagePack, in the shortest forms, as LLVM writes it.
+
+use rmp::encode::{self, ByteBuf};
+use rmp::{Marker, decode};
+
+use super::{Fault, MOST_DEPTH, Node, Value};
+
+impl<'a> Node<'a> {
+    /// The contents of a metadata note.
+    pub fn to_msgpack(&self) -> Vec<u8> {
+        let mut out = ByteBuf::new();
+        write(self, &mut out);
+        out.into_vec()
+    }
+
+    /// Reads the contents of a metadata note.
+    pub fn from_msgpack(bytes: &'a [u8]) -> Result<Self, Fault> {
+        let mut reader = Reader { rest: bytes, size: bytes.len() };
+        reader.node(0).ok_or_else(|| {
+            let at = bytes.len() - reader.rest.len();
+            Fault::new(
+                at..at,
+                format!("the metadata is cut short, corrupt or nested too deeply at byte {at}"),
+            )
+        })
+    }
+}
+
+/// Writing to memory cannot fail, so the results say nothing.
+fn write(node: &Node, out: &mut ByteBuf) {
+    match &node.value {
+        Value::Negative(number) => _ = encode::write_sint(out, *number),
+        Value::Unsigned(number) => _ = encode::write_uint(out, *number),
+        Value::Nil => _ = encode::write_nil(out),
+        Value::Bool(truth) => _ = encode::write_bool(out, *truth),
+        Value::Float(number)
+            if (f32::MIN_POSITIVE.into()..=f32::MAX.into()).contains(&number.abs()) =>
+        {
+            _ = encode::write_f32(out, *number as f32);
+        }
+        Value::Float(number) => _ = encode::write_f64(out, *number),
+        Value::Text(text) => _ = encode::write_str(out, text),
+        Value::List(items) => {
+            _ = encode::write_array_len(out, items.len() as u32);
+            items.iter().for_each(|item| write(item, out));
+        }
+        Value::Map(entries) => {
+            _ = encode::write_map_len(out, entries.len() as u32);
+            for (key, value) in entries {
+                write(key, out);
+                write(value, out);
+            }
+        }
+    }
+}
+
+struct Reader<'a> {
+    rest: &'a [u8],
+    size: usize,
+}
+
+impl<'a> Reader<'a> {
+    /// Lists grow as items arrive, so a claimed length allocates nothing.
+    fn node(&mut self, depth: usize) -> Option<Node<'a>> {
+        let offset = self.size - self.rest.len();
+        let rest = &mut self.rest;
+        let value = match Marker::from_u8(*rest.first().filter(|_| depth <= MOST_DEPTH)?) {
+            Marker::Null => decode::read_nil(rest).map(|()| Value::Nil).ok()?,
+            Marker::True | Marker::False => Value::Bool(decode::read_bool(rest).ok()?),
+            Marker::F32 => Value::Float(decode::read_f32(rest).ok()?.into()),
+            Marker::F64 => Value::Float(decode::read_f64(rest).ok()?),
+            Marker::U64 => Value::Unsigned(decode::read_u64(rest).ok()?),
+            Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => {
+                let length = decode::read_str_len(rest).ok()? as usize;
+                Value::Text(str::from_utf8(rest.split_off(..length)?).ok()?.into())
+            }
+            Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
+                let count = decode::read_array_len(rest).ok()?;
+                Value::List((0..count).map(|_| self.node(depth + 1)).collect::<Option<_>>()?)
+            }
+            Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
+                let count = decode::read_map_len(rest).ok()?;
+                let entry = |_| Some((self.node(depth + 1)?, self.node(depth + 1)?));
+                Value::Map((0..count).map(entry).collect::<Option<_>>()?)
+            }
+            _ => Value::integer(decode::read_int(rest).ok()?),
+        };
+        Some(Node::new(value, offset))
+    }
+}
