@@ -47,6 +47,10 @@ impl Error {
         self
     }
 
+    pub(crate) fn start(&self) -> usize {
+        self.0.range.start
+    }
+
     /// The place and the words.
     pub fn into_fault(self) -> Fault {
         *self.0

@@ -1,48 +1,74 @@
-//! AMD GPU instructions: parse, validate, encode, decode and print.
+//! AMD GPU instructions: parse, validate, encode, decode and print, all from one set of tables.
+//!
+//! ```
+//! use gfxas_isa::Isa;
+//! use gfxas_target::{Processor, Target};
+//!
+//! let isa = Isa::new(&Target::new(Processor::named("gfx942").unwrap()));
+//! let instruction = isa.decode(&[0x02, 0x03, 0x02, 0x7e]).unwrap();
+//! let mut text = String::new();
+//! isa.print(&instruction, None, &mut text);
+//! assert_eq!(text, "v_mov_b32_e32 v1, v2");
+//! ```
+//!
+//! `docs/instruction-tables.md` describes the tables. Syntax that they cannot describe is in
+//! `codecs`, and checks across operands are in `rules`.
 
+#![allow(dead_code, unused_imports, reason = "the instruction families are not all in yet")]
+
+mod codecs;
+mod constant;
 mod context;
+mod decode;
+mod flags;
+mod float;
+mod hash;
+mod instruction;
+mod model;
+mod parse;
+mod print;
+mod register;
+mod rules;
+mod tables;
+mod traits;
+mod value;
 
-use gfxas_target::Target;
+use gfxas_target::{Setting, Target, WaveSize};
 
 pub use context::{
     Assembled, Context, Deferred, Error, Fault, Fixup, FixupKind, RegisterCounts, Value,
 };
-
-/// One encoded instruction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Instruction {
-    words: [u32; 5],
-    len: u8,
-}
-
-impl Instruction {
-    /// The encoding, as little-endian words.
-    pub fn words(&self) -> &[u32] {
-        &self.words[..usize::from(self.len)]
-    }
-}
+pub use instruction::{Flow, Instruction, Use};
+pub use register::{File, Register};
+pub use traits::Traits;
 
 /// The instruction set of one target. Making one costs next to nothing.
 #[derive(Debug, Clone, Copy)]
-pub struct Isa(());
+pub struct Isa {
+    profile: &'static model::Profile,
+    processor: &'static str,
+    has_xnack_mask: bool,
+}
 
 impl Isa {
     /// The instruction set of a target.
-    pub fn new(_target: &Target) -> Self {
-        Self(())
+    pub fn new(target: &Target) -> Self {
+        let processor = target.processor.name;
+        let profile = tables::profile(processor, target.wave == WaveSize::Wave64, target.true16);
+        Self {
+            profile: profile.expect("a test checks that every processor is in the tables"),
+            processor,
+            has_xnack_mask: target.xnack != Setting::Unsupported,
+        }
     }
 
-    /// Assembles one statement, from its mnemonic to its end, with no comment or line end in it.
-    pub fn assemble(&self, statement: &str, _context: &mut dyn Context) -> Result<Assembled, Error> {
-        Err(Error::new(0..statement.len(), "unknown instruction"))
+    #[inline]
+    fn generation(&self) -> u8 {
+        self.profile.generation
     }
 
-    /// The instruction at the start of `bytes`.
-    pub fn decode(&self, _bytes: &[u8]) -> Option<Instruction> {
-        None
+    #[inline]
+    fn has(&self, features: flags::Features) -> bool {
+        self.profile.features.has(features)
     }
-
-    /// Appends an instruction's text as LLVM prints it. `symbolic` stands in for the literal or
-    /// the branch offset.
-    pub fn print(&self, _instruction: &Instruction, _symbolic: Option<&str>, _out: &mut String) {}
 }

@@ -1,1 +1,55 @@
-//! The compiler of gfxas's instruction tables.
+//! The compiler of gfxas's instruction tables. `docs/instruction-tables.md` describes its input.
+//!
+//! It expands the tables once for each profile, shares what profiles have in common, and emits
+//! plain data for `gfxas-isa` to include. This crate is a build dependency with no stable interface.
+//!
+//! ```
+//! let table = "
+//! processors gfx900 : 9
+//! layout sopp words=1 [31:23]=0x17f op[22:16] simm16[15:0]
+//! signature none() layout=sopp
+//! s_endpgm none() 9:0x01";
+//! let compiled = gfxas_tables::compile(&[("sopp.txt", table)], |name| name.len() as u32).unwrap();
+//! assert!(compiled.rust.contains("s_endpgm"));
+//! ```
+
+mod decoder;
+mod dual;
+mod emit;
+mod expand;
+mod interner;
+mod layout;
+mod profile;
+mod row;
+mod shape;
+mod slot;
+mod source;
+mod vector;
+
+use expand::Scope;
+use source::Tables;
+
+/// A fault in the tables, with its file and line.
+pub type Error = String;
+type Result<T> = std::result::Result<T, Error>;
+
+/// The compiled tables.
+#[derive(Debug)]
+pub struct Compiled {
+    /// Rust statics, in terms of the types in `gfxas-isa`.
+    pub rust: String,
+    /// The forms and the look-up indices, as little-endian 16-bit numbers.
+    pub index: Vec<u8>,
+}
+
+/// Compiles `(file name, text)` pairs. `hash` is the function that will look names up.
+pub fn compile(files: &[(&str, &str)], hash: fn(&[u8]) -> u32) -> Result<Compiled> {
+    let tables = Tables::parse(files)?;
+    let (profiles, processors) = profile::all(&tables)?;
+    let mut pool = shape::Pool::default();
+    let sets = profiles
+        .iter()
+        .map(|profile| row::instruction_set(&Scope::new(&tables, profile)?, &mut pool))
+        .collect::<Result<Vec<_>>>()?;
+    emit::emit(&pool, &profiles, &processors, &sets, hash)
+}

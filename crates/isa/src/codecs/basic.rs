@@ -1,0 +1,121 @@
+//! Flags, plain numbers and branch targets.
+
+use std::ops::RangeInclusive;
+
+use super::Codec;
+use crate::flags::Options;
+use crate::model::Slot;
+use crate::parse::{Attempt, Parser, Term};
+use crate::print::Printer;
+use crate::{Error, Fixup, FixupKind};
+
+/// A keyword alone. A spelling that starts with `no` clears the bit.
+pub(crate) const FLAG: Codec = Codec::new(
+    |parser, slot| {
+        let is_negated = parser.spelt.strip_prefix("no") == Some(slot.keyword.text());
+        parser.store(slot, (!is_negated).into());
+        Ok(())
+    },
+    |printer, slot| {
+        if printer.value(slot) != 0 {
+            printer.keyword(slot);
+        }
+    },
+);
+
+/// A decimal number that fills its field.
+pub(crate) const UNSIGNED: Codec = Codec::new(parse_unsigned, |printer, slot| {
+    if let Some(value) = printer.shown_value(slot) {
+        printer.label(slot);
+        printer.decimal(value);
+    }
+});
+
+/// A hexadecimal number that fills its field.
+pub(crate) const HEX: Codec = Codec::new(parse_unsigned, |printer, slot| {
+    if let Some(value) = printer.shown_value(slot) {
+        printer.label(slot);
+        printer.hex(value);
+    }
+});
+
+/// A decimal number in two's complement.
+pub(crate) const SIGNED: Codec = Codec::new(
+    |parser, slot| {
+        let most = i64::from(slot.bits.max() / 2);
+        store_within(parser, slot, -most - 1..=most)
+    },
+    |printer, slot| {
+        if let Some(value) = printer.shown_value(slot) {
+            let spare = 32 - slot.bits.width();
+            printer.label(slot);
+            printer.decimal((value << spare) as i32 >> spare);
+        }
+    },
+);
+
+/// A label, or a count of words from the end of the instruction.
+pub(crate) const BRANCH: Codec = Codec::new(parse_branch, print_branch);
+
+fn parse_unsigned(parser: &mut Parser, slot: &Slot) -> Attempt {
+    store_within(parser, slot, 0..=slot.bits.max().into())
+}
+
+/// Consumes a slot's number: `:N` for a modifier, and `N` for an operand.
+pub(crate) fn number(parser: &mut Parser, slot: &Slot) -> Attempt<i64> {
+    if slot.options.has(Options::MODIFIER) {
+        parser.expect(b':')?;
+        parser.integer()
+    } else {
+        parser.integer_operand()
+    }
+}
+
+/// Consumes a slot's number, which must be within a range, and stores it.
+pub(crate) fn store_within(
+    parser: &mut Parser,
+    slot: &Slot,
+    range: RangeInclusive<i64>,
+) -> Attempt {
+    let start = parser.cursor.position
+        - if slot.options.has(Options::MODIFIER) { parser.spelt.len() } else { 0 };
+    let value = number(parser, slot)?;
+    if !range.contains(&value) {
+        return parser.fail(|parser| {
+            let what = Some(slot.keyword.text()).filter(|keyword| !keyword.is_empty());
+            let what = what.map_or_else(|| "this operand".into(), |keyword| format!("`{keyword}`"));
+            let (least, most) = range.into_inner();
+            Error::new(
+                parser.cursor.since(start),
+                format!("{what} must be from {least} to {most}, not {value}"),
+            )
+        });
+    }
+    parser.store(slot, value as u32);
+    Ok(())
+}
+
+fn parse_branch(parser: &mut Parser, slot: &Slot) -> Attempt {
+    let operand = parser.operand()?;
+    match operand.term {
+        Term::Deferred(value) => {
+            parser.fixup = Some(Fixup { offset: 0, kind: FixupKind::Branch, value, signed: true });
+        }
+        Term::Integer(words) if crate::constant::fits(words, 16) => {
+            parser.store(slot, words as u32)
+        }
+        _ => {
+            return parser.fail(|_| {
+                Error::new(operand.range(), "expected a label, or a 16-bit count of words")
+            });
+        }
+    }
+    Ok(())
+}
+
+fn print_branch(printer: &mut Printer, slot: &Slot) {
+    match printer.symbolic {
+        Some(label) => printer.text(label),
+        None => printer.decimal(printer.value(slot)),
+    }
+}

@@ -1,0 +1,32 @@
+//! Operands and modifiers with syntax of their own. The tables name each codec in lower case.
+
+mod basic;
+
+pub(crate) use basic::*;
+
+use crate::model::Slot;
+use crate::parse::{Attempt, Parser};
+use crate::print::Printer;
+use crate::{Instruction, Isa, Register};
+
+/// How a slot's field is read from text, and written as text.
+pub(crate) struct Codec {
+    /// Consumes the operand and stores it. A modifier's keyword is already consumed.
+    pub parse: fn(&mut Parser, &Slot) -> Attempt,
+    /// Prints the operand, or a modifier with its keyword. It may print nothing.
+    pub print: fn(&mut Printer, &Slot),
+    /// Whether the field's value has any text.
+    pub decodes: fn(&Instruction, &Slot, &Isa) -> bool,
+    /// The registers that the field names.
+    pub register: fn(&Instruction, &Slot, &Isa) -> Option<Register>,
+}
+
+impl Codec {
+    /// A codec for a field that names no register, and has text for every value.
+    pub const fn new(
+        parse: fn(&mut Parser, &Slot) -> Attempt,
+        print: fn(&mut Printer, &Slot),
+    ) -> Self {
+        Self { parse, print, decodes: |_, _, _| true, register: |_, _, _| None }
+    }
+}

@@ -1,0 +1,136 @@
+//! Constants: which have an operand code of their own, and what the others put in a literal.
+
+use crate::Isa;
+use crate::float::{self, Format};
+use crate::model::Type;
+
+/// The operand code of a 32-bit literal, which follows the instruction.
+pub(crate) const LITERAL: u16 = 255;
+/// The operand code of a 64-bit literal, where the processor has them.
+pub(crate) const LITERAL64: u16 = 254;
+
+const ZERO: u16 = 128;
+const SIXTY_FOUR: u16 = 192;
+const MINUS_SIXTEEN: u16 = 208;
+const FIRST_FLOAT: u16 = 240;
+const FIRST_WITH_INVERSE_TWO_PI: u8 = 8;
+
+struct InlineFloat {
+    text: &'static str,
+    half: u16,
+    bfloat: u16,
+    single: u32,
+    double: u64,
+}
+
+const fn inline(text: &'static str, half: u16, single: u32, double: u64) -> InlineFloat {
+    InlineFloat { text, half, bfloat: (single >> 16) as u16, single, double }
+}
+
+/// In the order of their codes. The last is 1/(2π).
+const FLOATS: [InlineFloat; 9] = [
+    inline("0.5", 0x3800, 0x3f00_0000, 0x3fe0 << 48),
+    inline("-0.5", 0xb800, 0xbf00_0000, 0xbfe0 << 48),
+    inline("1.0", 0x3c00, 0x3f80_0000, 0x3ff0 << 48),
+    inline("-1.0", 0xbc00, 0xbf80_0000, 0xbff0 << 48),
+    inline("2.0", 0x4000, 0x4000_0000, 0x4000 << 48),
+    inline("-2.0", 0xc000, 0xc000_0000, 0xc000 << 48),
+    inline("4.0", 0x4400, 0x4080_0000, 0x4010 << 48),
+    inline("-4.0", 0xc400, 0xc080_0000, 0xc010 << 48),
+    inline("0.15915494", 0x3118, 0x3e22_f983, 0x3fc4_5f30_6dc9_c882),
+];
+const INVERSE_TWO_PI_AS_DOUBLE: &str = "0.15915494309189532";
+/// 1/(2π) as it is printed, which the 16-bit brain format must not round up.
+const INVERSE_TWO_PI_AS_PRINTED: f64 = 0.159_154_94;
+
+fn floats(isa: &Isa) -> &'static [InlineFloat] {
+    &FLOATS[..FLOATS.len() - usize::from(isa.generation() < FIRST_WITH_INVERSE_TWO_PI)]
+}
+
+/// The value of an inline constant.
+pub(crate) enum Inline {
+    Integer(i64),
+    Float(&'static str),
+}
+
+impl Inline {
+    #[inline]
+    pub fn from_code(code: u16, ty: Type, isa: &Isa) -> Option<Self> {
+        match code {
+            ZERO..=SIXTY_FOUR => Some(Self::Integer((code - ZERO).into())),
+            _ if (SIXTY_FOUR..=MINUS_SIXTEEN).contains(&code) => {
+                Some(Self::Integer(-i64::from(code - SIXTY_FOUR)))
+            }
+            _ => {
+                let index = usize::from(code.checked_sub(FIRST_FLOAT)?);
+                let text = floats(isa).get(index)?.text;
+                let is_long = ty.size() == 64 && index == FLOATS.len() - 1;
+                Some(Self::Float(if is_long { INVERSE_TWO_PI_AS_DOUBLE } else { text }))
+            }
+        }
+    }
+}
+
+impl Type {
+    /// The width in bits of a constant of this type.
+    pub fn size(self) -> u32 {
+        match self {
+            Self::B16 | Self::F16 | Self::BF16 => 16,
+            Self::B64 | Self::I64 | Self::F64 => 64,
+            _ => 32,
+        }
+    }
+
+    /// The operand code of the constant with these bits, if it has one.
+    #[inline]
+    pub fn inline_code(self, bits: u64, isa: &Isa) -> Option<u16> {
+        let integer = match self {
+            Self::F16 | Self::BF16 => i64::from(bits as i16),
+            Self::B64 | Self::I64 | Self::F64 => bits as i64,
+            _ => i64::from(bits as i32),
+        };
+        match integer {
+            0..=64 => Some(ZERO + integer as u16),
+            -16..0 => Some(SIXTY_FOUR + integer.unsigned_abs() as u16),
+            _ => (floats(isa).iter().position(|float| self.bits_of(float) == bits))
+                .map(|index| FIRST_FLOAT + index as u16),
+        }
+    }
+
+    /// A 16-bit integer operand reads an inline float as its 32-bit pattern.
+    fn bits_of(self, float: &InlineFloat) -> u64 {
+        match self {
+            Self::F16 | Self::V2F16 => float.half.into(),
+            Self::BF16 | Self::V2BF16 => float.bfloat.into(),
+            Self::B16 | Self::V2B16 | Self::B32 | Self::F32 => float.single.into(),
+            Self::B64 | Self::I64 | Self::F64 => float.double,
+        }
+    }
+
+    /// The bits of an integer, if it fits a type of at most 32 bits as signed or unsigned.
+    #[inline]
+    pub fn integer_bits(self, value: i64) -> Option<u32> {
+        let bits = if matches!(self, Self::F16 | Self::BF16) { value & 0xffff } else { value };
+        fits(value, self.size()).then_some(bits as u32)
+    }
+
+    /// The bits of a float, if it is within the range of a type of at most 32 bits.
+    pub fn float_bits(self, value: f64) -> Option<u32> {
+        let format: Format = match self {
+            Self::BF16 | Self::V2BF16 if value == INVERSE_TWO_PI_AS_PRINTED => {
+                return Some(FLOATS[FLOATS.len() - 1].bfloat.into());
+            }
+            Self::BF16 | Self::V2BF16 => float::BFLOAT,
+            Self::F16 | Self::V2F16 => float::HALF,
+            Self::B16 => float::HALF.round(value).map(|_| float::SINGLE)?,
+            _ => float::SINGLE,
+        };
+        format.round(value)
+    }
+}
+
+/// Whether a value fits in fewer than 64 bits, as signed or as unsigned.
+#[inline]
+pub(crate) fn fits(value: i64, bits: u32) -> bool {
+    (-(1 << (bits - 1))..1 << bits).contains(&value)
+}

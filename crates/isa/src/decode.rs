@@ -1,0 +1,77 @@
+//! From bytes to an instruction.
+
+use crate::flags::Accept;
+use crate::instruction::Spelling;
+use crate::model::{Class, Form, Kind, Type, Words};
+use crate::value::Held;
+use crate::{Instruction, Isa, tables};
+
+const MOST_WORDS: usize = 5;
+
+impl Isa {
+    /// The instruction at the start of `bytes`.
+    pub fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
+        let available = &bytes.as_chunks().0[..MOST_WORDS.min(bytes.len() / 4)];
+        let mut words = Words::default();
+        for (word, bytes) in words.iter_mut().zip(available) {
+            *word = u32::from_le_bytes(*bytes);
+        }
+        let mut forms = self.profile.forms_starting(words[0]).filter(|&form| matches(form, &words));
+        forms.find_map(|form| self.decode_as(form, words, available.len()))
+    }
+
+    fn decode_as(&self, form: Form, words: Words, available: usize) -> Option<Instruction> {
+        let len = form.shape().pattern().words;
+        let mut instruction = Instruction { words, form, len, spelling: Spelling::Plain };
+        let mut literal_reader = None;
+        for slot in instruction.slots() {
+            match slot.kind {
+                Kind::Value => {
+                    let held =
+                        slot.held(&words, self).filter(|held| slot.class.takes(held, self))?;
+                    if let Held::Literal(size) = held {
+                        instruction.len = instruction.len.max(len + size);
+                        literal_reader = literal_reader.or(slot
+                            .class
+                            .accepts
+                            .has(Accept::INLINE)
+                            .then_some(&slot.class));
+                    }
+                }
+                Kind::Coded(codec) => {
+                    (tables::codec(codec).decodes)(&instruction, slot, self).then_some(())?
+                }
+                Kind::Word => {}
+            }
+        }
+        if usize::from(instruction.len) > available {
+            return None;
+        }
+        instruction.words[usize::from(instruction.len)..].fill(0);
+        if let (Some(class), Some(literal)) = (literal_reader, instruction.literal()) {
+            instruction.spelling = self.spelling(class, literal, instruction.len - len);
+        }
+        Some(instruction)
+    }
+
+    /// How to write a literal so that it does not assemble to a shorter encoding.
+    fn spelling(&self, class: &Class, literal: u64, words: u8) -> Spelling {
+        let bits = match class.ty {
+            _ if words == 2 => {
+                return if literal >> 32 == 0 { Spelling::Lit64 } else { Spelling::Plain };
+            }
+            Type::F64 => literal << 32,
+            Type::F16 | Type::BF16 => literal & 0xffff,
+            _ => literal,
+        };
+        if class.ty.inline_code(bits, self).is_some() { Spelling::Lit } else { Spelling::Plain }
+    }
+}
+
+#[inline]
+fn matches(form: Form, words: &Words) -> bool {
+    let pattern = form.shape().pattern();
+    let wrong = (0..MOST_WORDS)
+        .fold(0, |wrong, at| wrong | (words[at] ^ pattern.base[at]) & pattern.fixed[at]);
+    wrong == 0 && pattern.opcode.get(words) == form.opcode()
+}

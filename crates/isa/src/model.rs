@@ -1,0 +1,216 @@
+//! The types of the compiled tables.
+//!
+//! A *form* is one way to write and encode an instruction: a name, an opcode and a *shape*. The
+//! shape lists *slots*, one for each operand and modifier, and has a *pattern* of fixed bits.
+
+use crate::flags::{Accept, Features, Options};
+
+/// An instruction's bits. Five words are encoded; the sixth keeps how operands were spelt.
+pub(crate) type Words = [u32; 6];
+
+/// A mnemonic or keyword.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Name(pub u16);
+
+/// The name of a bit field. Each name in a layout is a constant here, such as `Field::VDST`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Field(pub u8);
+
+/// The place of a field: `(first bit, width)` pieces, least significant first.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Bits(pub [(u8, u8); 3]);
+
+impl Bits {
+    pub fn width(self) -> u32 {
+        self.0.iter().map(|&(_, width)| u32::from(width)).sum()
+    }
+
+    /// The largest value that fits.
+    pub fn max(self) -> u32 {
+        low_bits(self.width())
+    }
+
+    #[inline]
+    pub fn get(self, words: &Words) -> u32 {
+        let (mut value, mut filled) = (0, 0);
+        for (start, width) in self.0 {
+            if width == 0 {
+                break;
+            }
+            value |=
+                (words[usize::from(start / 32)] >> (start % 32) & low_bits(width.into())) << filled;
+            filled += width;
+        }
+        value
+    }
+
+    /// Stores as much of `value` as fits, and gives the rest.
+    #[inline]
+    pub fn set(self, words: &mut Words, value: u32) -> u32 {
+        let mut rest = u64::from(value);
+        for (start, width) in self.0 {
+            if width == 0 {
+                break;
+            }
+            let (word, mask) = (&mut words[usize::from(start / 32)], low_bits(width.into()));
+            *word = *word & !(mask << (start % 32)) | (rest as u32 & mask) << (start % 32);
+            rest >>= width;
+        }
+        rest as u32
+    }
+}
+
+#[inline]
+fn low_bits(count: u32) -> u32 {
+    ((1u64 << count) - 1) as u32
+}
+
+/// The place of one bit, which an encoding may lack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Bit(pub u8);
+
+impl Bit {
+    pub const NONE: Self = Self(u8::MAX);
+
+    pub fn exists(self) -> bool {
+        self != Self::NONE
+    }
+
+    pub fn get(self, words: &Words) -> bool {
+        words.get(usize::from(self.0 / 32)).is_some_and(|word| word >> (self.0 % 32) & 1 != 0)
+    }
+
+    pub fn set(self, words: &mut Words) {
+        if let Some(word) = words.get_mut(usize::from(self.0 / 32)) {
+            *word |= 1 << (self.0 % 32);
+        }
+    }
+}
+
+/// How an operand reads a constant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(dead_code, reason = "the tables need not use every type")]
+pub(crate) enum Type {
+    B16,
+    F16,
+    BF16,
+    B32,
+    F32,
+    B64,
+    I64,
+    F64,
+    V2B16,
+    V2F16,
+    V2BF16,
+}
+
+/// What a register or constant operand accepts, and how it is encoded.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Class {
+    pub accepts: Accept,
+    pub ty: Type,
+    /// The number of registers.
+    pub words: u8,
+    /// The field holds `(code - base) >> shift`.
+    pub shift: u8,
+    pub base: u16,
+    pub neg: Bit,
+    pub abs: Bit,
+    pub sext: Bit,
+    pub high: Bit,
+    pub acc: Bit,
+    /// Where set, the field holds a scalar code and `base` does not apply.
+    pub scalar: Bit,
+}
+
+impl Class {
+    pub const NONE: Self = Self {
+        accepts: Accept::EMPTY,
+        ty: Type::B32,
+        words: 0,
+        shift: 0,
+        base: 0,
+        neg: Bit::NONE,
+        abs: Bit::NONE,
+        sext: Bit::NONE,
+        high: Bit::NONE,
+        acc: Bit::NONE,
+        scalar: Bit::NONE,
+    };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// A register or constant of the slot's class.
+    Value,
+    /// The slot's keyword, as it stands.
+    Word,
+    /// Syntax of its own, by codec number.
+    Coded(u8),
+}
+
+/// One operand or modifier.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Slot {
+    pub field: Field,
+    pub bits: Bits,
+    pub kind: Kind,
+    pub options: Options,
+    pub class: Class,
+    pub keyword: Name,
+    pub arg: u32,
+}
+
+/// The bits of a form before its opcode and operands go in.
+#[derive(Debug)]
+pub(crate) struct Pattern {
+    pub base: Words,
+    /// Bits that must equal `base` for the form to decode.
+    pub fixed: [u32; 5],
+    /// Bits of the opcode and the slots.
+    pub used: [u32; 5],
+    pub opcode: Bits,
+    /// The size without a literal.
+    pub words: u8,
+    pub fields: [u16; 2],
+}
+
+/// The mnemonic suffix that selects a form.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "named as in the tables")]
+pub(crate) enum Variant {
+    E32,
+    E64,
+    SDWA,
+    DPP,
+    E64_DPP,
+}
+
+#[derive(Debug)]
+pub(crate) struct Shape {
+    pub pattern: u16,
+    pub slots: [u16; 2],
+    pub rules: u16,
+    pub variant: Variant,
+    pub suffix: Name,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Form(pub u16);
+
+/// Numbered lists of forms in the index.
+#[derive(Debug)]
+pub(crate) struct Lists {
+    pub bounds: usize,
+    pub items: usize,
+}
+
+/// One instruction set.
+#[derive(Debug)]
+pub(crate) struct Profile {
+    pub generation: u8,
+    pub features: Features,
+    pub by_name: Lists,
+    pub buckets: usize,
+    pub by_bits: Lists,
+}

@@ -1,0 +1,201 @@
+//! Saying why no form takes a statement.
+
+use std::ops::Range;
+
+use super::{Attempt, Cursor, Miss, Operand, Parser};
+use crate::Error;
+use crate::flags::{Accept, Options};
+use crate::model::{Class, Field, Form, Kind, Name, Slot};
+use crate::register::Register;
+
+/// The failure that got furthest, with its rank among those at the same place.
+#[derive(Default)]
+pub(super) struct Best {
+    score: (usize, u32),
+    error: Option<Error>,
+}
+
+impl<'a> Parser<'a> {
+    /// Fails for a definite reason. The message is built only if it may be shown.
+    #[inline]
+    pub fn fail<T>(&mut self, error: impl FnOnce(&Self) -> Error) -> Attempt<T> {
+        self.fail_weakly(u32::MAX, error)
+    }
+
+    /// Fails for a reason that gives way to one of higher rank at the same place in another form.
+    #[inline]
+    pub fn fail_weakly<T>(&mut self, rank: u32, error: impl FnOnce(&Self) -> Error) -> Attempt<T> {
+        if self.best.is_some() {
+            let error = error(self);
+            self.keep_if_best(rank, error);
+        }
+        Err(Miss(()))
+    }
+
+    /// Fails at a field's operand or modifier, or at the statement where that was not written.
+    #[inline]
+    pub fn reject<T, M: Into<String>>(
+        &mut self,
+        field: Field,
+        message: impl FnOnce(&Self) -> M,
+    ) -> Attempt<T> {
+        self.fail(|parser| Error::new(parser.span_or_all(field), message(parser)))
+    }
+
+    pub fn span_or_all(&self, field: Field) -> Range<usize> {
+        self.span(field).unwrap_or(0..self.cursor.text.len())
+    }
+
+    #[cold]
+    fn keep_if_best(&mut self, rank: u32, error: Error) {
+        let score = (error.start(), rank);
+        if let Some(best) = &mut self.best
+            && (best.error.is_none() || score > best.score)
+        {
+            *best = Best { score, error: Some(error) };
+        }
+    }
+
+    /// A form has matched, so only its rules can explain a failure.
+    #[inline]
+    pub(super) fn forget_failures(&mut self) {
+        if let Some(best) = &mut self.best {
+            best.error = None;
+        }
+    }
+
+    #[cold]
+    pub(super) fn explain(
+        &mut self,
+        operands: Cursor<'a>,
+        forms: impl Iterator<Item = Form>,
+    ) -> Error {
+        self.best = Some(Best::default());
+        self.cursor = operands;
+        let _ = self.first_match(forms);
+        let error = self.best.take().and_then(|best| best.error);
+        error.unwrap_or_else(|| {
+            Error::new(0..operands.text.len(), "no form of this instruction takes these operands")
+        })
+    }
+
+    /// Fails because a slot's operand or word is not next.
+    pub fn missing<T>(&mut self, slot: &Slot) -> Attempt<T> {
+        if self.best.is_none() {
+            return Err(Miss(()));
+        }
+        self.missing_before(slot, self.cursor.token())
+    }
+
+    pub(super) fn missing_before<T>(&mut self, slot: &Slot, next: Range<usize>) -> Attempt<T> {
+        self.fail_weakly(breadth(&slot.class), |parser| {
+            let expected = describe(slot, parser);
+            match slot.kind {
+                Kind::Value => Error::new(next, format!("too few operands: expected {expected}")),
+                _ => Error::new(next, format!("expected {expected}")),
+            }
+        })
+    }
+
+    /// Fails because an operand is of the wrong kind or width.
+    #[inline]
+    pub fn unexpected<T>(&mut self, slot: &Slot, operand: &Operand) -> Attempt<T> {
+        self.fail_weakly(breadth(&slot.class), |parser| {
+            let found = &parser.cursor.text[operand.range()];
+            Error::new(
+                operand.range(),
+                format!("expected {}, not `{found}`", describe(slot, parser)),
+            )
+        })
+    }
+
+    /// Fails because text is left after the last slot.
+    pub(super) fn left_over(&mut self) -> Attempt {
+        let keyword = self.peek_keyword().map(Name::keyword);
+        let is_known_here = self.modifiers().any(|(_, slot)| Some(slot.keyword) == keyword);
+        self.fail_weakly(50 + u32::from(is_known_here), |parser| parser.describe_left_over(keyword))
+    }
+
+    /// Whether an operand is no symbol but one of this form's modifiers, written too early.
+    pub(super) fn names_modifier(&self, operand: &Operand) -> bool {
+        let text = &self.cursor.text[operand.range()];
+        self.modifiers().any(|(_, slot)| slot.keyword.text() == text)
+    }
+
+    fn modifiers(&self) -> impl Iterator<Item = (usize, &'static Slot)> + use<> {
+        let slots = self.instruction.slots().iter().enumerate();
+        slots.filter(|(_, slot)| slot.options.has(Options::MODIFIER))
+    }
+
+    fn describe_left_over(&self, keyword: Option<Name>) -> Error {
+        let (range, word, name) =
+            (self.cursor.token(), self.cursor.peek_word(), self.instruction.name());
+        if let Some((index, _)) = self.modifiers().find(|(_, slot)| Some(slot.keyword) == keyword) {
+            let later =
+                (index + 1..self.instruction.slots().len()).find_map(|later| self.slot_span(later));
+            return match later.filter(|_| self.slot_span(index).is_none()) {
+                Some(later) => Error::new(
+                    range,
+                    format!("`{word}` must come before `{}`", &self.cursor.text[later]),
+                ),
+                None => Error::new(range, format!("`{word}` is given twice")),
+            };
+        }
+        let is_word = word.starts_with(|first: char| first.is_ascii_alphabetic());
+        let mut probe = self.cursor;
+        if !is_word || super::register::head(probe.word(), probe.peek()).is_some() {
+            return Error::new(
+                range.start..self.cursor.text.len(),
+                format!("too many operands for `{name}`"),
+            );
+        }
+        let error = Error::new(
+            range,
+            format!("`{name}` takes no `{word}` in this form on {}", self.isa.processor),
+        );
+        let mut known: Vec<_> = self.modifiers().map(|(_, slot)| slot.keyword.text()).collect();
+        known.dedup();
+        match gfxas_diag::nearest(word, known.iter().copied()).filter(|_| keyword.is_none()) {
+            Some(near) => error.with_help(format!("did you mean `{near}`?")),
+            None if known.is_empty() => error,
+            None => error.with_help(format!("its modifiers are, in order: {}", known.join(", "))),
+        }
+    }
+}
+
+/// Of two classes that refuse an operand, the one that accepts more says more.
+fn breadth(class: &Class) -> u32 {
+    3 + class.accepts.0.count_ones()
+}
+
+/// What a slot takes, in words.
+fn describe(slot: &Slot, parser: &Parser) -> String {
+    let class = &slot.class;
+    if slot.kind != Kind::Value {
+        return format!("`{}`", slot.keyword.text());
+    }
+    if slot.bits.width() == 0 && !class.accepts.has(Accept::LITERAL) {
+        let fixed = Register::from_scalar_code(class.base, class.words, parser.isa);
+        return fixed.map_or_else(String::new, |register| format!("`{register}`"));
+    }
+    let registers = |article, file| match class.words {
+        1 => format!("{article} {file}"),
+        2 => format!("{article} {file} pair"),
+        count => format!("a range of {count} {file}s"),
+    };
+    let constant =
+        if class.accepts.has(Accept::LITERAL) { "a constant" } else { "an inline constant" };
+    let choices = [
+        (Accept::VGPR, registers("a", "VGPR")),
+        (Accept::HALF, "a VGPR half such as `v0.l`".into()),
+        (Accept::AGPR, registers("an", "AGPR")),
+        (Accept::SGPR, registers("an", "SGPR")),
+        (Accept::INLINE | Accept::LITERAL, constant.into()),
+    ];
+    let taken = choices.into_iter().filter(|(flag, _)| class.accepts.has(*flag));
+    match &taken.map(|(_, words)| words).collect::<Vec<_>>()[..] {
+        [] => "a special register".into(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} or {last}", others.join(", ")),
+    }
+}

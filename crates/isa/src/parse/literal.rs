@@ -1,0 +1,247 @@
+//! Constants: inline where the operand has a code for them, and otherwise in the one literal.
+
+use super::operand::Wrappers;
+use super::{Attempt, Operand, Parser, Term};
+use crate::constant::{LITERAL, LITERAL64, fits};
+use crate::flags::{Accept, Features};
+use crate::instruction::Spelling;
+use crate::model::{Slot, Type};
+use crate::{Deferred, Error, Fixup, FixupKind};
+
+/// A constant in the right place that does not fit ranks above a wrong kind of operand.
+const RIGHT_KIND: u32 = 100;
+const FORCED: Wrappers = Wrappers::LIT.with(Wrappers::LIT64);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Literal {
+    Narrow(u32),
+    Wide(u64),
+    Deferred(Deferred),
+}
+
+impl Parser<'_> {
+    pub(super) fn place_constant(&mut self, slot: &Slot, operand: &Operand) -> Attempt {
+        let class = &slot.class;
+        if !class.accepts.has(Accept::INLINE | Accept::LITERAL) {
+            return self.unexpected(slot, operand);
+        }
+        let bits = match operand.term {
+            Term::Deferred(expression) => return self.place_deferred(slot, operand, expression),
+            _ if class.ty.size() == 64 => self.wide_bits(slot, operand)?,
+            _ => self.narrow_bits(slot, operand)?.into(),
+        };
+        if class.accepts.has(Accept::INLINE)
+            && !operand.wrappers.has(FORCED)
+            && let Some(code) = class.ty.inline_code(bits, self.isa)
+        {
+            return self.place_code(slot, operand, code);
+        }
+        let literal = match class.ty.size() {
+            64 => self.wide_literal(slot, operand, bits)?,
+            _ => self.narrow_literal(slot, operand, bits as u32),
+        };
+        self.place_literal(slot, operand, literal)
+    }
+
+    /// The bits of a constant for an operand of at most 32 bits.
+    #[inline]
+    fn narrow_bits(&mut self, slot: &Slot, operand: &Operand) -> Attempt<u32> {
+        let ty = slot.class.ty;
+        let bits = match operand.term {
+            Term::Integer(value) => ty
+                .integer_bits(value)
+                .map(|bits| fold_sign(bits.into(), ty.size(), operand.wrappers) as u32),
+            Term::Float(value) => {
+                ty.float_bits(f64::from_bits(fold_sign(value.to_bits(), 64, operand.wrappers)))
+            }
+            _ => None,
+        };
+        bits.map_or_else(|| self.does_not_fit(operand, ty.size()), Ok)
+    }
+
+    fn narrow_literal(&mut self, slot: &Slot, operand: &Operand, bits: u32) -> Literal {
+        if slot.class.ty == Type::B16 && matches!(operand.term, Term::Float(_)) {
+            self.lose(
+                operand.range(),
+                "this 16-bit integer operand would read only the low half of a 32-bit float",
+            );
+        }
+        self.instruction.spelling = match operand.term {
+            _ if operand.wrappers.has(Wrappers::LIT64) => Spelling::Lit64,
+            Term::Integer(..0) if operand.wrappers.has(Wrappers::LIT) => Spelling::NegativeLit,
+            _ if operand.wrappers.has(Wrappers::LIT) => Spelling::Lit,
+            _ => self.instruction.spelling,
+        };
+        Literal::Narrow(bits)
+    }
+
+    /// The bits of a constant for a 64-bit operand.
+    fn wide_bits(&mut self, slot: &Slot, operand: &Operand) -> Attempt<u64> {
+        let ty = slot.class.ty;
+        match operand.term {
+            Term::Float(value) => Ok(fold_sign(value.to_bits(), 64, operand.wrappers)),
+            Term::Integer(_) if operand.wrappers.has(Wrappers::NEG | Wrappers::ABS) => self
+                .fail_weakly(RIGHT_KIND, |_| {
+                    Error::new(
+                        operand.range(),
+                        "this encoding cannot change the sign of a 64-bit integer",
+                    )
+                }),
+            Term::Integer(value) => {
+                let is_inline = !operand.wrappers.has(FORCED)
+                    && ty.inline_code(value as u64, self.isa).is_some();
+                // A 32-bit integer is the high half of a double.
+                let is_high_half =
+                    ty == Type::F64 && fits(value, 32) && !operand.wrappers.has(Wrappers::LIT64);
+                Ok(if is_high_half && !is_inline { (value as u64) << 32 } else { value as u64 })
+            }
+            _ => self.unexpected(slot, operand),
+        }
+    }
+
+    fn wide_literal(&mut self, slot: &Slot, operand: &Operand, bits: u64) -> Attempt<Literal> {
+        let (is_double, has_wide) = (slot.class.ty == Type::F64, self.isa.has(Features::GFX125));
+        let is_float = matches!(operand.term, Term::Float(_));
+        if is_float && !is_double {
+            return self.fail_weakly(RIGHT_KIND, |_| {
+                Error::new(
+                    operand.range(),
+                    "a 64-bit integer operand takes a float only as an inline constant",
+                )
+            });
+        }
+        if operand.wrappers.has(Wrappers::LIT64) {
+            self.instruction.spelling = Spelling::Lit64;
+            return Ok(Literal::Wide(bits));
+        }
+        let written = match operand.term {
+            Term::Integer(value) => value,
+            _ => (bits >> 32) as i64,
+        };
+        if !has_wide && !fits(written, 32) {
+            return self.does_not_fit(operand, 32);
+        }
+        let drops_low_half = is_float && bits as u32 != 0;
+        if operand.wrappers.has(Wrappers::LIT) {
+            self.instruction.spelling = Spelling::Lit;
+            if has_wide {
+                return Ok(self.forced_narrow_as_wide(slot, operand, written));
+            }
+        }
+        if has_wide {
+            return Ok(match is_double {
+                true if bits as u32 == 0 => Literal::Narrow((bits >> 32) as u32),
+                false if bits >> 31 == 0 => Literal::Narrow(bits as u32),
+                _ => Literal::Wide(bits),
+            });
+        }
+        if drops_low_half {
+            self.lose(operand.range(), "a literal holds only the high 32 bits of a double, and the low bits of this one are not zero");
+        }
+        Ok(Literal::Narrow(written as u32))
+    }
+
+    /// LLVM cuts the value of `lit(…)` to 32 bits, and then widens it where it can.
+    fn forced_narrow_as_wide(&mut self, slot: &Slot, operand: &Operand, written: i64) -> Literal {
+        if slot.class.ty == Type::F64 || u32::try_from(written).is_err() {
+            self.lose(operand.range(), "`lit` keeps 32 bits and fills the rest with zeros, which changes this value; use `lit64`");
+        }
+        Literal::Wide((written as u32).into())
+    }
+
+    fn place_deferred(&mut self, slot: &Slot, operand: &Operand, expression: Deferred) -> Attempt {
+        let class = &slot.class;
+        let (kind, code) = match class.ty {
+            _ if self.names_modifier(operand) => return self.missing_before(slot, operand.range()),
+            Type::B32 | Type::F32 if class.words == 1 && class.accepts.has(Accept::LITERAL) => {
+                (FixupKind::Literal32, LITERAL)
+            }
+            Type::B64 | Type::I64 if class.accepts.has(Accept::LITERAL64) => {
+                (FixupKind::Literal64, LITERAL64)
+            }
+            _ => return self.not_known_yet(operand.range()),
+        };
+        let words = self.claim_literal(
+            operand,
+            Literal::Deferred(expression),
+            if code == LITERAL { 1 } else { 2 },
+        )?;
+        self.fixup = Some(Fixup {
+            offset: 4 * words,
+            kind,
+            value: expression,
+            signed: class.ty == Type::I64,
+        });
+        self.place_code(slot, operand, code)
+    }
+
+    fn place_literal(&mut self, slot: &Slot, operand: &Operand, literal: Literal) -> Attempt {
+        let (value, needs, code, size) = match literal {
+            Literal::Wide(value) => (value, Accept::LITERAL64, LITERAL64, 2),
+            Literal::Narrow(value) => (value.into(), Accept::LITERAL, LITERAL, 1),
+            Literal::Deferred(_) => return self.unexpected(slot, operand),
+        };
+        if !slot.class.accepts.has(needs) {
+            return self.no_literal(slot, operand);
+        }
+        let at = usize::from(self.claim_literal(operand, literal, size)?);
+        let halves = [value as u32, (value >> 32) as u32];
+        self.instruction.words[at..][..size.into()].copy_from_slice(&halves[..size.into()]);
+        // An operand that is always the literal has no field.
+        if slot.bits.width() == 0 { Ok(()) } else { self.place_code(slot, operand, code) }
+    }
+
+    /// Makes room for the literal, unless it is there already, and gives its word.
+    fn claim_literal(&mut self, operand: &Operand, literal: Literal, size: u8) -> Attempt<u8> {
+        if *self.literal.get_or_insert(literal) != literal {
+            return self.fail_weakly(RIGHT_KIND, |_| {
+                Error::new(operand.range(), "an instruction has room for only one literal")
+                    .with_help("put one of the constants in a register")
+            });
+        }
+        let first = self.instruction.form.shape().pattern().words;
+        self.instruction.len = first + size;
+        self.scalar_reads += 1;
+        Ok(first)
+    }
+
+    #[cold]
+    fn does_not_fit<T>(&mut self, operand: &Operand, size: u32) -> Attempt<T> {
+        self.fail_weakly(RIGHT_KIND, |_| {
+            let message = match operand.term {
+                Term::Float(_) => format!("this number is outside the range of a {size}-bit float"),
+                _ => format!(
+                    "this value does not fit in {size} bits: it must be from {} to {}",
+                    -(1i64 << (size - 1)),
+                    (1i64 << size) - 1
+                ),
+            };
+            Error::new(operand.range(), message)
+        })
+    }
+
+    #[cold]
+    fn no_literal(&mut self, slot: &Slot, operand: &Operand) -> Attempt {
+        self.fail_weakly(RIGHT_KIND, |parser| {
+            if slot.class.accepts.has(Accept::LITERAL) {
+                return Error::new(
+                    operand.range(),
+                    "this operand takes a literal of at most 32 bits",
+                );
+            }
+            let processor = parser.isa.processor;
+            Error::new(
+                operand.range(),
+                format!("this operand takes no literal on {processor}, only an inline constant"),
+            )
+            .with_help("inline constants are -16 to 64, and 0.5, 1.0, 2.0 and 4.0 with either sign")
+        })
+    }
+}
+
+/// Applies `abs` and then `-` to the sign bit of a float of `size` bits.
+#[inline]
+fn fold_sign(bits: u64, size: u32, wrappers: Wrappers) -> u64 {
+    let sign_if = |wrapper| u64::from(wrappers.has(wrapper)) << (size - 1);
+    bits & !sign_if(Wrappers::ABS) ^ sign_if(Wrappers::NEG)
+}

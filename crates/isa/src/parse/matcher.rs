@@ -1,0 +1,102 @@
+//! Walking a form's slots over the statement.
+
+use super::{Attempt, Miss, Parser};
+use crate::flags::Options;
+use crate::instruction::Spelling;
+use crate::model::{Form, Kind, Name, Slot};
+use crate::tables;
+
+impl Parser<'_> {
+    /// Encodes the statement in the first form whose slots take it, and checks that form's rules.
+    #[inline]
+    pub(super) fn first_match(&mut self, forms: impl Iterator<Item = Form>) -> Attempt {
+        let operands = self.cursor;
+        for form in forms {
+            self.cursor = operands;
+            if self.fill(form).is_ok() {
+                self.forget_failures();
+                return form.shape().rules().try_for_each(|rule| rule(self));
+            }
+        }
+        Err(Miss(()))
+    }
+
+    #[inline]
+    fn fill(&mut self, form: Form) -> Attempt {
+        let (shape, pattern) = (form.shape(), form.shape().pattern());
+        self.instruction.form = form;
+        self.instruction.words = pattern.base;
+        self.instruction.len = pattern.words;
+        self.instruction.spelling = Spelling::Plain;
+        pattern.opcode.set(&mut self.instruction.words, form.opcode());
+        (self.literal, self.fixup, self.loss) = (None, None, None);
+        (self.written, self.operands_read, self.scalar_reads) = (0, 0, 0);
+
+        let slots = shape.slots();
+        let mut index = 0;
+        while let Some(slot) = slots.get(index) {
+            if !slot.options.has(Options::MODIFIER) {
+                self.take(index, slot)?;
+            } else if !self.cursor.at_end() && self.take_modifier(index, slots)? {
+                continue;
+            } else if !slot.options.has(Options::OPTIONAL) && self.written >> index & 1 == 0 {
+                return self.missing(slot);
+            }
+            index += 1;
+        }
+        if self.cursor.at_end() { Ok(()) } else { self.left_over() }
+    }
+
+    /// Takes the next modifier if it belongs to this slot, or to an unordered neighbour after it.
+    fn take_modifier(&mut self, first: usize, slots: &'static [Slot]) -> Attempt<bool> {
+        let Some(spelt) = self.peek_keyword() else { return Ok(false) };
+        let is_unordered = |slot: &Slot| slot.options.has(Options::UNORDERED);
+        for (index, slot) in slots.iter().enumerate().skip(first) {
+            if index > first && !(is_unordered(slot) && is_unordered(&slots[first])) {
+                break;
+            }
+            if slot.keyword == spelt.keyword() && self.written >> index & 1 == 0 {
+                self.spelt = spelt.text();
+                return self.take(index, slot).map(|()| true);
+            }
+        }
+        Ok(false)
+    }
+
+    #[inline]
+    fn take(&mut self, index: usize, slot: &Slot) -> Attempt {
+        let start = self.cursor.position;
+        match slot.kind {
+            Kind::Value => self.value(slot)?,
+            Kind::Word if self.peek_keyword() == Some(slot.keyword) => drop(self.cursor.word()),
+            Kind::Word => return self.missing(slot),
+            Kind::Coded(codec) => {
+                if slot.options.has(Options::MODIFIER) {
+                    self.cursor.advance(self.spelt.len());
+                }
+                (tables::codec(codec).parse)(self, slot)?;
+            }
+        }
+        self.written |= 1 << index;
+        self.spans[index] = (start as u32, self.cursor.token_end as u32);
+        self.cursor.eat(b',');
+        Ok(())
+    }
+
+    /// The next word, if the tables know it.
+    pub(super) fn peek_keyword(&mut self) -> Option<Name> {
+        if self.keyword.0 != self.cursor.position {
+            let word = self.cursor.peek_word();
+            let found =
+                Name::find(word.as_bytes()).or_else(|| Name::find(self.folded(word)?.as_bytes()));
+            self.keyword = (self.cursor.position, found.filter(|_| !word.is_empty()));
+        }
+        self.keyword.1
+    }
+
+    /// A word in lower case, if it has capitals and the assembler lets them pass.
+    pub(super) fn folded(&mut self, word: &str) -> Option<String> {
+        let has_capitals = word.bytes().any(|byte| byte.is_ascii_uppercase());
+        (has_capitals && self.context.folds_case(word)).then(|| word.to_ascii_lowercase())
+    }
+}

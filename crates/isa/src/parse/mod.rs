@@ -1,0 +1,143 @@
+//! From a statement to an instruction.
+//!
+//! The mnemonic gives a list of forms, and the first whose slots take the operands wins. Registers
+//! and constants are parsed once, however many forms are tried. No message is built on the way:
+//! only when every form has failed are they tried again, to find the failure that got furthest.
+
+mod cursor;
+mod explain;
+mod literal;
+mod matcher;
+mod mnemonic;
+mod operand;
+mod place;
+mod register;
+
+use std::ops::Range;
+
+pub(crate) use cursor::Cursor;
+pub(crate) use operand::{Operand, Term};
+
+use crate::instruction::Spelling;
+use crate::model::{Field, Form, Name, Slot};
+use crate::{Assembled, Context, Error, Fixup, Instruction, Isa, RegisterCounts};
+
+const MOST_SLOTS: usize = 24;
+/// Operands past this many are parsed again for each form.
+const CACHED_OPERANDS: usize = 8;
+
+/// A failed step. [`Parser::fail`] makes one, and keeps the reason if it is wanted.
+pub(crate) struct Miss(());
+pub(crate) type Attempt<T = ()> = Result<T, Miss>;
+
+/// A statement being matched against a form. Codecs and rules work through it.
+pub(crate) struct Parser<'a> {
+    pub isa: &'a Isa,
+    pub cursor: Cursor<'a>,
+    /// The encoding so far.
+    pub instruction: Instruction,
+    /// For a modifier's codec: the keyword as it was spelt.
+    pub spelt: &'static str,
+    pub fixup: Option<Fixup>,
+    /// An upper bound on the scalar registers and literals that the instruction reads.
+    pub scalar_reads: u8,
+    context: &'a mut dyn Context,
+    registers: RegisterCounts,
+    literal: Option<literal::Literal>,
+    loss: Option<Error>,
+
+    operands: [Option<Operand>; CACHED_OPERANDS],
+    operands_read: usize,
+    /// The keyword last looked up, and where.
+    keyword: (usize, Option<Name>),
+    /// A bit for each slot that was written, and where each starts and ends.
+    written: u32,
+    spans: [(u32, u32); MOST_SLOTS],
+
+    /// `Some` while explaining: the best failure so far.
+    best: Option<explain::Best>,
+}
+
+impl Isa {
+    /// Assembles one statement, from its mnemonic to its end, with no comment or line end in it.
+    pub fn assemble(&self, statement: &str, context: &mut dyn Context) -> Result<Assembled, Error> {
+        let mut cursor = Cursor::new(statement);
+        let forms = mnemonic::forms(self, &mut cursor)?;
+        let mut parser = Parser::new(self, cursor, context);
+        if parser.first_match(forms.clone()).is_err() {
+            return Err(parser.explain(cursor, forms));
+        }
+        if let Some(loss) = parser.loss.take() {
+            parser.context.lossy(loss);
+        }
+        Ok(Assembled {
+            instruction: parser.instruction,
+            fixup: parser.fixup,
+            registers: parser.registers,
+        })
+    }
+}
+
+impl<'a> Parser<'a> {
+    #[inline]
+    fn new(isa: &'a Isa, cursor: Cursor<'a>, context: &'a mut dyn Context) -> Self {
+        Self {
+            isa,
+            cursor,
+            instruction: Instruction {
+                words: [0; 6],
+                form: Form(0),
+                len: 0,
+                spelling: Spelling::Plain,
+            },
+            spelt: "",
+            fixup: None,
+            scalar_reads: 0,
+            context,
+            registers: RegisterCounts::default(),
+            literal: None,
+            loss: None,
+            operands: [None; CACHED_OPERANDS],
+            operands_read: 0,
+            keyword: (0, None),
+            written: 0,
+            spans: [(0, 0); MOST_SLOTS],
+            best: None,
+        }
+    }
+
+    /// Stores the low bits of a value in a slot's field.
+    #[inline]
+    pub fn store(&mut self, slot: &Slot, value: u32) {
+        slot.bits.set(&mut self.instruction.words, value);
+    }
+
+    /// Where a field's operand or modifier was written, if it was.
+    pub fn span(&self, field: Field) -> Option<Range<usize>> {
+        let slots = self.instruction.slots().iter().enumerate();
+        slots.filter(|(_, slot)| slot.field == field).find_map(|(index, _)| self.slot_span(index))
+    }
+
+    /// Where a slot was written, by its place in the form.
+    pub fn slot_span(&self, index: usize) -> Option<Range<usize>> {
+        let (start, end) = self.spans[index];
+        (self.written >> index & 1 != 0).then_some(start as usize..end as usize)
+    }
+
+    /// Notes that the encoding drops part of what was written, to be reported if this form wins.
+    #[cold]
+    pub fn lose(&mut self, range: Range<usize>, message: impl Into<String>) {
+        self.loss.get_or_insert_with(|| Error::new(range, message));
+    }
+
+    /// Consumes a punctuation mark.
+    #[inline]
+    pub fn expect(&mut self, mark: u8) -> Attempt {
+        if self.cursor.eat(mark) {
+            return Ok(());
+        }
+        self.fail(|parser| {
+            Error::new(parser.cursor.token(), format!("expected `{}`", char::from(mark)))
+        })
+    }
+}

@@ -1,0 +1,231 @@
+//! Registers and constants as written, with their source modifiers.
+
+use std::ops::Range;
+
+use super::cursor::is_word_byte;
+use super::{Attempt, Parser};
+use crate::flags::flags;
+use crate::register::Register;
+use crate::{Deferred, Error, Value, float};
+
+flags! {
+    /// What is written around a register or constant.
+    pub(crate) struct Wrappers(u8) {
+        NEG,
+        ABS,
+        SEXT,
+        LIT,
+        LIT64,
+    }
+}
+
+/// Which part of a register is named.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Part {
+    Whole,
+    Low,
+    High,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Term {
+    Register(Register, Part),
+    Integer(i64),
+    Float(f64),
+    Deferred(Deferred),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Operand {
+    pub term: Term,
+    pub wrappers: Wrappers,
+    start: u32,
+    end: u32,
+}
+
+impl Operand {
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+impl Parser<'_> {
+    /// Consumes a register or constant.
+    #[inline]
+    pub fn operand(&mut self) -> Attempt<Operand> {
+        let (start, number) = (self.cursor.position, self.operands_read);
+        self.operands_read += 1;
+        if let Some(&Some(operand)) = self.operands.get(number)
+            && operand.start as usize == start
+        {
+            self.cursor.advance(operand.range().len());
+            return Ok(operand);
+        }
+        let (term, wrappers) = match self.plain_register() {
+            Some(register) => (Term::Register(register, Part::Whole), Wrappers::EMPTY),
+            None => self.wrapped_term()?,
+        };
+        let operand =
+            Operand { term, wrappers, start: start as u32, end: self.cursor.token_end as u32 };
+        if let Some(cached) = self.operands.get_mut(number) {
+            *cached = Some(operand);
+        }
+        Ok(operand)
+    }
+
+    /// Consumes an expression whose value is known now.
+    #[inline]
+    pub fn integer(&mut self) -> Attempt<i64> {
+        let start = self.cursor.position;
+        match self.expression(false)? {
+            Value::Known(value) => Ok(value),
+            Value::Deferred(_) => self.not_known_yet(self.cursor.since(start)),
+        }
+    }
+
+    /// Consumes an operand that must be a bare integer known now. Unlike [`Self::integer`], this
+    /// reads `v1` as a register and `1.0` as a float, and refuses them.
+    pub fn integer_operand(&mut self) -> Attempt<i64> {
+        let operand = self.operand()?;
+        match (operand.term, operand.wrappers) {
+            (Term::Integer(value), Wrappers::EMPTY) => Ok(value),
+            (Term::Deferred(_), _) => self.not_known_yet(operand.range()),
+            _ => self.fail_weakly(1, |_| Error::new(operand.range(), "expected an integer")),
+        }
+    }
+
+    pub(crate) fn not_known_yet<T>(&mut self, range: Range<usize>) -> Attempt<T> {
+        self.fail_weakly(2, |parser| {
+            let text = &parser.cursor.text[range.clone()];
+            Error::new(range, format!("the value of `{text}` must be known here"))
+                .with_help("define its symbols above this line")
+        })
+    }
+
+    #[inline]
+    pub(super) fn expression(&mut self, term_only: bool) -> Attempt<Value> {
+        if let Some(value) = self.plain_integer() {
+            return Ok(Value::Known(value));
+        }
+        let start = self.cursor.position;
+        match self.context.expression(self.cursor.text, start, term_only) {
+            Ok((value, end)) => {
+                self.cursor.advance(self.cursor.text[start..end].trim_end().len());
+                Ok(value)
+            }
+            Err(error) => self.fail(|_| error),
+        }
+    }
+
+    /// Consumes a decimal or hexadecimal number that no operator follows. Most constants are such,
+    /// and this spares them the expression parser.
+    #[inline]
+    fn plain_integer(&mut self) -> Option<i64> {
+        let mut ahead = self.cursor;
+        let sign = usize::from(ahead.peek() == b'-');
+        let (first, radix) = match (ahead.byte(sign), ahead.byte(sign + 1)) {
+            (b'0', b'x') => (sign + 2, 16),
+            (b'0', b'0'..=b'9') => return None,
+            _ => (sign, 10),
+        };
+        let (mut value, mut length) = (0u64, first);
+        while let Some(digit) = char::from(ahead.byte(length)).to_digit(radix) {
+            value = value.checked_mul(radix.into())?.checked_add(digit.into())?;
+            length += 1;
+        }
+        if length == first || is_word_byte(ahead.byte(length)) {
+            return None;
+        }
+        ahead.advance(length);
+        if !matches!(ahead.peek(), 0 | b',' | b')' | b']' | b':' | b'a'..=b'z') {
+            return None;
+        }
+        self.cursor = ahead;
+        Some(if sign == 0 { value as i64 } else { (value as i64).wrapping_neg() })
+    }
+
+    /// The wrappers nest in one order: `-` or `neg(`, `abs(`, `lit(`, `|`.
+    fn wrapped_term(&mut self) -> Attempt<(Term, Wrappers)> {
+        if let Some(value) = self.plain_integer() {
+            return Ok((Term::Integer(value), Wrappers::EMPTY));
+        }
+        let start = self.cursor.position;
+        let (mut wrappers, mut parentheses) = (Wrappers::EMPTY, 0);
+        if self.minus_is_modifier()? {
+            self.cursor.advance(1);
+            wrappers = Wrappers::NEG;
+        }
+        let calls = [
+            ("sext", Wrappers::SEXT, Wrappers::NEG),
+            ("neg", Wrappers::NEG, Wrappers::NEG | Wrappers::SEXT),
+            ("abs", Wrappers::ABS, Wrappers::SEXT),
+            ("lit64", Wrappers::LIT64, Wrappers::EMPTY),
+            ("lit", Wrappers::LIT, Wrappers::LIT64),
+        ];
+        for (name, wrapper, conflicts) in calls {
+            if self.cursor.peek() == name.as_bytes()[0]
+                && !wrappers.has(conflicts)
+                && self.cursor.eat_call(name)
+            {
+                wrappers = wrappers | wrapper;
+                parentheses += 1;
+            }
+        }
+        let has_bars = !wrappers.has(Wrappers::ABS | Wrappers::SEXT) && self.cursor.eat(b'|');
+        // Between bars, `lit` changes nothing.
+        let inner_lit = has_bars && self.cursor.eat_call("lit");
+        let term = self.term(has_bars && !inner_lit)?;
+        if inner_lit {
+            self.expect(b')')?;
+        }
+        if has_bars {
+            self.expect(b'|')?;
+            wrappers = wrappers | Wrappers::ABS;
+        }
+        (0..parentheses).try_for_each(|_| self.expect(b')'))?;
+
+        let range = self.cursor.since(start);
+        match term {
+            Term::Register(..) if inner_lit || wrappers.has(Wrappers::LIT | Wrappers::LIT64) => {
+                self.fail(|_| Error::new(range, "`lit` takes a constant, not a register"))
+            }
+            Term::Deferred(_) if wrappers != Wrappers::EMPTY => self.not_known_yet(range),
+            _ => Ok((term, wrappers)),
+        }
+    }
+
+    /// Before a number, a minus sign belongs to the number.
+    fn minus_is_modifier(&mut self) -> Attempt<bool> {
+        let mut ahead = self.cursor;
+        if !ahead.eat(b'-') {
+            return Ok(false);
+        }
+        if ahead.peek() == b'-' {
+            let at = self.cursor.position;
+            return self.fail(|_| {
+                Error::new(at..ahead.position + 1, "two minus signs are ambiguous")
+                    .with_help("write `neg(-1)` for the modifier on a negative constant")
+            });
+        }
+        Ok(ahead.peek() == b'|' || ahead.peek_word() == "abs" || self.starts_register(ahead))
+    }
+
+    fn term(&mut self, between_bars: bool) -> Attempt<Term> {
+        if let Some((register, part)) = self.register()? {
+            return Ok(Term::Register(register, part));
+        }
+        let mut ahead = self.cursor;
+        let is_negative = ahead.eat(b'-');
+        if matches!(ahead.peek(), b'0'..=b'9' | b'.')
+            && let Some((value, length)) = float::scan(ahead.rest())
+        {
+            self.cursor = ahead;
+            self.cursor.advance(length);
+            return Ok(Term::Float(if is_negative { -value } else { value }));
+        }
+        Ok(match self.expression(between_bars)? {
+            Value::Known(value) => Term::Integer(value),
+            Value::Deferred(expression) => Term::Deferred(expression),
+        })
+    }
+}

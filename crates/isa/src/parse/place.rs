@@ -1,0 +1,144 @@
+//! Putting a register or constant in its slot.
+
+use super::operand::{Part, Wrappers};
+use super::{Attempt, Operand, Parser, Term};
+use crate::Error;
+use crate::flags::{Accept, Options};
+use crate::model::Slot;
+use crate::register::{FIRST_VGPR, File, Register};
+use crate::value::LOW_REGISTERS;
+
+/// How well a misplaced register fits the slot, to rank above a wrong kind of operand.
+const RIGHT_KIND: u32 = 100;
+
+impl Parser<'_> {
+    /// Consumes an operand of the slot's class, and encodes it.
+    #[inline]
+    pub fn value(&mut self, slot: &Slot) -> Attempt {
+        if self.cursor.at_end() {
+            return self.missing(slot);
+        }
+        let operand = self.operand()?;
+        self.place(slot, operand)
+    }
+
+    /// Encodes an operand in a slot.
+    #[inline]
+    pub fn place(&mut self, slot: &Slot, mut operand: Operand) -> Attempt {
+        if operand.wrappers != Wrappers::EMPTY {
+            operand.wrappers = self.place_modifiers(slot, &operand)?;
+        }
+        match operand.term {
+            Term::Register(register, part) => self.place_register(slot, &operand, register, part),
+            _ => self.place_constant(slot, &operand),
+        }
+    }
+
+    /// Sets the bits of source modifiers, and gives the wrappers that are left for a constant.
+    fn place_modifiers(&mut self, slot: &Slot, operand: &Operand) -> Attempt<Wrappers> {
+        let class = &slot.class;
+        let modifiers = [
+            (Wrappers::NEG, class.neg, Accept::FOLDS_SIGN, "negated"),
+            (Wrappers::ABS, class.abs, Accept::FOLDS_SIGN, "given `abs`"),
+            (Wrappers::SEXT, class.sext, Accept::IGNORES_SEXT, "given `sext`"),
+        ];
+        let mut left = operand.wrappers;
+        for (wrapper, bit, on_constants, words) in modifiers {
+            if !operand.wrappers.has(wrapper) {
+                continue;
+            }
+            if bit.exists() {
+                bit.set(&mut self.instruction.words);
+                left.0 &= !wrapper.0;
+            } else if matches!(operand.term, Term::Register(..)) || !class.accepts.has(on_constants)
+            {
+                return self.fail_weakly(0, |_| {
+                    Error::new(operand.range(), format!("this operand cannot be {words}"))
+                });
+            }
+        }
+        Ok(left)
+    }
+
+    #[inline]
+    fn place_register(
+        &mut self,
+        slot: &Slot,
+        operand: &Operand,
+        register: Register,
+        part: Part,
+    ) -> Attempt {
+        let class = &slot.class;
+        let Some((code, kind)) = register.code(self.isa) else {
+            return self.unexpected(slot, operand);
+        };
+        let kind = match (part, register.file) {
+            (Part::Whole, _) => kind,
+            (_, File::Vgpr) => Accept::HALF,
+            _ => Accept::EMPTY,
+        };
+        if !class.takes_kind(kind) || !class.takes_width(register, kind) {
+            return self.unexpected(slot, operand);
+        }
+        if register.file.is_vector() {
+            self.check_vector_index(slot, operand, register)?;
+        } else if slot.options.has(Options::READ) {
+            self.scalar_reads += 1;
+        }
+        self.place_code(slot, operand, code)?;
+        if part == Part::High {
+            class.high.set(&mut self.instruction.words);
+        }
+        if register.file == File::Agpr {
+            class.acc.set(&mut self.instruction.words);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_vector_index(
+        &mut self,
+        slot: &Slot,
+        operand: &Operand,
+        register: Register,
+    ) -> Attempt {
+        if register.index >= LOW_REGISTERS && slot.class.accepts.has(Accept::LOW128) {
+            return self.fail_weakly(RIGHT_KIND, |_| {
+                Error::new(
+                    operand.range(),
+                    "a 16-bit operand of this encoding must be in v0 to v127",
+                )
+                .with_help("the `_e64` encoding reaches every register")
+            });
+        }
+        if register.index % 2 != 0 && slot.class.needs_even_start(self.isa) {
+            return self.fail_weakly(RIGHT_KIND, |parser| {
+                let processor = parser.isa.processor;
+                Error::new(operand.range(), format!("`{register}` is not aligned: on {processor} it must start at an even register"))
+            });
+        }
+        Ok(())
+    }
+
+    /// Stores an operand code.
+    #[inline]
+    pub(super) fn place_code(&mut self, slot: &Slot, operand: &Operand, code: u16) -> Attempt {
+        let class = &slot.class;
+        let is_marked_scalar = code < FIRST_VGPR && class.scalar.exists();
+        if is_marked_scalar {
+            class.scalar.set(&mut self.instruction.words);
+        }
+        let offset = code.wrapping_sub(if is_marked_scalar { 0 } else { class.base });
+        if slot.bits.set(&mut self.instruction.words, (offset >> class.shift).into()) != 0 {
+            if slot.bits.width() == 0 {
+                return self.unexpected(slot, operand);
+            }
+            let text = &self.cursor.text[operand.range()];
+            self.lose(
+                operand.range(),
+                format!("`{text}` cannot be encoded here, and would become another register"),
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,176 @@
+//! From an instruction to text, as LLVM prints it.
+
+use crate::constant::Inline;
+use crate::flags::{Accept, Options};
+use crate::instruction::Spelling;
+use crate::model::{Kind, Slot};
+use crate::value::Held;
+use crate::{Instruction, Isa, tables};
+
+/// What codecs print with.
+pub(crate) struct Printer<'a> {
+    pub isa: &'a Isa,
+    pub instruction: &'a Instruction,
+    /// Text that stands in for the literal or the branch offset.
+    pub symbolic: Option<&'a str>,
+    pub out: &'a mut String,
+}
+
+impl Isa {
+    /// Appends an instruction's text as LLVM prints it. `symbolic` stands in for the literal or
+    /// the branch offset.
+    pub fn print(&self, instruction: &Instruction, symbolic: Option<&str>, out: &mut String) {
+        let shape = instruction.form.shape();
+        out.push_str(instruction.name());
+        out.push_str(shape.suffix.text());
+        let mut printer = Printer { isa: self, instruction, symbolic, out };
+        let mut follows_operand = false;
+        for slot in shape.slots().iter().filter(|slot| !slot.options.has(Options::HIDDEN)) {
+            let before = printer.out.len();
+            if follows_operand && slot.options.has(Options::COMMA) {
+                printer.out.push(',');
+            }
+            printer.out.push(' ');
+            let start = printer.out.len();
+            match slot.kind {
+                Kind::Value => printer.operand(slot),
+                Kind::Word => printer.keyword(slot),
+                Kind::Coded(codec) => (tables::codec(codec).print)(&mut printer, slot),
+            }
+            if printer.out.len() == start {
+                printer.out.truncate(before);
+            } else {
+                // An operand that names a part, such as an export target, takes no comma after it.
+                follows_operand = slot.kind == Kind::Value
+                    || slot.options.has(Options::COMMA)
+                    || slot.options.has(Options::MODIFIER);
+            }
+        }
+    }
+}
+
+impl Printer<'_> {
+    /// The value of a slot's field.
+    #[inline]
+    pub fn value(&self, slot: &Slot) -> u32 {
+        slot.bits.get(&self.instruction.words)
+    }
+
+    /// The value of a slot's field, unless it is a modifier at its default and so is left out.
+    #[inline]
+    pub fn shown_value(&self, slot: &Slot) -> Option<u32> {
+        let value = self.value(slot);
+        let default = || slot.bits.get(&self.instruction.form.shape().pattern().base);
+        (!slot.options.has(Options::OPTIONAL) || value != default()).then_some(value)
+    }
+
+    #[inline]
+    pub fn text(&mut self, text: &str) {
+        self.out.push_str(text);
+    }
+
+    pub fn keyword(&mut self, slot: &Slot) {
+        self.text(slot.keyword.text());
+    }
+
+    /// `keyword:` for a modifier, and nothing for an operand.
+    pub fn label(&mut self, slot: &Slot) {
+        if slot.options.has(Options::MODIFIER) {
+            self.keyword(slot);
+            self.out.push(':');
+        }
+    }
+
+    #[inline]
+    pub fn decimal(&mut self, value: impl Into<i64>) {
+        push_decimal(self.out, value.into());
+    }
+
+    pub fn hex(&mut self, value: impl Into<u64>) {
+        let value: u64 = value.into();
+        self.text("0x");
+        for position in (0..=value.checked_ilog2().unwrap_or(0) / 4).rev() {
+            self.out.push(char::from(
+                b"0123456789abcdef"[(value >> (4 * position) & 15) as usize] & 0x7f,
+            ));
+        }
+    }
+
+    /// A register or constant, with its source modifiers.
+    #[inline]
+    pub fn operand(&mut self, slot: &Slot) {
+        let (class, words) = (&slot.class, &self.instruction.words);
+        let Some(held) = slot.held(words, self.isa) else { return };
+        let (open, close) = match (class.neg.get(words), class.abs.get(words)) {
+            (false, false) if !class.sext.get(words) => return self.held(&held, slot),
+            (false, false) => ("sext(", ")"),
+            (false, true) => ("|", "|"),
+            (true, true) => ("-|", "|"),
+            // `-1` would be another constant.
+            (true, false) if self.is_plain_constant(&held) => ("neg(", ")"),
+            (true, false) => ("-", ""),
+        };
+        self.text(open);
+        self.held(&held, slot);
+        self.text(close);
+    }
+
+    fn is_plain_constant(&self, held: &Held) -> bool {
+        match held {
+            Held::Register(_) => false,
+            Held::Inline(_) => true,
+            Held::Literal(_) => self.instruction.spelling == Spelling::Plain,
+        }
+    }
+
+    #[inline]
+    fn held(&mut self, held: &Held, slot: &Slot) {
+        match *held {
+            Held::Register(register) => {
+                register.print(self.out);
+                if slot.class.accepts.has(Accept::HALF) && register.file.is_vector() {
+                    self.text(if slot.class.high.get(&self.instruction.words) {
+                        ".h"
+                    } else {
+                        ".l"
+                    });
+                }
+            }
+            Held::Inline(Inline::Integer(value)) => self.decimal(value),
+            Held::Inline(Inline::Float(text)) => self.text(text),
+            Held::Literal(_) => self.literal(slot),
+        }
+    }
+
+    fn literal(&mut self, slot: &Slot) {
+        if let Some(text) = self.symbolic {
+            return self.text(text);
+        }
+        let literal = self.instruction.literal().unwrap_or(0);
+        let is_short = slot.class.ty.size() == 16;
+        let (open, value) = match self.instruction.spelling {
+            Spelling::Lit if slot.class.accepts.has(Accept::INLINE) => ("lit(", literal),
+            Spelling::NegativeLit if is_short => ("lit(", literal as i16 as u64),
+            Spelling::NegativeLit => ("lit(", literal as i32 as u64),
+            Spelling::Lit64 => ("lit64(", literal),
+            _ => return self.hex(if is_short { literal & 0xffff } else { literal }),
+        };
+        self.text(open);
+        self.hex(value);
+        self.text(")");
+    }
+}
+
+#[inline]
+pub(crate) fn push_decimal(out: &mut String, value: i64) {
+    fn digits(out: &mut String, value: u64) {
+        if value >= 10 {
+            digits(out, value / 10);
+        }
+        out.push(char::from(b'0' + (value % 10) as u8));
+    }
+    if value < 0 {
+        out.push('-');
+    }
+    digits(out, value.unsigned_abs());
+}

@@ -1,0 +1,104 @@
+//! What a register or constant slot of an encoded instruction holds.
+
+use crate::Isa;
+use crate::constant::{Inline, LITERAL, LITERAL64};
+use crate::flags::{Accept, Features};
+use crate::model::{Class, Slot, Words};
+use crate::register::{FIRST_VGPR, File, Register, VECTOR_REGISTERS};
+
+/// The registers that an encoding with a half-select bit in the field can name.
+pub(crate) const LOW_REGISTERS: u16 = 128;
+
+pub(crate) enum Held {
+    Register(Register),
+    Inline(Inline),
+    /// A literal of this many words.
+    Literal(u8),
+}
+
+impl Slot {
+    /// The operand code: below 256 a scalar or a constant, and from there a vector register.
+    #[inline]
+    pub fn code(&self, words: &Words) -> u16 {
+        let base = if self.class.scalar.get(words) { 0 } else { self.class.base };
+        ((self.bits.get(words) as u16) << self.class.shift) + base
+    }
+
+    /// What the slot holds, if its code means anything at the slot's width.
+    #[inline]
+    pub fn held(&self, words: &Words, isa: &Isa) -> Option<Held> {
+        let (class, code) = (&self.class, self.code(words));
+        if let Some(index) = code.checked_sub(FIRST_VGPR) {
+            return class.vector_register(index, words).map(Held::Register);
+        }
+        match code {
+            LITERAL => Some(Held::Literal(1)),
+            LITERAL64 if isa.has(Features::GFX125) => Some(Held::Literal(2)),
+            _ => match Inline::from_code(code, class.ty, isa) {
+                Some(constant) => Some(Held::Inline(constant)),
+                None => Register::from_scalar_code(code, class.words, isa).map(Held::Register),
+            },
+        }
+    }
+}
+
+impl Class {
+    #[inline]
+    fn vector_register(&self, index: u16, words: &Words) -> Option<Register> {
+        let is_agpr = self.acc.get(words) || !self.accepts.has(Accept::VGPR | Accept::HALF);
+        let half_bit_in_field = self.accepts.has(Accept::LOW128) && self.high.exists();
+        let index = if half_bit_in_field { index % LOW_REGISTERS } else { index };
+        let register =
+            Register::new(if is_agpr { File::Agpr } else { File::Vgpr }, index, self.words);
+        (register.end() <= VECTOR_REGISTERS).then_some(register)
+    }
+
+    /// Whether a register of some kind is acceptable, its width aside.
+    #[inline]
+    pub fn takes_kind(&self, kind: Accept) -> bool {
+        let stands_for_constant = kind.has(Accept::STATUS | Accept::APERTURE | Accept::NULL);
+        self.accepts.has(kind) || stands_for_constant && self.accepts.has(Accept::INLINE)
+    }
+
+    /// Whether a register is as wide as the operand. Some special ones have any width.
+    #[inline]
+    pub fn takes_width(&self, register: Register, kind: Accept) -> bool {
+        if kind.has(Accept::STATUS) {
+            return self.words == 1 || self.accepts.has(Accept::INLINE);
+        }
+        register.count == self.words
+            || kind.has(Accept::NULL | Accept::APERTURE)
+            || register == Register::new(File::FlatScratchBase, 0, 1) && self.words == 2
+    }
+
+    /// Whether a vector tuple must start at an even register.
+    #[inline]
+    pub fn needs_even_start(&self, isa: &Isa) -> bool {
+        self.words > 1 && isa.has(Features::ALIGNED_VGPRS) && !self.accepts.has(Accept::UNALIGNED)
+    }
+
+    /// Whether the assembler would accept what a decoded slot holds.
+    #[inline]
+    pub fn takes(&self, held: &Held, isa: &Isa) -> bool {
+        match *held {
+            Held::Register(register) if register.file.is_vector() => {
+                let kind = if register.file == File::Agpr {
+                    Accept::AGPR
+                } else {
+                    Accept::VGPR | Accept::HALF
+                };
+                self.accepts.has(kind)
+                    && !(self.accepts.has(Accept::LOW128) && register.index >= LOW_REGISTERS)
+                    && !(register.index % 2 != 0 && self.needs_even_start(isa))
+            }
+            Held::Register(register) => register.code(isa).is_some_and(|(_, kind)| {
+                self.takes_kind(kind)
+                    && self.takes_width(register, kind)
+                    && register.index % register.scalar_alignment() == 0
+            }),
+            Held::Inline(_) => self.accepts.has(Accept::INLINE),
+            Held::Literal(1) => self.accepts.has(Accept::LITERAL),
+            Held::Literal(_) => self.accepts.has(Accept::LITERAL64) && self.ty.size() == 64,
+        }
+    }
+}
