@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod files;
+mod link;
 mod report;
 
 use std::process::ExitCode;
@@ -16,12 +17,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Link(link::Args),
+}
 
 pub fn run() -> ExitCode {
     report::finish(dispatch(Cli::parse().command))
 }
 
 fn dispatch(command: Command) -> report::Outcome {
-    match command {}
+    match command {
+        Command::Link(args) => link::run(args),
+    }
 }

@@ -16,6 +16,7 @@ mod bits;
 pub mod descriptor;
 pub mod elf;
 pub mod kernel_code;
+pub mod link;
 pub mod metadata;
 mod model;
 pub mod note;

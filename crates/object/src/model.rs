@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use gfxas_target::Abi;
 
+use crate::link::Placement;
 use crate::{Relocation, elf};
 
 /// A relocatable object or a linked code object. It may borrow from a file or a source.
@@ -28,6 +29,8 @@ pub struct Object<'a> {
     pub address_significant: Vec<SymbolId>,
     /// What the loader fills in, in a linked file.
     pub dynamic_relocations: Vec<Relocation>,
+    /// What the source asked of the linker.
+    pub placement: Placement,
 }
 
 macro_rules! ids {

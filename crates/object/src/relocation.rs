@@ -1,6 +1,6 @@
 //! Relocations: places that the linker or the loader fills in.
 
-use crate::SymbolId;
+use crate::{Section, SymbolId};
 
 /// One place to fill in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -13,6 +13,13 @@ pub struct Relocation {
     pub symbol: Option<SymbolId>,
     /// What is added to it.
     pub addend: i64,
+}
+
+impl Relocation {
+    /// Whether the bytes that it fills are all in a section's contents.
+    pub fn fits(&self, section: &Section) -> bool {
+        self.offset.saturating_add(self.kind.width() as u64) <= section.data.len() as u64
+    }
 }
 
 macro_rules! kinds {

@@ -119,6 +119,17 @@ impl<'a> Writer<'a> {
         self.section_indices[section.index()]
     }
 
+    fn section_field(&self, symbol: &Symbol) -> u16 {
+        match symbol.place {
+            Place::Undefined => elf::SHN_UNDEF,
+            Place::Absolute => elf::SHN_ABS,
+            Place::Common => elf::SHN_COMMON,
+            Place::Lds => elf::SHN_AMDGPU_LDS,
+            Place::Section(_) if self.far_section(symbol).is_some() => elf::SHN_XINDEX,
+            Place::Section(id) => self.index_of(id) as u16,
+        }
+    }
+
     /// The index of a symbol's section, where it is too large for the symbol's own entry.
     fn far_section(&self, symbol: &Symbol) -> Option<u32> {
         let Place::Section(id) = symbol.place else { return None };
@@ -197,8 +208,8 @@ impl<'a> Writer<'a> {
         let mut table = Vec::with_capacity((names.len() + 1) * SymbolEntry::SIZE);
         SymbolEntry::default().put(&mut table);
         for &id in &self.symbol_order {
-            symbol_entry(&self.object[id], names[id.index()], |section| self.index_of(section))
-                .put(&mut table);
+            let symbol = &self.object[id];
+            symbol_entry(symbol, names[id.index()], self.section_field(symbol)).put(&mut table);
         }
         self.write(self.symbols_index, |out| out.extend_from_slice(&table));
         let locals = self.object.symbols.iter().filter(|s| s.binding == Binding::Local).count();
@@ -255,25 +266,11 @@ impl<'a> Writer<'a> {
     }
 }
 
-pub(crate) fn table_header(kind: u32, align: u64, entry_size: u64) -> SectionHeader {
+fn table_header(kind: u32, align: u64, entry_size: u64) -> SectionHeader {
     SectionHeader { kind, align, entry_size, ..SectionHeader::default() }
 }
 
-pub(crate) fn symbol_entry(
-    symbol: &Symbol,
-    name: u32,
-    index_of: impl Fn(SectionId) -> u32,
-) -> SymbolEntry {
-    let section = match symbol.place {
-        Place::Undefined => elf::SHN_UNDEF,
-        Place::Absolute => elf::SHN_ABS,
-        Place::Common => elf::SHN_COMMON,
-        Place::Lds => elf::SHN_AMDGPU_LDS,
-        Place::Section(id) => u16::try_from(index_of(id))
-            .ok()
-            .filter(|&index| index < elf::SHN_LORESERVE)
-            .unwrap_or(elf::SHN_XINDEX),
-    };
+pub(crate) fn symbol_entry(symbol: &Symbol, name: u32, section: u16) -> SymbolEntry {
     let info = (symbol.binding as u8) << 4 | symbol.kind as u8;
     SymbolEntry {
         name,

@@ -81,6 +81,10 @@ records! {
         name: u32, kind: u32, flags: u64, address: u64, offset: u64, size: u64, link: u32,
         info: u32, align: u64, entry_size: u64
     }
+    SegmentHeader {
+        kind: u32, flags: u32, offset: u64, address: u64, physical_address: u64, file_size: u64,
+        memory_size: u64, align: u64
+    }
     SymbolEntry { name: u32, info: u8, other: u8, section: u16, value: u64, size: u64 }
     RelEntry { offset: u64, kind: u32, symbol: u32 }
     NoteHeader { name_size: u32, size: u32, kind: u32 }

@@ -1,0 +1,206 @@
+//! Sizes the linker's own sections before layout, and writes the file after it.
+
+use gfxas_target::Abi;
+
+use super::BuildId;
+use super::dynamic::{self, Exports, add_string, bytes_of};
+use super::layout::Layout;
+use super::output::{Outputs, Role};
+use super::relocate::Plan;
+use super::symbols::{Spot, Symbols};
+use crate::elf::records::{FileHeader, Record, SectionHeader, SegmentHeader, SymbolEntry};
+use crate::write::symbol_entry;
+use crate::{Binding, Place, Symbol, SymbolKind, elf};
+
+/// A row of `.symtab`.
+struct Listed<'a> {
+    symbol: &'a Symbol<'a>,
+    name: u32,
+    spot: Spot,
+    /// The input that it is local to.
+    local_to: Option<usize>,
+}
+
+pub(super) struct Tables<'a> {
+    symbols: &'a Symbols<'a>,
+    plan: &'a Plan<'a>,
+    exports: Exports,
+    listed: Vec<Listed<'a>>,
+}
+
+impl<'a> Tables<'a> {
+    /// Adds the linker's sections, and puts all sections in order.
+    pub fn new(
+        symbols: &'a Symbols<'a>,
+        plan: &'a Plan<'a>,
+        outputs: &mut Outputs,
+        build_id: Option<&BuildId>,
+    ) -> Self {
+        let mut exports = Exports::new(&symbols.globals);
+        let mut strings = vec![0];
+        let listed = list(symbols, &mut strings);
+        let mut known = vec![
+            (Role::Hash, exports.hash_table(&symbols.globals)),
+            (Role::DynamicStrings, std::mem::take(&mut exports.names)),
+            (Role::Strings, strings),
+        ];
+        known.extend(build_id.map(|id| (Role::BuildId, id.note())));
+        known.extend(
+            outputs.wants(Role::GnuHash).then(|| (Role::GnuHash, exports.gnu_hash_table())),
+        );
+        for (role, bytes) in known {
+            outputs[role].append(bytes.into(), 1);
+        }
+        let symbols_size = |count: usize| ((count + 1) * SymbolEntry::SIZE) as u64;
+        for (role, size) in [
+            (Role::DynamicSymbols, symbols_size(exports.entries.len())),
+            (Role::Symbols, symbols_size(listed.len())),
+            (Role::DynamicRelocations, dynamic::relocation_table_size(&plan.load_time)),
+            (Role::Dynamic, dynamic::tags(&plan.load_time, outputs).len() as u64),
+        ] {
+            if size != 0 {
+                outputs[role].reserve(size, 1);
+            }
+        }
+        outputs[Role::RelroPadding].is_used = outputs.wants(Role::RelroPadding);
+        outputs[Role::SectionNames].is_used = true;
+        outputs.sort();
+        name_and_link(outputs);
+        outputs[Role::DynamicSymbols].header.info = 1;
+        outputs[Role::Symbols].header.info =
+            1 + listed.partition_point(|row| row.local_to.is_some()) as u32;
+        Self { symbols, plan, exports, listed }
+    }
+
+    /// The whole file, but for relocations and the build id.
+    pub fn write(&self, abi: Abi, layout: &Layout, outputs: &Outputs) -> Vec<u8> {
+        let headers = bytes_of(
+            [SectionHeader::default()]
+                .into_iter()
+                .chain(outputs.in_order().map(|output| output.header)),
+        );
+        let mut file = vec![0; layout.section_headers_offset as usize + headers.len()];
+        let mut store = |offset: u64, bytes: &[u8]| {
+            file[offset as usize..][..bytes.len()].copy_from_slice(bytes)
+        };
+        store(0, &bytes_of([file_header(abi, layout, outputs)]));
+        store(FileHeader::SIZE as u64, &bytes_of(layout.segments.iter().copied()));
+        store(layout.section_headers_offset, &headers);
+        for output in outputs.in_order() {
+            output
+                .pieces
+                .iter()
+                .for_each(|(offset, bytes)| store(output.header.offset + offset, bytes));
+        }
+        let (globals, load_time) = (&self.symbols.globals, &self.plan.load_time);
+        let exported = self.exports.entries.iter().map(|&(position, name)| {
+            Listed {
+                symbol: &globals[position].symbol,
+                name,
+                spot: globals[position].spot,
+                local_to: None,
+            }
+            .entry(outputs)
+        });
+        let null = || [SymbolEntry::default()].into_iter();
+        for (role, bytes) in [
+            (Role::DynamicSymbols, bytes_of(null().chain(exported))),
+            (
+                Role::Symbols,
+                bytes_of(null().chain(self.listed.iter().map(|row| row.entry(outputs)))),
+            ),
+            (
+                Role::DynamicRelocations,
+                self.exports.relocation_table(load_time, globals.len(), outputs),
+            ),
+            (Role::Dynamic, dynamic::tags(load_time, outputs)),
+        ] {
+            store(outputs.header(role).offset, &bytes);
+        }
+        file
+    }
+}
+
+impl Listed<'_> {
+    fn entry(&self, outputs: &Outputs) -> SymbolEntry {
+        let (section, size) = match self.spot {
+            Spot::In(id, _) => (outputs[id].index as u16, self.symbol.size),
+            Spot::Absolute(_) => (elf::SHN_ABS, self.symbol.size),
+            Spot::Undefined | Spot::Dropped => (elf::SHN_UNDEF, 0),
+        };
+        let binding = if self.local_to.is_some() { Binding::Local } else { self.symbol.binding };
+        let symbol = Symbol {
+            name: "".into(),
+            binding,
+            value: self.spot.address(outputs),
+            size,
+            ..*self.symbol
+        };
+        symbol_entry(&symbol, self.name, section)
+    }
+}
+
+/// The rows of `.symtab`: each input's local and hidden symbols, then the exported ones.
+fn list<'a>(symbols: &'a Symbols<'a>, strings: &mut Vec<u8>) -> Vec<Listed<'a>> {
+    let mut rows = Vec::new();
+    for (which, input) in symbols.inputs.iter().enumerate() {
+        let is_listed = |symbol: &&Symbol| {
+            let is_merged = matches!(symbol.place, Place::Section(id) if input.object[id].flags & elf::SHF_MERGE != 0);
+            symbol.binding == Binding::Local
+                && symbol.kind != SymbolKind::Section
+                && !(is_merged && symbol.name.starts_with(".L"))
+        };
+        for symbol in input.object.symbols.iter().filter(is_listed) {
+            if let spot @ (Spot::In(..) | Spot::Absolute(_)) = symbols.spot_in(which, symbol, 0) {
+                rows.push(Listed {
+                    symbol,
+                    name: add_string(strings, &symbol.name),
+                    spot,
+                    local_to: Some(which),
+                });
+            }
+        }
+    }
+    for global in &symbols.globals {
+        let local_to = (!global.is_exported()).then_some(global.input);
+        rows.push(Listed {
+            symbol: &global.symbol,
+            name: add_string(strings, global.name),
+            spot: global.spot,
+            local_to,
+        });
+    }
+    rows.sort_by_key(|row| row.local_to.unwrap_or(usize::MAX));
+    rows
+}
+
+/// Fills in what section headers say of other sections.
+fn name_and_link(outputs: &mut Outputs) {
+    let mut names = vec![0];
+    for id in outputs.order.clone() {
+        outputs[id].header.name = add_string(&mut names, outputs[id].name);
+    }
+    outputs[Role::SectionNames].append(names.into(), 1);
+    for (from, to) in [
+        (Role::DynamicSymbols, Role::DynamicStrings),
+        (Role::GnuHash, Role::DynamicSymbols),
+        (Role::Hash, Role::DynamicSymbols),
+        (Role::DynamicRelocations, Role::DynamicSymbols),
+        (Role::Dynamic, Role::DynamicStrings),
+        (Role::Symbols, Role::Strings),
+    ] {
+        outputs[from].header.link = outputs[to].index;
+    }
+}
+
+fn file_header(abi: Abi, layout: &Layout, outputs: &Outputs) -> FileHeader {
+    FileHeader {
+        segments_offset: FileHeader::SIZE as u64,
+        segment_size: SegmentHeader::SIZE as u16,
+        segment_count: layout.segments.len() as u16,
+        sections_offset: layout.section_headers_offset,
+        section_count: outputs.order.len() as u16 + 1,
+        names_index: outputs[Role::SectionNames].index as u16,
+        ..FileHeader::new(elf::ET_DYN, abi)
+    }
+}

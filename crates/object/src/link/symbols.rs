@@ -1,0 +1,264 @@
+//! Resolves each global name to one definition, and finds where symbols end up.
+
+use rustc_hash::FxHashMap;
+
+use super::output::{OutputId, Outputs, Role};
+use super::sections::Home;
+use super::{Input, Linked, merge, settle};
+use crate::elf::records::SectionHeader;
+use crate::{Binding, Place, Symbol, SymbolId, SymbolKind, Visibility, elf};
+
+/// Where a symbol ends up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Spot {
+    Undefined,
+    /// In a section that is left out.
+    Dropped,
+    Absolute(u64),
+    In(OutputId, u64),
+}
+
+impl Spot {
+    pub fn address(self, outputs: &Outputs) -> u64 {
+        match self {
+            Self::Undefined | Self::Dropped => 0,
+            Self::Absolute(value) => value,
+            Self::In(id, offset) => outputs.header(id).address.wrapping_add(offset),
+        }
+    }
+}
+
+/// A symbol of the link. They sort as their entries in the table of addresses do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reference {
+    Global(usize),
+    Local(usize, SymbolId),
+}
+
+pub(super) struct Global<'a> {
+    pub name: &'a str,
+    /// The definition that won, with the narrowest visibility that any input gives it.
+    pub symbol: Symbol<'static>,
+    /// The input that defines it, or first names it; past the last for the linker's own.
+    pub input: usize,
+    pub spot: Spot,
+}
+
+impl Global<'_> {
+    /// Whether other code objects see it.
+    pub fn is_exported(&self) -> bool {
+        matches!(self.symbol.visibility, Visibility::Default | Visibility::Protected)
+    }
+
+    /// Whether only the loader can tell what it stands for.
+    pub fn is_preemptible(&self) -> bool {
+        self.symbol.visibility == Visibility::Default
+    }
+}
+
+pub(super) struct Symbols<'a> {
+    pub inputs: Vec<Input<'a>>,
+    /// In order of first mention.
+    pub globals: Vec<Global<'a>>,
+    by_name: FxHashMap<&'a str, usize>,
+    /// What each symbol of each input refers to.
+    references: Vec<Vec<Reference>>,
+    pub homes: Vec<Vec<Home>>,
+}
+
+/// A stronger definition replaces a weaker one.
+fn strength(symbol: &Symbol) -> u8 {
+    match (symbol.place, symbol.binding) {
+        (Place::Undefined, _) => 0,
+        (Place::Common, _) => 2,
+        (_, Binding::Global) => 3,
+        _ => 1,
+    }
+}
+
+impl<'a> Symbols<'a> {
+    pub fn resolve(inputs: &[Input<'a>], kept: &[Vec<bool>]) -> Linked<Self> {
+        let mut symbols = Self {
+            inputs: inputs.to_vec(),
+            globals: Vec::new(),
+            by_name: FxHashMap::default(),
+            references: Vec::new(),
+            homes: Vec::new(),
+        };
+        let mut errors = Vec::new();
+        for (which, input) in inputs.iter().enumerate() {
+            let mut references = Vec::with_capacity(input.object.symbols.len());
+            for (symbol, index) in input.object.symbols.iter().zip(0..) {
+                if symbol.place == Place::Lds {
+                    let error = input.error(format!(
+                        "`{}` is an LDS symbol, which a linked code object cannot hold",
+                        symbol.name
+                    ));
+                    errors.push(error.with_help("give it a fixed offset with `.set`, and count it in the kernel's group segment"));
+                }
+                if symbol.binding == Binding::Local {
+                    references.push(Reference::Local(which, SymbolId(index)));
+                    continue;
+                }
+                let mut own = Symbol { name: "".into(), ..*symbol };
+                if matches!(own.place, Place::Section(id) if !kept[which][id.index()]) {
+                    own.place = Place::Undefined;
+                }
+                let (position, rival) = symbols.add(&symbol.name, own, which);
+                references.push(Reference::Global(position));
+                if let Some(rival) = rival {
+                    errors.push(input.error(format!(
+                        "`{}` is already defined in {}",
+                        symbol.name, inputs[rival].name
+                    )));
+                }
+            }
+            symbols.references.push(references);
+        }
+        settle(errors).map(|()| symbols)
+    }
+
+    /// Gives the name's position, and the input of a definition that this one clashes with.
+    fn add(&mut self, name: &'a str, new: Symbol<'static>, input: usize) -> (usize, Option<usize>) {
+        let position = *self.by_name.entry(name).or_insert(self.globals.len());
+        let Some(global) = self.globals.get_mut(position) else {
+            self.globals.push(Global { name, symbol: new, input, spot: Spot::Undefined });
+            return (position, None);
+        };
+        let old = &mut global.symbol;
+        let narrowest = [old.visibility, new.visibility]
+            .into_iter()
+            .filter(|&v| v != Visibility::Default)
+            .min_by_key(|&v| v as u8);
+        let is_same_number =
+            (old.place, new.place) == (Place::Absolute, Place::Absolute) && old.value == new.value;
+        let mut rival = None;
+        match (strength(old), strength(&new)) {
+            (0, 0) if new.binding != Binding::Weak => old.binding = new.binding,
+            (2, 2) => (old.value, old.size) = (old.value.max(new.value), old.size.max(new.size)),
+            (3, 3) if !is_same_number => rival = Some(global.input),
+            (before, now) if now > before => (*old, global.input) = (new, input),
+            _ => {}
+        }
+        old.visibility = narrowest.unwrap_or_default();
+        (position, rival)
+    }
+
+    pub fn allocate_commons(&mut self, outputs: &mut Outputs<'a>) {
+        for global in self.globals.iter_mut().filter(|global| global.symbol.place == Place::Common)
+        {
+            let flags = elf::SHF_ALLOC | elf::SHF_WRITE;
+            let id = outputs.named(
+                ".bss",
+                SectionHeader { kind: elf::SHT_NOBITS, flags, ..SectionHeader::default() },
+            );
+            global.spot =
+                Spot::In(id, outputs[id].reserve(global.symbol.size, global.symbol.value));
+            global.symbol.kind = SymbolKind::Object;
+        }
+    }
+
+    /// Finds each global's spot now that sections have homes, and defines the linker's own.
+    pub fn place(&mut self, homes: Vec<Vec<Home>>, outputs: &Outputs) {
+        self.homes = homes;
+        self.add(
+            "_DYNAMIC",
+            Symbol { binding: Binding::Weak, ..Symbol::default() },
+            self.inputs.len(),
+        );
+        for position in 0..self.globals.len() {
+            let global = &self.globals[position];
+            match global.symbol.place {
+                Place::Common => {}
+                Place::Undefined => {
+                    if let Some((spot, visibility)) = provided(global.name, outputs) {
+                        let symbol =
+                            Symbol { binding: Binding::Global, visibility, ..Symbol::default() };
+                        self.globals[position] =
+                            Global { symbol, spot, input: self.inputs.len(), ..*global };
+                    }
+                }
+                _ => self.globals[position].spot = self.spot_in(global.input, &global.symbol, 0),
+            }
+        }
+    }
+
+    /// Where the byte `beyond` a symbol of one input went.
+    pub fn spot_in(&self, input: usize, symbol: &Symbol, beyond: u64) -> Spot {
+        let value = symbol.value.wrapping_add(beyond);
+        match symbol.place {
+            Place::Absolute => Spot::Absolute(value),
+            Place::Section(id) => match &self.homes[input][id.index()] {
+                Home::Dropped => Spot::Dropped,
+                Home::Whole(output, offset) => Spot::In(*output, offset.wrapping_add(value)),
+                Home::Merged(output, offset, moves) => {
+                    Spot::In(*output, offset.wrapping_add(merge::moved(moves, value)))
+                }
+            },
+            _ => Spot::Undefined,
+        }
+    }
+
+    pub fn reference(&self, input: usize, id: SymbolId) -> Reference {
+        self.references[input][id.index()]
+    }
+
+    /// A symbol's spot, and what is left of `addend`, which picks the item in a merged section.
+    pub fn spot(&self, reference: Reference, addend: i64) -> (Spot, i64) {
+        match reference {
+            Reference::Global(position) => (self.globals[position].spot, addend),
+            Reference::Local(input, id) => match &self.inputs[input].object[id] {
+                symbol if symbol.kind == SymbolKind::Section => {
+                    (self.spot_in(input, symbol, addend as u64), 0)
+                }
+                symbol => (self.spot_in(input, symbol, 0), addend),
+            },
+        }
+    }
+
+    pub fn global(&self, reference: Reference) -> Option<&Global<'a>> {
+        if let Reference::Global(position) = reference {
+            Some(&self.globals[position])
+        } else {
+            None
+        }
+    }
+
+    /// What a message calls a symbol.
+    pub fn name(&self, reference: Reference) -> &'a str {
+        match reference {
+            Reference::Global(position) => self.globals[position].name,
+            Reference::Local(input, id) => {
+                let object = self.inputs[input].object;
+                match (object[id].kind, object[id].place) {
+                    (SymbolKind::Section, Place::Section(section)) => &object[section].name,
+                    _ => &object[id].name,
+                }
+            }
+        }
+    }
+}
+
+/// The symbols that a linker defines where an input names them: the ends of sections.
+fn provided(name: &str, outputs: &Outputs) -> Option<(Spot, Visibility)> {
+    let end_of = |id, is_end| Spot::In(id, if is_end { outputs.header(id).size } else { 0 });
+    let array = |section, is_end| {
+        // Without the section, both ends are at one address.
+        let spot = outputs
+            .find(section)
+            .map_or(Spot::In(Role::DynamicSymbols.into(), 0), |id| end_of(id, is_end));
+        Some((spot, Visibility::Hidden))
+    };
+    match name {
+        "_DYNAMIC" => Some((Spot::In(Role::Dynamic.into(), 0), Visibility::Hidden)),
+        "__init_array_start" | "__init_array_end" => array(".init_array", name.ends_with("end")),
+        "__fini_array_start" | "__fini_array_end" => array(".fini_array", name.ends_with("end")),
+        _ => {
+            let section = name.strip_prefix("__start_").or(name.strip_prefix("__stop_"))?;
+            Some((
+                end_of(outputs.find(section)?, name.starts_with("__stop_")),
+                Visibility::Protected,
+            ))
+        }
+    }
+}
