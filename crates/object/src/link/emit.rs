@@ -170,7 +170,12 @@ fn list<'a>(symbols: &'a Symbols<'a>, strings: &mut Vec<u8>) -> Vec<Listed<'a>> 
             local_to,
         });
     }
-    rows.sort_by_key(|row| row.local_to.unwrap_or(usize::MAX));
+    // Inputs come in the order of their first rows.
+    let mut first_rows = vec![usize::MAX; symbols.inputs.len() + 1];
+    for (position, row) in rows.iter().enumerate().rev() {
+        row.local_to.into_iter().for_each(|input| first_rows[input] = position);
+    }
+    rows.sort_by_key(|row| row.local_to.map_or(usize::MAX, |input| first_rows[input]));
     rows
 }
 

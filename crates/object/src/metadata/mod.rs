@@ -13,6 +13,7 @@ mod msgpack;
 pub mod pal;
 mod print;
 mod scalar;
+pub mod v2;
 mod yaml;
 
 use std::borrow::Cow;

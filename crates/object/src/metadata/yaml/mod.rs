@@ -17,6 +17,11 @@ impl<'a> Node<'a> {
     pub fn from_yaml(text: &'a str) -> Result<Self, Fault> {
         Parser::new(text, true).document().map_err(|fault| *fault)
     }
+
+    /// Reads a document in which every scalar stays text.
+    pub(super) fn from_yaml_untyped(text: &'a str) -> Result<Self, Fault> {
+        Parser::new(text, false).document().map_err(|fault| *fault)
+    }
 }
 
 struct Parser<'a> {
