@@ -39,5 +39,55 @@ flags! {
         INDIRECT_CALL,
         /// Ends the wave.
         ENDS,
+        /// Sends a message to the hardware around the wave.
+        MESSAGE,
+
+        /// Goes through the scalar cache.
+        SMEM,
+        /// Goes to the local data share or, where its field `gds` is set, to the global one.
+        DS,
+        /// Always goes to the global data share.
+        GDS,
+        /// Takes an address that may lie in any segment.
+        FLAT,
+        /// Takes an address in global memory.
+        GLOBAL,
+        /// Takes an address in the lane's private memory.
+        SCRATCH,
+        /// A vector access to a buffer.
+        BUFFER,
+        /// A scalar access to a buffer.
+        RESOURCE,
+        /// Has an image encoding, as ray tracing and tensor copies do too.
+        IMAGE,
+        /// Goes through the sampler.
+        SAMPLER,
+        /// Intersects a ray with a node of a bounding volume hierarchy.
+        BVH,
+        /// Is counted as a tensor operation.
+        TENSOR,
+        /// Sends values to the graphics pipeline.
+        EXPORT,
+        /// Loads an interpolation parameter, or one word for all lanes, from LDS.
+        LDS_DIRECT,
+
+        /// Reads memory.
+        LOAD,
+        /// Writes memory.
+        STORE,
+        /// Updates memory in one step.
+        ATOMIC,
+        /// An atomic that writes the old value to a register.
+        RETURNS,
+        /// A load whose data goes to LDS, not to a register.
+        TO_LDS,
+        /// Is counted as an asynchronous transfer.
+        ASYNC_COUNT,
+        /// Only brings data into a cache.
+        PREFETCH,
+        /// Invalidates a vector cache.
+        INVALIDATES,
+        /// Writes a vector cache back.
+        WRITES_BACK,
     }
 }

@@ -1,8 +1,27 @@
 //! Operands and modifiers with syntax of their own. The tables name each codec in lower case.
 
 mod basic;
+mod buffer_format;
+mod counters;
+mod export;
+mod hardware_register;
+mod immediate;
+mod message;
+mod named;
+mod offset;
+mod policy;
+mod swizzle;
 
 pub(crate) use basic::*;
+pub(crate) use buffer_format::*;
+pub(crate) use counters::*;
+pub(crate) use export::*;
+pub(crate) use hardware_register::*;
+pub(crate) use immediate::*;
+pub(crate) use message::*;
+pub(crate) use offset::*;
+pub(crate) use policy::*;
+pub(crate) use swizzle::*;
 
 use crate::model::Slot;
 use crate::parse::{Attempt, Parser};

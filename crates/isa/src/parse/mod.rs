@@ -11,12 +11,13 @@ mod matcher;
 mod mnemonic;
 mod operand;
 mod place;
+mod probe;
 mod register;
 
 use std::ops::Range;
 
 pub(crate) use cursor::Cursor;
-pub(crate) use operand::{Operand, Term};
+pub(crate) use operand::{Operand, Term, Wrappers};
 
 use crate::instruction::Spelling;
 use crate::model::{Field, Form, Name, Slot};

@@ -101,7 +101,7 @@ impl Parser<'_> {
         Some(register)
     }
 
-    pub(super) fn starts_register(&mut self, mut cursor: Cursor) -> bool {
+    pub fn starts_register(&mut self, mut cursor: Cursor) -> bool {
         cursor.peek() == b'[' || self.head(&mut cursor).is_some()
     }
 

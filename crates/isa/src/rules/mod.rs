@@ -1,5 +1,9 @@
 //! Checks across the operands of a form that has matched. The tables name each as `!rule`.
 
+mod memory;
+
+pub(crate) use memory::*;
+
 use crate::parse::{Attempt, Parser};
 
 /// Fails at the operand at fault. A rule may also set bits that follow from several operands.

@@ -1,0 +1,103 @@
+//! The constant offsets of scalar, flat and buffer memory instructions.
+
+use std::ops::RangeInclusive;
+
+use super::immediate::loose_number;
+use super::named::{encoded_width, lose_excess, within};
+use super::{Codec, SIGNED, UNSIGNED, number, store_within};
+use crate::flags::Options;
+use crate::model::Slot;
+use crate::parse::{Attempt, Parser};
+use crate::print::Printer;
+use crate::{Error, Instruction, Isa, Traits};
+
+/// The offset of a scalar load, as an operand or, after a register, as a modifier.
+pub(crate) const SCALAR_OFFSET: Codec = Codec::new(parse_scalar, print_scalar);
+
+/// The offset of a flat, global or scratch address.
+pub(crate) const FLAT_OFFSET: Codec = Codec::new(parse_flat, |printer, slot| {
+    let is_signed = is_flat_signed(printer.instruction, printer.isa);
+    (if is_signed { SIGNED.print } else { UNSIGNED.print })(printer, slot);
+});
+
+/// The offset into a buffer, of which LLVM takes more bits than it encodes.
+pub(crate) const BUFFER_OFFSET: Codec = Codec::new(parse_buffer, UNSIGNED.print);
+
+const FIRST_WITH_SIGNED_OFFSETS: u8 = 9;
+const FIRST_WITH_FLAT_OFFSETS: u8 = 9;
+const FIRST_WITH_SIGNED_FLAT_OFFSETS: u8 = 12;
+
+/// The values of a field in two's complement; without its sign, only the upper half of them.
+fn signed_range(slot: &Slot, takes_sign: bool) -> RangeInclusive<i64> {
+    let most = i64::from(slot.bits.max() / 2);
+    (if takes_sign { -most - 1 } else { 0 })..=most
+}
+
+fn parse_scalar(parser: &mut Parser, slot: &Slot) -> Attempt {
+    let (start, traits) = (parser.cursor.position, parser.instruction.traits());
+    let value = if slot.options.has(Options::MODIFIER) {
+        number(parser, slot)?
+    } else if is_left_out(parser) {
+        0
+    } else {
+        loose_number(parser, slot)?
+    };
+    let range = match parser.isa.generation() {
+        ..FIRST_WITH_SIGNED_OFFSETS => 0..=slot.bits.max().into(),
+        _ => signed_range(slot, !traits.has(Traits::RESOURCE)),
+    };
+    let bits = within(parser, start, "the offset", value, range)?;
+    parser.store(slot, bits);
+    Ok(())
+}
+
+/// Whether what follows an offset is next, in place of the offset.
+fn is_left_out(parser: &mut Parser) -> bool {
+    let cursor = parser.cursor;
+    !cursor.peek().is_ascii_digit()
+        && (cursor.at_end()
+            || parser.at_modifier()
+            || parser.instruction.traits().has(Traits::PREFETCH) && parser.starts_register(cursor))
+}
+
+fn print_scalar(printer: &mut Printer, slot: &Slot) {
+    let (bits, most) = (printer.value(slot), slot.bits.max());
+    printer.label(slot);
+    if printer.isa.generation() >= FIRST_WITH_SIGNED_OFFSETS && bits > most / 2 {
+        printer.text("-");
+        printer.hex(most - bits + 1);
+    } else {
+        printer.hex(bits);
+    }
+}
+
+fn is_flat_signed(instruction: &Instruction, isa: &Isa) -> bool {
+    isa.generation() >= FIRST_WITH_SIGNED_FLAT_OFFSETS || !instruction.traits().has(Traits::FLAT)
+}
+
+fn parse_flat(parser: &mut Parser, slot: &Slot) -> Attempt {
+    if parser.isa.generation() >= FIRST_WITH_FLAT_OFFSETS {
+        let range = signed_range(slot, is_flat_signed(&parser.instruction, parser.isa));
+        return store_within(parser, slot, range);
+    }
+    let start = parser.cursor.position - parser.spelt.len();
+    if number(parser, slot)? == 0 {
+        return Ok(());
+    }
+    parser.fail(|parser| {
+        let message = format!("a flat address takes no offset on {}", parser.isa.processor);
+        Error::new(parser.cursor.since(start), message).with_help("add it to the address")
+    })
+}
+
+fn parse_buffer(parser: &mut Parser, slot: &Slot) -> Attempt {
+    let start = parser.cursor.position - parser.spelt.len();
+    let (value, most) = (number(parser, slot)?, (1 << encoded_width(slot)) - 1);
+    if value > most && value <= slot.bits.max().into() {
+        lose_excess(parser, parser.cursor.since(start), value, 0..=most);
+    } else {
+        within(parser, start, "`offset`", value, 0..=most)?;
+    }
+    parser.store(slot, value as u32);
+    Ok(())
+}
