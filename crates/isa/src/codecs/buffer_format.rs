@@ -13,10 +13,8 @@ use crate::{Error, Isa};
 pub(crate) const BUFFER_FORMAT: Codec = Codec::new(parse, print);
 
 /// Prints, in its usual place, a format that an old source gave before the scalar offset.
-pub(crate) const EARLIER_FORMAT: Codec = Codec::new(
-    |parser, _| parser.reject(Field::FORMAT, |_| "the format is given twice"),
-    print,
-);
+pub(crate) const EARLIER_FORMAT: Codec =
+    Codec::new(|parser, _| parser.reject(Field::FORMAT, |_| "the format is given twice"), print);
 
 const FIRST_WITH_UNIFIED_FORMATS: u8 = 10;
 const DATA_PREFIX: &str = "BUF_DATA_FORMAT_";
@@ -68,7 +66,9 @@ impl Format {
     fn unified(isa: &Isa) -> impl Iterator<Item = Self> + use<> {
         let column = usize::from(isa.generation() > FIRST_WITH_UNIFIED_FORMATS);
         DATA_FORMATS.iter().enumerate().flat_map(move |(data, (_, numbers))| {
-            (0..8).filter(move |number| numbers[column] >> number & 1 != 0).map(move |number| Self { data, number })
+            (0..8)
+                .filter(move |number| numbers[column] >> number & 1 != 0)
+                .map(move |number| Self { data, number })
         })
     }
 
@@ -135,7 +135,8 @@ fn split_names(parser: &mut Parser) -> Attempt<usize> {
         split_name(parser, &mut data, &mut number)?;
     }
     let default = Format::DEFAULT;
-    let format = Format { data: data.unwrap_or(default.data), number: number.unwrap_or(default.number) };
+    let format =
+        Format { data: data.unwrap_or(default.data), number: number.unwrap_or(default.number) };
     format.code(isa).map_or_else(
         || {
             parser.fail(|parser| {
@@ -148,7 +149,11 @@ fn split_names(parser: &mut Parser) -> Attempt<usize> {
 }
 
 /// Consumes the name of a part that has not been given yet.
-fn split_name(parser: &mut Parser, data: &mut Option<usize>, number: &mut Option<usize>) -> Attempt {
+fn split_name(
+    parser: &mut Parser,
+    data: &mut Option<usize>,
+    number: &mut Option<usize>,
+) -> Attempt {
     let word = parser.cursor.peek_word();
     let (data_names, number_names) = (DATA_FORMATS.map(|it| it.0), number_formats(parser.isa));
     let mut open = [(DATA_PREFIX, &data_names[..], data), (NUMBER_PREFIX, &number_names, number)];
@@ -160,7 +165,8 @@ fn split_name(parser: &mut Parser, data: &mut Option<usize>, number: &mut Option
         }
     }
     let open = open.iter().filter(|(_, _, part)| part.is_none());
-    let known = open.flat_map(|(prefix, names, _)| names.iter().map(|name| [*prefix, name].concat()));
+    let known =
+        open.flat_map(|(prefix, names, _)| names.iter().map(|name| [*prefix, name].concat()));
     unknown(parser, "one data format and one number format", known)
 }
 

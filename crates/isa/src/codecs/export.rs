@@ -2,23 +2,22 @@
 
 use super::Codec;
 use super::named::{Named, unknown};
+use crate::Instruction;
 use crate::model::{Field, Slot};
 use crate::parse::{Attempt, Parser};
 use crate::print::Printer;
 use crate::register::{File, Register};
-use crate::Instruction;
 
 /// `mrt0`, `pos1`, `param7` and the like.
 pub(crate) const EXPORT_TARGET: Codec = Codec::new(parse_target, print_target);
 
 /// The second mention of a compressed register. `arg` is the register's place, and the slot's
 /// field is the bit that enables this half.
-pub(crate) const EXPORT_REPEAT: Codec = Codec::new(parse_repeat, |printer, slot| {
-    match printer.value(slot) {
+pub(crate) const EXPORT_REPEAT: Codec =
+    Codec::new(parse_repeat, |printer, slot| match printer.value(slot) {
         0 => printer.text("off"),
         _ => repeated(printer.instruction, slot).print(printer.out),
-    }
-});
+    });
 
 /// The first target of each run, and how many are numbered after its name.
 static TARGETS: [(Named, Option<u32>); 8] = [
@@ -35,15 +34,16 @@ static TARGETS: [(Named, Option<u32>); 8] = [
 fn parse_target(parser: &mut Parser, slot: &Slot) -> Attempt {
     let (isa, word) = (parser.isa, parser.cursor.peek_word());
     let targets = TARGETS.iter().filter(|(first, _)| first.exists_on(isa));
-    let found = targets.clone().find_map(|(first, count)| {
-        match (word.strip_prefix(first.name)?, count) {
+    let found =
+        targets.clone().find_map(|(first, count)| match (word.strip_prefix(first.name)?, count) {
             ("", None) => Some(first.value),
-            (digits, Some(count)) if digits == "0" || !digits.starts_with('0') => {
-                digits.parse().ok().filter(|index| index < count).map(|index: u32| first.value + index)
-            }
+            (digits, Some(count)) if digits == "0" || !digits.starts_with('0') => digits
+                .parse()
+                .ok()
+                .filter(|index| index < count)
+                .map(|index: u32| first.value + index),
             _ => None,
-        }
-    });
+        });
     let Some(target) = found else {
         let known = targets.map(|(Named { name, .. }, count)| match count {
             Some(count) => format!("{name}0 to {name}{}", count - 1),
@@ -59,7 +59,8 @@ fn parse_target(parser: &mut Parser, slot: &Slot) -> Attempt {
 fn print_target(printer: &mut Printer, slot: &Slot) {
     let target = printer.value(slot);
     let run = TARGETS.iter().find(|(first, count)| {
-        first.exists_on(printer.isa) && (first.value..first.value + count.unwrap_or(1)).contains(&target)
+        first.exists_on(printer.isa)
+            && (first.value..first.value + count.unwrap_or(1)).contains(&target)
     });
     let (name, index) = match run {
         Some((first, count)) => (first.name, count.map(|_| target - first.value)),

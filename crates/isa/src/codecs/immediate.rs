@@ -128,7 +128,7 @@ pub(super) fn store_low_bits(parser: &mut Parser, slot: &Slot, start: usize, val
 fn parse_16_bits(parser: &mut Parser, slot: &Slot, least: i64) -> Attempt {
     let start = parser.cursor.position;
     let value = match constant(parser, slot)? {
-        (1.. | ..0, Some(float)) => {
+        (value, Some(float)) if value != 0 => {
             return parser.fail(|_| Error::new(float, "expected an integer, not a float"));
         }
         (value, _) => value,

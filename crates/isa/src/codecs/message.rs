@@ -160,8 +160,10 @@ fn print(printer: &mut Printer, slot: &Slot) {
     let (isa, bits) = (printer.isa, printer.value(slot));
     let message = Message::decode(bits, isa);
     let needs_operation = !message.operations(isa).is_empty();
-    let given = if message.stream != 0 { 2 } else { (needs_operation || message.operation != 0).into() };
-    let name = name_of(MESSAGES, message.id, isa).filter(|_| fault_in(message, given, isa).is_none());
+    let given =
+        if message.stream != 0 { 2 } else { (needs_operation || message.operation != 0).into() };
+    let name =
+        name_of(MESSAGES, message.id, isa).filter(|_| fault_in(message, given, isa).is_none());
     if name.is_none() && message.encode() != bits {
         return printer.decimal(bits);
     }

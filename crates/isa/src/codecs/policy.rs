@@ -90,8 +90,12 @@ fn check_return(parser: &mut Parser, start: usize, is_asked: bool) -> Attempt {
         let range = parser.cursor.since(start);
         let written = &parser.cursor.text[range.clone()];
         let message = match is_asked {
-            true => format!("`{written}` returns the old value, but no register is there to take it"),
-            false => format!("an atomic with a destination must return a value, which `{written}` does not"),
+            true => {
+                format!("`{written}` returns the old value, but no register is there to take it")
+            }
+            false => format!(
+                "an atomic with a destination must return a value, which `{written}` does not"
+            ),
         };
         Error::new(range, message)
     })

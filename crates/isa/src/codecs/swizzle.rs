@@ -113,7 +113,9 @@ fn bit_mask(parser: &mut Parser) -> Attempt<u32> {
     let Some(masks) = masks.filter(|_| letters.len() == LANE_BITS as usize) else {
         return parser.fail(|parser| {
             Error::new(parser.cursor.token(), "expected a mask of five letters in quotes")
-                .with_help("each is `0`, `1`, `p` to preserve that bit of the lane or `i` to invert it")
+                .with_help(
+                    "each is `0`, `1`, `p` to preserve that bit of the lane or `i` to invert it",
+                )
         });
     };
     parser.cursor.advance(letters.len() + 2);

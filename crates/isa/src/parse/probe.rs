@@ -34,7 +34,8 @@ impl Parser<'_> {
         takes_agprs: bool,
     ) -> Attempt<Register> {
         let operand = self.operand()?;
-        if let (Term::Register(register, Part::Whole), Wrappers::EMPTY) = (operand.term, operand.wrappers)
+        if let (Term::Register(register, Part::Whole), Wrappers::EMPTY) =
+            (operand.term, operand.wrappers)
             && (register.file == File::Vgpr || takes_agprs && register.file == File::Agpr)
             && counts.contains(&register.count)
         {

@@ -14,9 +14,10 @@ pub(crate) fn hint_fits_scope(parser: &mut Parser) -> Attempt {
     }
     match (get(Field::BYPASS) != 0, get(Field::SCOPE) == SYSTEM_SCOPE) {
         (true, false) => parser.reject(Field::TH, |_| "a bypass needs `scope:SCOPE_SYS`"),
-        (false, true) => parser.reject(Field::TH, |_| {
-            "this hint cannot be used with `scope:SCOPE_SYS`, where its value means a bypass"
-        }),
+        (false, true) => parser.reject(
+            Field::TH,
+            |_| "this hint cannot be used with `scope:SCOPE_SYS`, where its value means a bypass",
+        ),
         _ => Ok(()),
     }
 }
@@ -40,7 +41,7 @@ pub(crate) fn one_data_file(parser: &mut Parser) -> Attempt {
 
 /// A global wave sync reads its value as if it were the start of a pair.
 pub(crate) fn even_first_register(parser: &mut Parser) -> Attempt {
-    if parser.instruction.get(Field::ADDR) % 2 == 0 {
+    if parser.instruction.get(Field::ADDR).is_multiple_of(2) {
         return Ok(());
     }
     parser.reject(Field::ADDR, |parser| {
