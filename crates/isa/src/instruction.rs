@@ -4,7 +4,7 @@ use crate::flags::{Features, Options};
 use crate::model::{Field, Form, Kind, Slot, Words};
 use crate::register::{File, Register};
 use crate::value::Held;
-use crate::{Isa, Traits, tables};
+use crate::{Isa, Traits, image, tables};
 
 /// One encoded instruction of some instruction set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -206,6 +206,13 @@ impl Isa {
                 high_half: None,
             })
         });
-        named.chain(implied)
+        let listed = image::later_addresses(instruction, self).map(|register| Use {
+            register,
+            field: Field::VADDR.name(),
+            is_read: true,
+            is_written: false,
+            high_half: None,
+        });
+        named.chain(listed).chain(implied)
     }
 }

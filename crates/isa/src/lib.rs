@@ -23,6 +23,7 @@ mod decode;
 mod flags;
 mod float;
 mod hash;
+mod image;
 mod instruction;
 mod model;
 mod parse;

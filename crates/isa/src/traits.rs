@@ -62,6 +62,8 @@ flags! {
         IMAGE,
         /// Goes through the sampler.
         SAMPLER,
+        /// Reads one channel of four texels or samples.
+        GATHERS,
         /// Intersects a ray with a node of a bounding volume hierarchy.
         BVH,
         /// Is counted as a tensor operation.

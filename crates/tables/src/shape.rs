@@ -132,6 +132,11 @@ fn pattern(layout: &Layout, slots: &[slot::Slot], assignments: &[&str]) -> Resul
     for word in assignments.iter().rev() {
         let (reference, value) = word.split_once(['=', '~']).unwrap_or_default();
         let (_, bits) = layout.field(reference)?;
+        if value == "*" {
+            bits.fill(&mut pattern.fixed, false);
+            bits.fill(&mut pattern.used, true);
+            continue;
+        }
         bits.set(&mut pattern.base, number(value)?).map_err(|fault| format!("{word}: {fault}"))?;
         bits.fill(&mut pattern.fixed, word.contains('='));
     }

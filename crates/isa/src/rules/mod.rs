@@ -1,7 +1,9 @@
 //! Checks across the operands of a form that has matched. The tables name each as `!rule`.
 
+mod image;
 mod memory;
 
+pub(crate) use image::*;
 pub(crate) use memory::*;
 
 use crate::parse::{Attempt, Parser};
