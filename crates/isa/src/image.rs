@@ -154,7 +154,11 @@ impl Widths {
     }
 
     /// The registers of an instruction's address.
-    pub fn registers(self, instruction: Instruction, slot: &Slot) -> impl Iterator<Item = Register> {
+    pub fn registers(
+        self,
+        instruction: Instruction,
+        slot: &Slot,
+    ) -> impl Iterator<Item = Register> {
         (0..usize::from(self.count)).map(move |index| {
             let first = place(slot, index).get(&instruction.words);
             Register::new(File::Vgpr, first as u16, self.items[index])
@@ -186,7 +190,10 @@ pub(crate) fn place(slot: &Slot, index: usize) -> Bits {
 }
 
 /// The ranges of a listed address after the first, which is its slot's own register.
-pub(crate) fn later_addresses(instruction: &Instruction, isa: &Isa) -> impl Iterator<Item = Register> {
+pub(crate) fn later_addresses(
+    instruction: &Instruction,
+    isa: &Isa,
+) -> impl Iterator<Item = Register> {
     let traits = instruction.traits();
     let slot = traits.has(Traits::IMAGE).then(|| instruction.slot(Field::VADDR)).flatten();
     let listed = slot.filter(|slot| slot.kind != crate::model::Kind::Value);
@@ -194,7 +201,11 @@ pub(crate) fn later_addresses(instruction: &Instruction, isa: &Isa) -> impl Iter
 }
 
 /// The registers of an image's or a ray's address.
-pub(crate) fn address(instruction: &Instruction, slot: &Slot, isa: &Isa) -> impl Iterator<Item = Register> {
+pub(crate) fn address(
+    instruction: &Instruction,
+    slot: &Slot,
+    isa: &Isa,
+) -> impl Iterator<Item = Register> {
     let widths = match instruction.traits().has(Traits::BVH) {
         true => Widths::of_ray(slot, isa),
         false => Widths::of_image(instruction, slot, isa),

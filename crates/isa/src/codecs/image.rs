@@ -58,7 +58,9 @@ fn aligned_range(parser: &mut Parser, widest: u8, takes_agprs: bool) -> Attempt<
     }
     parser.fail(|parser| {
         let processor = parser.isa.processor;
-        let message = format!("`{register}` is not aligned: on {processor} it must start at an even register");
+        let message = format!(
+            "`{register}` is not aligned: on {processor} it must start at an even register"
+        );
         Error::new(parser.cursor.since(start), message)
     })
 }
@@ -101,7 +103,8 @@ fn ranges(parser: &mut Parser, slot: &Slot) -> Attempt<Widths> {
 fn parse_image_address(parser: &mut Parser, slot: &Slot) -> Attempt {
     let (start, generation) = (parser.cursor.position, parser.isa.generation());
     let widths = ranges(parser, slot)?;
-    let (count, last) = (widths.as_slice().len() as u8, widths.as_slice().last().copied().unwrap_or(1));
+    let (count, last) =
+        (widths.as_slice().len() as u8, widths.as_slice().last().copied().unwrap_or(1));
     let room = image::list_room(&parser.instruction, parser.isa);
     if count > room {
         return parser.fail_weakly(room.into(), |parser| {
@@ -115,7 +118,9 @@ fn parse_image_address(parser: &mut Parser, slot: &Slot) -> Attempt {
         return parser.fail(|parser| {
             let error = Error::new(parser.cursor.since(start), "expected a list of single VGPRs");
             match generation {
-                11.. => error.with_help(format!("only the last in a list of {room} may be a range")),
+                11.. => {
+                    error.with_help(format!("only the last in a list of {room} may be a range"))
+                }
                 _ => error,
             }
         });
@@ -131,7 +136,8 @@ fn parse_ray_address(parser: &mut Parser, slot: &Slot) -> Attempt {
         return Ok(());
     }
     parser.fail(|parser| {
-        let message = format!("expected a list of VGPR ranges with the widths {:?}", expected.as_slice());
+        let message =
+            format!("expected a list of VGPR ranges with the widths {:?}", expected.as_slice());
         Error::new(parser.cursor.since(start), message)
     })
 }
@@ -157,7 +163,11 @@ fn parse_dimension(parser: &mut Parser, slot: &Slot) -> Attempt {
     let name = word.strip_prefix(DIMENSION_PREFIX).unwrap_or(word);
     let Some(code) = DIMENSIONS.iter().position(|dimension| dimension.name == name) else {
         let prefix = &word[..word.len() - name.len()];
-        return unknown(parser, "a dimension", DIMENSIONS.iter().map(|it| [prefix, it.name].concat()));
+        return unknown(
+            parser,
+            "a dimension",
+            DIMENSIONS.iter().map(|it| [prefix, it.name].concat()),
+        );
     };
     parser.cursor.word();
     parser.store(slot, code as u32);

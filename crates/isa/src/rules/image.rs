@@ -24,7 +24,8 @@ pub(crate) fn multisampled(parser: &mut Parser) -> Attempt {
 fn channels(parser: &mut Parser) -> Attempt {
     let (traits, mask) = (parser.instruction.traits(), parser.instruction.get(Field::DMASK));
     if traits.has(Traits::GATHERS) && !mask.is_power_of_two() {
-        return parser.reject(Field::DMASK, |_| "a gather reads one channel: `dmask` must be 1, 2, 4 or 8");
+        return parser
+            .reject(Field::DMASK, |_| "a gather reads one channel: `dmask` must be 1, 2, 4 or 8");
     }
     if traits.has(Traits::ATOMIC) && !matches!(mask, 0x1 | 0x3 | 0xf) {
         return parser.reject(Field::DMASK, |_| "the `dmask` of an atomic must be 0x1, 0x3 or 0xf");
@@ -34,15 +35,21 @@ fn channels(parser: &mut Parser) -> Attempt {
 
 fn data_size(parser: &mut Parser) -> Attempt {
     let instruction = parser.instruction;
-    let (written, needed) = (instruction.get(Field::DATA_WIDTH) as u8, image::data_width(&instruction, parser.isa));
+    let (written, needed) =
+        (instruction.get(Field::DATA_WIDTH) as u8, image::data_width(&instruction, parser.isa));
     if written != needed {
         return parser.reject(Field::VDATA, |_| {
-            format!("the data must be {}, not {written}, to match `dmask`, `d16` and `tfe`", vgprs(needed))
+            format!(
+                "the data must be {}, not {written}, to match `dmask`, `d16` and `tfe`",
+                vgprs(needed)
+            )
         });
     }
     if instruction.slot(Field::VDATA).is_some_and(|slot| slot.arg >> needed & 1 == 0) {
         let name = instruction.name();
-        return parser.reject(Field::VDATA, |_| format!("`{name}` has no form with {} of data", vgprs(needed)));
+        return parser.reject(Field::VDATA, |_| {
+            format!("`{name}` has no form with {} of data", vgprs(needed))
+        });
     }
     Ok(())
 }
@@ -50,16 +57,22 @@ fn data_size(parser: &mut Parser) -> Attempt {
 fn address_size(parser: &mut Parser) -> Attempt {
     let instruction = parser.instruction;
     let Some(contents) = instruction.slot(Field::VADDR).map(Contents::of) else { return Ok(()) };
-    let [count, last] = [Field::ADDRESS_COUNT, Field::LAST_WIDTH].map(|it| instruction.get(it) as u8);
+    let [count, last] =
+        [Field::ADDRESS_COUNT, Field::LAST_WIDTH].map(|it| instruction.get(it) as u8);
     let (written, possible) = (count - 1 + last, contents.possible());
     let is_padded = count == 1 && last == *PADDED.end() && possible.end() >= PADDED.start();
     if parser.isa.generation() >= FIRST_WITH_DIMENSIONS {
         let needed = contents.needed(&instruction);
         // LLVM does not look at the width of a list's last range unless the list is too short.
-        let fits = written == needed || is_padded && PADDED.contains(&needed) || count > 1 && count == needed;
+        let fits = written == needed
+            || is_padded && PADDED.contains(&needed)
+            || count > 1 && count == needed;
         if !fits {
             return parser.reject(Field::VADDR, |_| {
-                format!("the address must be {}, not {written}, to match `dim` and `a16`", vgprs(needed))
+                format!(
+                    "the address must be {}, not {written}, to match `dim` and `a16`",
+                    vgprs(needed)
+                )
             });
         }
     }
@@ -68,7 +81,8 @@ fn address_size(parser: &mut Parser) -> Attempt {
     }
     parser.fail(|parser| {
         let (name, (least, most)) = (instruction.name(), possible.into_inner());
-        let message = format!("the address of `{name}` is from {least} to {most} VGPRs, not {written}");
+        let message =
+            format!("the address of `{name}` is from {least} to {most} VGPRs, not {written}");
         Error::new(parser.span_or_all(Field::VADDR), message)
     })
 }
