@@ -13,6 +13,7 @@
 //! ```
 
 mod bits;
+pub mod bundle;
 pub mod descriptor;
 pub mod elf;
 pub mod kernel_code;

@@ -57,11 +57,11 @@ fn file_header(file: &[u8]) -> Result<FileHeader> {
     Ok(header)
 }
 
-fn slice(file: &[u8], offset: u64, size: u64) -> Option<&[u8]> {
+pub(crate) fn slice(file: &[u8], offset: u64, size: u64) -> Option<&[u8]> {
     file.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(size).ok()?)
 }
 
-fn section_headers(file: &[u8], header: &FileHeader) -> Result<Vec<SectionHeader>> {
+pub(crate) fn section_headers(file: &[u8], header: &FileHeader) -> Result<Vec<SectionHeader>> {
     if header.sections_offset == 0 {
         return Err(Diagnostic::error("the code object has no section headers"));
     }
@@ -88,7 +88,7 @@ fn section_headers(file: &[u8], header: &FileHeader) -> Result<Vec<SectionHeader
     Ok(headers)
 }
 
-fn has_bytes(header: &SectionHeader) -> bool {
+pub(crate) fn has_bytes(header: &SectionHeader) -> bool {
     !matches!(header.kind, elf::SHT_NULL | elf::SHT_NOBITS)
 }
 
@@ -101,7 +101,7 @@ fn is_derived(header: &SectionHeader) -> bool {
     ) && header.flags & elf::SHF_ALLOC == 0
 }
 
-fn string(table: &[u8], offset: u32) -> Result<&str> {
+pub(crate) fn string(table: &[u8], offset: u32) -> Result<&str> {
     let name = table.get(offset as usize..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
     let name = name.ok_or_else(|| corrupt("a name runs past the end of its table"))?;
     name.to_str().map_err(|_| Diagnostic::error(format!("the name {name:?} is not UTF-8")))

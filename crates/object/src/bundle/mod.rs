@@ -1,0 +1,156 @@
+//! Clang offload bundles: one file that holds a code object for each of several processors.
+//!
+//! A bundle is plain or compressed. A file holds one, several in a row, or, as a host library
+//! does, a row of them in its `.hip_fatbin` section.
+//!
+//! ```
+//! use gfxas_object::bundle::{self, Container, Format};
+//!
+//! let id = "hipv4-amdgcn-amd-amdhsa--gfx942";
+//! let file = bundle::create(&[(id, b"code")], &Format::default())?;
+//! let bundle = Container::open(&file)?.bundles().next().unwrap()?;
+//! assert_eq!(bundle.entries()[0].target_id(), Some("gfx942"));
+//! assert_eq!(bundle.contents(&bundle.entries()[0]), b"code");
+//! # Ok::<(), gfxas_diag::Diagnostic>(())
+//! ```
+
+mod compressed;
+mod container;
+mod host;
+mod plain;
+mod replace;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use gfxas_diag::Diagnostic;
+use gfxas_target::Triple;
+
+pub use compressed::{Compression, Method};
+pub use container::Container;
+
+use crate::Object;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+/// The id of the empty entry that clang puts first.
+pub const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
+
+#[cold]
+fn corrupt(fault: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("truncated or corrupt offload bundle: {fault}"))
+}
+
+/// How a bundle is stored.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Format {
+    /// Entries start at multiples of this many bytes.
+    pub align: usize,
+    /// `None` for a plain bundle.
+    pub compression: Option<Compression>,
+}
+
+impl Default for Format {
+    /// Plain, with entries on page boundaries, as HIP builds have them.
+    fn default() -> Self {
+        Self { align: plain::PAGE, compression: None }
+    }
+}
+
+/// One bundle of a [`Container`].
+#[derive(Debug, Clone)]
+pub struct Bundle<'a> {
+    /// The bytes of the file that it takes.
+    stored: Range<usize>,
+    compression: Option<Compression>,
+    /// What the entries' ranges count in.
+    unpacked: Cow<'a, [u8]>,
+    entries: Vec<Entry>,
+}
+
+impl Bundle<'_> {
+    /// Where it starts in the file.
+    pub fn offset(&self) -> usize {
+        self.stored.start
+    }
+
+    /// How it is compressed.
+    pub fn compression(&self) -> Option<Compression> {
+        self.compression
+    }
+
+    /// The entries, in stored order.
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// The contents of one of this bundle's entries.
+    pub fn contents(&self, entry: &Entry) -> &[u8] {
+        self.unpacked.get(entry.range.clone()).unwrap_or_default()
+    }
+}
+
+/// One file in a bundle.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    id: String,
+    range: Range<usize>,
+}
+
+impl Entry {
+    /// The offload kind, triple and target id, as in `hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-`.
+    /// It comes from the file, so it may hold any character.
+    pub fn id(&self) -> &str {
+        &self.id
+    }
+
+    /// The target id, such as `gfx90a:xnack-`; `None` for an entry that is not for an AMD GPU.
+    pub fn target_id(&self) -> Option<&str> {
+        self.id.find("-gfx").map(|dash| &self.id[dash + 1..])
+    }
+
+    /// Whether it is for the processor of `target_id`, with every setting that this states.
+    pub fn is_for(&self, target_id: &str) -> bool {
+        let own = || self.target_id().unwrap_or_default().split(':');
+        target_id.split(':').all(|part| own().any(|found| found == part))
+    }
+
+    /// The size in bytes, uncompressed.
+    pub fn size(&self) -> usize {
+        self.range.len()
+    }
+
+    /// The id as a file name, with nothing in it that could lead out of a folder.
+    pub fn file_name(&self) -> String {
+        const LONGEST: usize = 200;
+        let safe = |c: char| if c.is_ascii_alphanumeric() || "+-".contains(c) { c } else { '_' };
+        let name: String = self.id.chars().take(LONGEST).map(safe).collect();
+        name + ".co"
+    }
+}
+
+/// The id under which HIP looks for a code object.
+pub fn id_for(code_object: &[u8]) -> Result<String> {
+    let abi = Object::parse(code_object)?.abi;
+    let target = abi.target().ok_or_else(|| Diagnostic::error("it names no known processor"))?;
+    let kind = if abi.version().is_some_and(|version| version.number() < 4) { "hip" } else { "hipv4" };
+    Ok(format!("{kind}-{}", target.full_id(&Triple::of(abi.os()))))
+}
+
+/// A bundle of these ids and contents.
+pub fn create(entries: &[(&str, &[u8])], format: &Format) -> Result<Vec<u8>> {
+    if !format.align.is_power_of_two() || format.align > plain::MAX_ALIGN {
+        let limit = plain::MAX_ALIGN;
+        return Err(Diagnostic::error(format!("an alignment is a power of two, up to {limit}")));
+    }
+    let mut ids = rustc_hash::FxHashSet::default();
+    if let Some((id, _)) = entries.iter().find(|(id, _)| !ids.insert(*id)) {
+        return Err(Diagnostic::error(format!("two entries have the id `{id}`")));
+    }
+    let bundle = plain::write(entries, format.align);
+    match format.compression {
+        Some(compression) => compressed::write(&bundle, compression, compressed::Effort::Usual),
+        None => Ok(bundle),
+    }
+}
