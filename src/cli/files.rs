@@ -8,7 +8,7 @@ use gfxas::{Diagnostic, Location};
 
 use super::report::Outcome;
 
-fn is_standard_stream(path: &Path) -> bool {
+pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 

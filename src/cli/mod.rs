@@ -1,8 +1,12 @@
 //! The command line: one module a command.
 
+mod binary;
+mod bundle;
 mod files;
 mod link;
+mod info;
 mod report;
+mod table;
 
 use std::process::ExitCode;
 
@@ -19,6 +23,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Link(link::Args),
+    /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
+    Info(info::Arguments),
+    /// List, extract, create and replace the entries of clang offload bundles
+    #[command(subcommand)]
+    Bundle(bundle::Command),
 }
 
 pub fn run() -> ExitCode {
@@ -28,5 +37,7 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> report::Outcome {
     match command {
         Command::Link(args) => link::run(args),
+        Command::Info(arguments) => info::run(&arguments),
+        Command::Bundle(command) => bundle::run(command),
     }
 }

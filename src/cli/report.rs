@@ -14,6 +14,8 @@ pub enum Failure {
     Input(Vec<Diagnostic>),
     /// A wrong command line.
     Usage(Diagnostic),
+    /// The reader of standard output has all that it wants, which is no fault.
+    ClosedPipe,
 }
 
 impl From<Diagnostic> for Failure {
@@ -40,7 +42,7 @@ pub fn show(diagnostics: &[Diagnostic]) {
 /// Reports a command's failure, and gives its exit status.
 pub fn finish(outcome: Outcome) -> ExitCode {
     let (diagnostics, status) = match outcome {
-        Ok(()) => return ExitCode::SUCCESS,
+        Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
         Err(Failure::Input(diagnostics)) => (diagnostics, 1),
         Err(Failure::Usage(diagnostic)) => (vec![diagnostic], 2),
     };

@@ -42,7 +42,8 @@ impl<'a> Image<'a> {
 
     /// Bare instructions, as the `.text` of an object.
     pub fn of_code(code: &'a [u8], target: Target) -> Self {
-        let mut text = Section::new(".text", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
+        let mut text =
+            Section::new(".text", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
         text.data = code.into();
         let mut object = Object::default();
         object.abi = Abi::new(&target, Os::Hsa, CodeObjectVersion::default());
@@ -62,9 +63,12 @@ impl<'a> Image<'a> {
             let address = relocation.offset;
             let end = |spot: &Spot| spot.offset.saturating_add(relocation.kind.width() as u64);
             let inside = |spot: &Spot| end(spot) <= image.object[spot.section].data.len() as u64;
-            let Spot { section, offset } = image.spot_at(address).filter(inside).ok_or_else(|| {
-                Diagnostic::error(format!("corrupt code object: a relocation at {address:#x} is in no section"))
-            })?;
+            let Spot { section, offset } =
+                image.spot_at(address).filter(inside).ok_or_else(|| {
+                    Diagnostic::error(format!(
+                        "corrupt code object: a relocation at {address:#x} is in no section"
+                    ))
+                })?;
             image.object[section].relocations.push(Relocation { offset, ..relocation });
         }
         for section in &mut image.object.sections {

@@ -50,9 +50,11 @@ impl Kernel {
 /// The kernels, in the order of their code.
 pub fn find(image: &Image) -> Vec<Kernel> {
     let symbols = || (0..).map(SymbolId).zip(&image.object.symbols);
-    let in_code = |symbol| image.spot_of(symbol).filter(|spot| image.object[spot.section].is_code());
-    let code_symbols: FxHashMap<_, _> =
-        symbols().filter_map(|(id, symbol)| Some(((in_code(symbol)?, &*symbol.name), id))).collect();
+    let in_code =
+        |symbol| image.spot_of(symbol).filter(|spot| image.object[spot.section].is_code());
+    let code_symbols: FxHashMap<_, _> = symbols()
+        .filter_map(|(id, symbol)| Some(((in_code(symbol)?, &*symbol.name), id)))
+        .collect();
     let kernel = |(id, symbol): (SymbolId, &Symbol)| {
         let header_at = image.spot_of(symbol)?;
         let bytes = image.bytes_from(header_at);

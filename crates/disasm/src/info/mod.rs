@@ -95,7 +95,8 @@ impl Argument {
 /// Lists the kernels of a code object. The error has no location: the caller knows the file's name.
 pub fn summarize(code_object: &[u8]) -> Result<Summary, Diagnostic> {
     let image = Image::parse(code_object, None)?;
-    let trees: Vec<_> = image.object.notes()?.iter().filter_map(metadata).collect::<Result<_, _>>()?;
+    let trees: Vec<_> =
+        image.object.notes()?.iter().filter_map(metadata).collect::<Result<_, _>>()?;
     let listed = trees.iter().filter_map(|tree| tree.get(hsa::KERNELS).or(tree.get("Kernels")));
     let by_symbol: FxHashMap<_, _> = (listed.flat_map(Node::items))
         .filter_map(|node| Some((node.get(".symbol").or(node.get("Name"))?.as_str()?, node)))
@@ -113,7 +114,9 @@ pub fn summarize(code_object: &[u8]) -> Result<Summary, Diagnostic> {
 fn metadata<'a>(found: &Note<'a>) -> Option<Result<Node<'a>, Diagnostic>> {
     let tree = match found.kind {
         note::METADATA => Node::from_msgpack(found.data),
-        note::HSA_METADATA_V2 => Node::from_yaml(str::from_utf8(found.data).ok()?.trim_end_matches('\0')),
+        note::HSA_METADATA_V2 => {
+            Node::from_yaml(str::from_utf8(found.data).ok()?.trim_end_matches('\0'))
+        }
         _ => return None,
     };
     Some(tree.map_err(|fault| Diagnostic::error(format!("corrupt metadata: {}", fault.message))))
@@ -124,7 +127,9 @@ fn code_bytes(image: &Image, kernel: &Kernel, next: Option<Spot>) -> u64 {
     let Some(entry) = kernel.entry else { return 0 };
     let header = if matches!(kernel.header, Header::Code(_)) { KernelCode::SIZE as u64 } else { 0 };
     match (kernel.code_symbol.map_or(0, |id| image.object[id].size), next) {
-        (0, Some(next)) if next.section == entry.section => (next.offset - entry.offset).saturating_sub(header),
+        (0, Some(next)) if next.section == entry.section => {
+            (next.offset - entry.offset).saturating_sub(header)
+        }
         (0, _) => image.bytes_from(entry).len() as u64,
         (size, _) => size.saturating_sub(header),
     }
@@ -167,7 +172,8 @@ impl<'t, 'a> Entry<'t, 'a> {
     }
 
     fn workgroup_size(self) -> std::ops::RangeInclusive<u32> {
-        let most = self.get(".max_flat_workgroup_size", &["CodeProps", "MaxFlatWorkGroupSize"]).number();
+        let most =
+            self.get(".max_flat_workgroup_size", &["CodeProps", "MaxFlatWorkGroupSize"]).number();
         let most = most.filter(|&most| most > 0).unwrap_or(MAX_WORKGROUP_SIZE);
         let sides = self.get(".reqd_workgroup_size", &["Attrs", "ReqdWorkGroupSize"]).items();
         let required = sides.filter_map(Self::number).reduce(u32::saturating_mul);
@@ -190,7 +196,9 @@ impl Allocation {
         let get = |field| descriptor.get(field, target.processor) as u32;
         Self {
             vgprs: descriptor.allocated_vgprs(target),
-            sgprs: descriptor.allocated_sgprs(target.processor).unwrap_or(target.addressable_sgprs()),
+            sgprs: descriptor
+                .allocated_sgprs(target.processor)
+                .unwrap_or(target.addressable_sgprs()),
             lds_bytes: get(Field::GroupSegmentFixedSize),
             scratch_bytes: get(Field::PrivateSegmentFixedSize),
             kernarg_bytes: get(Field::KernargSize),
@@ -237,7 +245,8 @@ fn describe(image: &Image, kernel: &Kernel, metadata: Entry, code_bytes: u64) ->
         sgprs,
         lds_bytes: allocated.lds_bytes,
         scratch_bytes: allocated.scratch_bytes,
-        kernarg_bytes: stated(".kernarg_segment_size", "KernargSegmentSize").unwrap_or(allocated.kernarg_bytes),
+        kernarg_bytes: stated(".kernarg_segment_size", "KernargSegmentSize")
+            .unwrap_or(allocated.kernarg_bytes),
         arguments: metadata.arguments(),
         max_workgroup_size: *demand.workgroup_size.end(),
         occupancy: Occupancy::of(&target, &demand),

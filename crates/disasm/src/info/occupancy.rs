@@ -90,8 +90,11 @@ impl Unit {
     fn waves(&self, group_waves: &RangeInclusive<u32>, lds_bytes: u32) -> u32 {
         let (small, large) = (*group_waves.start(), *group_waves.end());
         let (many, few) = (self.groups(small, lds_bytes), self.groups(large, lds_bytes));
-        let waves =
-            if few * large >= many * small { few * large } else { many * (self.slots / many).min(large) };
+        let waves = if few * large >= many * small {
+            few * large
+        } else {
+            many * (self.slots / many).min(large)
+        };
         waves.div_ceil(self.simds).max(1)
     }
 }
@@ -100,9 +103,11 @@ impl Occupancy {
     pub(super) fn of(target: &Target, demand: &Demand) -> Self {
         let (unit, file) = (Unit::of(target), target.vgpr_file());
         let waves_for = |size: &u32| size.div_ceil(target.wave.lanes()).max(1);
-        let group_waves = waves_for(demand.workgroup_size.start())..=waves_for(demand.workgroup_size.end());
+        let group_waves =
+            waves_for(demand.workgroup_size.start())..=waves_for(demand.workgroup_size.end());
         let by_sgprs = waves_by_sgprs(target.processor.version.major, demand.sgprs);
-        let (by_size, with_lds) = (unit.waves(&group_waves, 0), unit.waves(&group_waves, demand.lds_bytes));
+        let (by_size, with_lds) =
+            (unit.waves(&group_waves, 0), unit.waves(&group_waves, demand.lds_bytes));
         let bounds = [
             (file.max_waves, Limit::Hardware),
             (file.waves(demand.vgprs), Limit::Vgprs),

@@ -100,7 +100,8 @@ pub fn read(bytes: &[u8], limit: u64) -> Result<Unpacked> {
     let version = u16::at(bytes, 4).ok_or_else(cut_short)?;
     let compression = Compression { method, version }.checked()?;
     let mut fields = bytes.get(SIZES_OFFSET..compression.header_size()).ok_or_else(cut_short)?;
-    let mut size = || if version < 3 { u32::take(&mut fields).into() } else { u64::take(&mut fields) };
+    let mut size =
+        || if version < 3 { u32::take(&mut fields).into() } else { u64::take(&mut fields) };
     let stored_size = compression.has_stored_size().then(&mut size);
     let unpacked_size = size();
     let stated_hash = u64::take(&mut fields);
@@ -111,10 +112,14 @@ pub fn read(bytes: &[u8], limit: u64) -> Result<Unpacked> {
     let end = stored_size.map_or(bytes.len(), |size| size.try_into().unwrap_or(usize::MAX));
     let mut stream = (bytes.get(compression.header_size()..end))
         .ok_or_else(|| corrupt("the compressed data runs past the end of the file"))?;
-    let unpacked = unpack(method, &mut stream, unpacked_size.saturating_add(1))
-        .map_err(|error| corrupt(format_args!("its {} data is damaged ({error})", method.name())))?;
+    let unpacked =
+        unpack(method, &mut stream, unpacked_size.saturating_add(1)).map_err(|error| {
+            corrupt(format_args!("its {} data is damaged ({error})", method.name()))
+        })?;
     if unpacked.len() as u64 != unpacked_size {
-        return Err(corrupt(format_args!("it does not unpack to its stated {unpacked_size} bytes")));
+        return Err(corrupt(format_args!(
+            "it does not unpack to its stated {unpacked_size} bytes"
+        )));
     }
     // The hash is all that guards a Zstandard stream as clang writes it.
     if stated_hash != 0 && stated_hash != hash(&unpacked) {
@@ -159,7 +164,8 @@ fn pack(method: Method, bytes: &[u8], effort: Effort) -> io::Result<Vec<u8>> {
             encoder.finish()
         }
         Method::Zstd => {
-            let mut encoder = zstd::bulk::Compressor::new(if effort == Effort::Usual { 3 } else { 19 })?;
+            let mut encoder =
+                zstd::bulk::Compressor::new(if effort == Effort::Usual { 3 } else { 19 })?;
             // Code objects for related processors are much alike, and lie far apart.
             encoder.long_distance_matching(true)?;
             encoder.compress(bytes)
@@ -174,7 +180,8 @@ pub fn write(plain: &[u8], compression: Compression, effort: Effort) -> Result<V
     let mut out = MAGIC.to_vec();
     version.put(&mut out);
     (method as u16).put(&mut out);
-    let stored_size = compression.has_stored_size().then(|| compression.header_size() + stream.len());
+    let stored_size =
+        compression.has_stored_size().then(|| compression.header_size() + stream.len());
     for size in stored_size.into_iter().chain([plain.len()]) {
         if version < 3 && u32::try_from(size).is_err() {
             return Err(Diagnostic::error(format!("a version {version} bundle holds under 4 GiB")));

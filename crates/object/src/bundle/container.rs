@@ -60,10 +60,16 @@ impl<'a> Container<'a> {
         let mut cursor = Some(self.row().start);
         std::iter::from_fn(move || {
             let bundle = match &self.layout {
-                Layout::Sections(sections) => cursor.take().map(|_| Ok(self.of_sections(sections)))?,
+                Layout::Sections(sections) => {
+                    cursor.take().map(|_| Ok(self.of_sections(sections)))?
+                }
                 _ => self.bundle_at(self.next_start(cursor.take()?)?),
             };
-            cursor = bundle.as_ref().ok().map(|bundle| bundle.stored.end).filter(|&end| end < self.row().end);
+            cursor = bundle
+                .as_ref()
+                .ok()
+                .map(|bundle| bundle.stored.end)
+                .filter(|&end| end < self.row().end);
             Some(bundle)
         })
     }
@@ -106,7 +112,12 @@ impl<'a> Container<'a> {
             range: section.range.clone(),
         };
         let entries = sections.iter().map(entry).collect();
-        Bundle { stored: self.row(), compression: None, unpacked: Cow::Borrowed(self.file), entries }
+        Bundle {
+            stored: self.row(),
+            compression: None,
+            unpacked: Cow::Borrowed(self.file),
+            entries,
+        }
     }
 }
 
@@ -116,7 +127,9 @@ fn host_layout(mut sections: Vec<HostSection>) -> Result<Layout> {
     }
     sections.retain(|section| section.name.starts_with(plain::MAGIC));
     if sections.is_empty() {
-        return Err(Diagnostic::error("a host ELF file with no GPU code: it has no `.hip_fatbin` section"));
+        return Err(Diagnostic::error(
+            "a host ELF file with no GPU code: it has no `.hip_fatbin` section",
+        ));
     }
     Ok(Layout::Sections(sections))
 }

@@ -31,7 +31,8 @@ pub fn sections<'a>(file: &'a [u8], header: &FileHeader) -> Result<Vec<HostSecti
         elf::SHN_XINDEX => headers[0].link as usize,
         index => index.into(),
     };
-    let names = headers.get(names_index).and_then(|names| read::slice(file, names.offset, names.size));
+    let names =
+        headers.get(names_index).and_then(|names| read::slice(file, names.offset, names.size));
     let described = |(index, section): (usize, &SectionHeader)| {
         Ok(HostSection {
             name: read::string(names.unwrap_or_default(), section.name)?,
@@ -39,5 +40,10 @@ pub fn sections<'a>(file: &'a [u8], header: &FileHeader) -> Result<Vec<HostSecti
             header_offset: header.sections_offset as usize + index * SectionHeader::SIZE,
         })
     };
-    headers.iter().enumerate().filter(|(_, section)| read::has_bytes(section)).map(described).collect()
+    headers
+        .iter()
+        .enumerate()
+        .filter(|(_, section)| read::has_bytes(section))
+        .map(described)
+        .collect()
 }

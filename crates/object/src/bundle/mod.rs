@@ -107,13 +107,18 @@ impl Entry {
 
     /// The target id, such as `gfx90a:xnack-`; `None` for an entry that is not for an AMD GPU.
     pub fn target_id(&self) -> Option<&str> {
-        self.id.find("-gfx").map(|dash| &self.id[dash + 1..])
+        target_id_in(&self.id)
     }
 
     /// Whether it is for the processor of `target_id`, with every setting that this states.
     pub fn is_for(&self, target_id: &str) -> bool {
         let own = || self.target_id().unwrap_or_default().split(':');
         target_id.split(':').all(|part| own().any(|found| found == part))
+    }
+
+    /// Whether a code object that [`id_for`] gives this id runs wherever this entry is picked.
+    pub fn accepts(&self, id: &str) -> bool {
+        target_id_in(id).is_some_and(|target_id| self.is_for(target_id))
     }
 
     /// The size in bytes, uncompressed.
@@ -130,11 +135,16 @@ impl Entry {
     }
 }
 
+fn target_id_in(id: &str) -> Option<&str> {
+    id.find("-gfx").map(|dash| &id[dash + 1..])
+}
+
 /// The id under which HIP looks for a code object.
 pub fn id_for(code_object: &[u8]) -> Result<String> {
     let abi = Object::parse(code_object)?.abi;
     let target = abi.target().ok_or_else(|| Diagnostic::error("it names no known processor"))?;
-    let kind = if abi.version().is_some_and(|version| version.number() < 4) { "hip" } else { "hipv4" };
+    let kind =
+        if abi.version().is_some_and(|version| version.number() < 4) { "hip" } else { "hipv4" };
     Ok(format!("{kind}-{}", target.full_id(&Triple::of(abi.os()))))
 }
 

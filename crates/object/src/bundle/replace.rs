@@ -15,7 +15,12 @@ impl<'a> Container<'a> {
     ///
     /// The bundle keeps its alignment and compression. In a host library nothing else may move, so
     /// a bundle that outgrows its place is an error.
-    pub fn replace(&self, bundle: &Bundle, entry: &Entry, contents: &[u8]) -> Result<Vec<Cow<'a, [u8]>>> {
+    pub fn replace(
+        &self,
+        bundle: &Bundle,
+        entry: &Entry,
+        contents: &[u8],
+    ) -> Result<Vec<Cow<'a, [u8]>>> {
         let foreign = || Diagnostic::error(format!("`{}` is not in this bundle", entry.id));
         let index = bundle.entries.iter().position(|own| own == entry).ok_or_else(foreign)?;
         if bundle.stored.start < self.row().start || bundle.stored.end > self.row().end {

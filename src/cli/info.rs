@@ -1,0 +1,146 @@
+//! `gfxas info`: the kernels of binaries, and what each of them takes.
+
+use std::path::PathBuf;
+
+use gfxas::bundle::Container;
+use gfxas::disasm::{self, KernelSummary, Limit, Summary};
+use gfxas::{Location, printable};
+use serde_json::{Value, json};
+
+use super::binary::{Binary, Choice, Member, no_match};
+use super::report::Outcome;
+use super::table::Align::{Left, Right};
+use super::table::{Column, JsonArray, print, print_table};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  gfxas info k.co\n  gfxas info librocrand.so --mcpu gfx90a --json"
+)]
+pub struct Arguments {
+    /// Code objects, offload bundles or host libraries
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print a JSON array with one item a kernel, for scripts
+    #[arg(long)]
+    json: bool,
+    /// Show names as they are stored, as `disasm --kernel` also takes them
+    #[arg(long)]
+    mangled: bool,
+    #[command(flatten)]
+    choice: Choice,
+}
+
+const COLUMNS: [Column; 12] = [
+    ("processor", Left),
+    ("wave", Right),
+    ("code", Right),
+    ("vgprs", Right),
+    ("agprs", Right),
+    ("sgprs", Right),
+    ("lds", Right),
+    ("scratch", Right),
+    ("args", Right),
+    ("occupancy", Right),
+    ("limited by", Left),
+    ("kernel", Left),
+];
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let mut array = JsonArray::default();
+    let mut separator = "";
+    let mut show = |binary: &Binary, member: Option<Member>| {
+        let name = member.map_or(binary.name.clone(), |member| member.name_in(binary));
+        let summary = disasm::summarize(member.map_or(binary.bytes(), |member| member.contents()))
+            .map_err(|fault| fault.at(Location::file(&name)))?;
+        if arguments.json {
+            return array.extend(
+                summary.kernels.iter().map(|kernel| record(binary, member, &summary, kernel)),
+            );
+        }
+        print(&format!("{}{}\n", std::mem::replace(&mut separator, "\n"), title(&name, &summary)))?;
+        let rows: Vec<_> =
+            summary.kernels.iter().map(|kernel| row(&summary, kernel, arguments.mangled)).collect();
+        if rows.is_empty() { Ok(()) } else { print_table(COLUMNS, &rows) }
+    };
+    for path in &arguments.files {
+        let binary = Binary::open(path)?;
+        if !Container::recognizes(binary.bytes()) {
+            show(&binary, None)?;
+            continue;
+        }
+        let mut found = false;
+        arguments.choice.each(&binary, |member| {
+            found |= member.is_for_gpu();
+            if member.is_for_gpu() { show(&binary, Some(member)) } else { Ok(()) }
+        })?;
+        if !found {
+            return Err(no_match(&binary));
+        }
+    }
+    if arguments.json { array.finish() } else { Ok(()) }
+}
+
+fn title(name: &str, summary: &Summary) -> String {
+    let version = summary.version.map(|version| format!(", code object v{}", version.number()));
+    let count = summary.kernels.len();
+    let plural = if count == 1 { "" } else { "s" };
+    format!(
+        "{}: {}{}, {count} kernel{plural}",
+        printable(name),
+        summary.target.id(),
+        version.unwrap_or_default()
+    )
+}
+
+fn row(summary: &Summary, kernel: &KernelSummary, mangled: bool) -> [String; 12] {
+    let occupancy = kernel.occupancy;
+    let demangled = (!mangled).then(|| kernel.demangled_name()).flatten();
+    [
+        summary.target.processor.name.into(),
+        kernel.wave_size.to_string(),
+        kernel.code_bytes.to_string(),
+        kernel.vgprs.to_string(),
+        kernel.agprs.to_string(),
+        kernel.sgprs.to_string(),
+        kernel.lds_bytes.to_string(),
+        kernel.scratch_bytes.to_string(),
+        kernel.arguments.iter().filter(|argument| !argument.is_hidden()).count().to_string(),
+        format!("{}/{}", occupancy.waves, occupancy.max_waves),
+        if occupancy.limit == Limit::Hardware { "-" } else { occupancy.limit.name() }.into(),
+        demangled.unwrap_or_else(|| kernel.name.clone()),
+    ]
+}
+
+fn record(
+    binary: &Binary,
+    member: Option<Member>,
+    summary: &Summary,
+    kernel: &KernelSummary,
+) -> Value {
+    let arguments = kernel.arguments.iter().map(|argument| {
+        json!({"name": argument.name, "kind": argument.kind, "offset": argument.offset, "size": argument.size})
+    });
+    json!({
+        "file": binary.name,
+        "bundle": member.map(|member| member.number),
+        "entry": member.map(|member| member.entry.id()),
+        "processor": summary.target.processor.name,
+        "target": summary.target.id(),
+        "code_object_version": summary.version.map(|version| version.number()),
+        "name": kernel.name,
+        "demangled_name": kernel.demangled_name(),
+        "wave_size": kernel.wave_size,
+        "code_bytes": kernel.code_bytes,
+        "vgprs": kernel.vgprs,
+        "agprs": kernel.agprs,
+        "sgprs": kernel.sgprs,
+        "lds_bytes": kernel.lds_bytes,
+        "scratch_bytes": kernel.scratch_bytes,
+        "kernarg_bytes": kernel.kernarg_bytes,
+        "arguments": arguments.collect::<Vec<_>>(),
+        "max_workgroup_size": kernel.max_workgroup_size,
+        "occupancy": kernel.occupancy.waves,
+        "max_occupancy": kernel.occupancy.max_waves,
+        "limited_by": kernel.occupancy.limit.name(),
+    })
+}
