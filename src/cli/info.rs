@@ -16,7 +16,7 @@ use super::table::{Column, JsonArray, print, print_table};
 #[command(
     after_help = "Examples:\n  gfxas info k.co\n  gfxas info librocrand.so --mcpu gfx90a --json"
 )]
-pub struct Arguments {
+pub struct Args {
     /// Code objects, offload bundles or host libraries
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -45,7 +45,7 @@ const COLUMNS: [Column; 12] = [
     ("kernel", Left),
 ];
 
-pub fn run(arguments: &Arguments) -> Outcome {
+pub fn run(arguments: &Args) -> Outcome {
     let mut array = JsonArray::default();
     let mut separator = "";
     let mut show = |binary: &Binary, member: Option<Member>| {

@@ -3,8 +3,8 @@
 mod binary;
 mod bundle;
 mod files;
-mod link;
 mod info;
+mod link;
 mod report;
 mod table;
 
@@ -24,7 +24,7 @@ struct Cli {
 enum Command {
     Link(link::Args),
     /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
-    Info(info::Arguments),
+    Info(info::Args),
     /// List, extract, create and replace the entries of clang offload bundles
     #[command(subcommand)]
     Bundle(bundle::Command),
@@ -37,7 +37,7 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> report::Outcome {
     match command {
         Command::Link(args) => link::run(args),
-        Command::Info(arguments) => info::run(&arguments),
+        Command::Info(args) => info::run(&args),
         Command::Bundle(command) => bundle::run(command),
     }
 }
