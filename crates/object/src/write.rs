@@ -1,5 +1,7 @@
 //! Writes a relocatable object, with every table and byte where llvm-mc puts it.
 
+use gfxas_target::Os;
+
 use crate::elf::records::{FileHeader, Record, RelEntry, SectionHeader, SymbolEntry, pad};
 use crate::elf::{self, strings};
 use crate::{Binding, GroupId, Object, Place, Section, SectionId, Symbol, SymbolId, SymbolKind};
@@ -20,7 +22,7 @@ impl Object<'_> {
         writer.write_contents();
         writer.write_groups();
         let relocation_names: Vec<String> =
-            writer.relocated().map(|(_, s)| [".rela", &s.name].concat()).collect();
+            writer.relocated().map(|(_, s)| [writer.form.prefix, &s.name].concat()).collect();
         let mut string_table = Vec::new();
         let symbol_names = writer.name_everything(&relocation_names, &mut string_table);
         writer.write_symbols(&symbol_names);
@@ -31,7 +33,19 @@ impl Object<'_> {
     }
 }
 
+/// How relocations are stored.
+struct Form {
+    prefix: &'static str,
+    kind: u32,
+    entry_size: u64,
+}
+
+const WITH_ADDENDS: Form = Form { prefix: ".rela", kind: elf::SHT_RELA, entry_size: 24 };
+/// Outside HSA, a relocation's addend is in the bytes that it fills.
+const WITHOUT_ADDENDS: Form = Form { prefix: ".rel", kind: elf::SHT_REL, entry_size: 16 };
+
 struct Writer<'a> {
+    form: Form,
     object: &'a Object<'a>,
     out: Vec<u8>,
     headers: Vec<SectionHeader>,
@@ -54,6 +68,7 @@ impl<'a> Writer<'a> {
             symbol_indices[id.index()] = index;
         }
         let mut writer = Self {
+            form: if object.abi.os() == Os::Hsa { WITH_ADDENDS } else { WITHOUT_ADDENDS },
             object,
             out,
             headers: vec![SectionHeader::default(), table_header(elf::SHT_STRTAB, 1, 0)],
@@ -93,7 +108,7 @@ impl<'a> Writer<'a> {
                 self.add_header(SectionHeader {
                     flags,
                     info: index,
-                    ..table_header(elf::SHT_RELA, 8, 24)
+                    ..table_header(self.form.kind, 8, self.form.entry_size)
                 });
             }
             if let Some(position) = group {
@@ -107,9 +122,11 @@ impl<'a> Writer<'a> {
         for header in &mut self.headers {
             header.link = match header.kind {
                 elf::SHT_SYMTAB => STRINGS_INDEX,
-                elf::SHT_RELA | elf::SHT_GROUP | elf::SHT_SYMTAB_SHNDX | elf::SHT_LLVM_ADDRSIG => {
-                    self.symbols_index
-                }
+                elf::SHT_RELA
+                | elf::SHT_REL
+                | elf::SHT_GROUP
+                | elf::SHT_SYMTAB_SHNDX
+                | elf::SHT_LLVM_ADDRSIG => self.symbols_index,
                 _ => 0,
             };
         }
@@ -225,6 +242,7 @@ impl<'a> Writer<'a> {
     }
 
     fn write_relocations(&mut self) {
+        let has_addends = self.form.kind == elf::SHT_RELA;
         let symbol_indices = std::mem::take(&mut self.symbol_indices);
         for (index, section) in self.relocated().collect::<Vec<_>>() {
             self.write(index, |out| {
@@ -232,7 +250,9 @@ impl<'a> Writer<'a> {
                     let symbol = relocation.symbol.map_or(0, |id| symbol_indices[id.index()]);
                     RelEntry { offset: relocation.offset, kind: relocation.kind as u32, symbol }
                         .put(out);
-                    relocation.addend.put(out);
+                    if has_addends {
+                        relocation.addend.put(out);
+                    }
                 }
             });
         }
