@@ -30,7 +30,7 @@ static MESSAGES: &[Named] = &[
     Named::new("MSG_GET_DOORBELL",                   10,  9..=10),
     Named::new("MSG_SAVEWAVE_HAS_TDM",               10, 12..=12).with(Features::GFX125),
     Named::new("MSG_GET_DDID",                       11, 10..=10),
-    Named::new("MSG_SYSMSG",                         15,  6..=10),
+    Named::new("MSG_SYSMSG",                         15,  6..=12),
     Named::new("MSG_RTN_GET_DOORBELL",              128, 11..=12),
     Named::new("MSG_RTN_GET_DDID",                  129, 11..=12),
     Named::new("MSG_RTN_GET_TMA",                   130, 11..=12),
@@ -86,10 +86,10 @@ impl Message {
     /// The operations that the message needs one of.
     fn operations(self, isa: &Isa) -> &'static [Named] {
         match self.id {
+            SYSMSG => SYSTEM_OPERATIONS,
             _ if isa.generation() >= FIRST_WITHOUT_OPERATIONS => &[],
             GS => &GEOMETRY_OPERATIONS[1..],
             GS_DONE => GEOMETRY_OPERATIONS,
-            SYSMSG => SYSTEM_OPERATIONS,
             _ => &[],
         }
     }

@@ -12,6 +12,8 @@ mod named;
 mod offset;
 mod policy;
 mod swizzle;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use basic::*;
 pub(crate) use buffer_format::*;

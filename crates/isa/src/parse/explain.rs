@@ -155,6 +155,9 @@ impl<'a> Parser<'a> {
         );
         let mut known: Vec<_> = self.modifiers().map(|(_, slot)| slot.keyword.text()).collect();
         known.dedup();
+        if let Some(help) = super::renamed::counterpart(word, &known) {
+            return error.with_help(help);
+        }
         match gfxas_diag::nearest(word, known.iter().copied()).filter(|_| keyword.is_none()) {
             Some(near) => error.with_help(format!("did you mean `{near}`?")),
             None if known.is_empty() => error,

@@ -13,6 +13,7 @@ mod operand;
 mod place;
 mod probe;
 mod register;
+mod renamed;
 
 use std::ops::Range;
 
