@@ -1,6 +1,7 @@
 //! The data, address and dimension of image instructions.
 
 use super::Codec;
+use super::immediate::store_low_bits;
 use super::named::unknown;
 use crate::flags::Features;
 use crate::image::{self, DIMENSIONS, FIRST_WITH_DIMENSIONS, LONGEST_LIST, Widths};
@@ -30,6 +31,18 @@ pub(crate) const IMAGE_ADDRESS: Codec = Codec {
 
 /// A list of the parts of a ray.
 pub(crate) const RAY_ADDRESS: Codec = Codec { parse: parse_ray_address, ..IMAGE_ADDRESS };
+
+/// `dmask`: a bit for each channel that is read or written.
+pub(crate) const CHANNEL_MASK: Codec = Codec::new(
+    |parser, slot| {
+        parser.expect(b':')?;
+        let start = parser.cursor.position;
+        let mask = parser.integer()?;
+        store_low_bits(parser, slot, start, mask);
+        Ok(())
+    },
+    super::HEX.print,
+);
 
 /// `dim:SQ_RSRC_IMG_2D`, or `dim:2D`.
 pub(crate) const DIMENSION: Codec = Codec::new(parse_dimension, |printer, slot| {

@@ -73,7 +73,7 @@ fn dropped_bits_are_reported() {
         gfx900 | s_load_dword s0, s[0:1], scc | scc | another register
         gfx900 | exp mrt0 v1, v2, v3, v3 compr | v2 | names each source twice
         gfx942 | buffer_inv sc0 nt | nt | no bit for `nt`
-        gfx1030 | image_load v0, v1, s[0:7] dmask:0x11 dim:1D | dmask:0x11 | to 15
+        gfx1030 | image_load v0, v1, s[0:7] dmask:0x11 dim:1D | 0x11 | to 15
         gfx1100 | s_delay_alu instid0(VALU_DEP_1)|instid0(VALU_DEP_2) | instid0 | named twice
         gfx1100 | s_sendmsg sendmsg(MSG_SYSMSG, 1) | MSG_SYSMSG, 1 | another message
         gfx1100 | s_sendmsg_rtn_b32 s0, 0x180 | 0x180 | to 255
@@ -137,7 +137,7 @@ fn memory_mistakes_are_explained() {
         gfx700 | s_load_dword s0, s[0:1], -4 | -4 | from 0 to
         gfx942 | buffer_load_dword v5, v2, s[8:11], 0 offen lds | v5 | no data register
         gfx942 | buffer_load_dword v5, v2, s[8:11], 0 |  | `offen`
-        gfx942 | buffer_load_dword v5, off, s[8:11], 0 offen | offen | needs
+        gfx942 | buffer_load_dword v5, off, s[8:11], 0 offen | offen | one VGPR with `offen`
         gfx90a | ds_write2_b32 v0, a1, v2 | v2 | all VGPRs or all AGPRs
         gfx90a | ds_gws_init v1 gds | v1 | must be even
         ",
@@ -177,7 +177,8 @@ fn decoded_instructions_name_their_true_registers() {
         let bytes: Vec<_> = words.words().iter().flat_map(|word| word.to_le_bytes()).collect();
         let decoded = isa.decode(&bytes).unwrap();
         let uses = isa.registers(&decoded).map(|it| {
-            let access = [(it.is_read, "r"), (it.is_written, "w")].map(|(is, letter)| if is { letter } else { "" });
+            let access = [(it.is_read, "r"), (it.is_written, "w")]
+                .map(|(is, letter)| if is { letter } else { "" });
             format!("{}:{}", it.register, access.concat())
         });
         assert_eq!(uses.collect::<Vec<_>>().join(" "), expected);

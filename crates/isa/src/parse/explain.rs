@@ -92,7 +92,13 @@ impl<'a> Parser<'a> {
             let expected = describe(slot, parser);
             match slot.kind {
                 Kind::Value => Error::new(next, format!("too few operands: expected {expected}")),
-                _ => Error::new(next, format!("expected {expected}")),
+                _ => {
+                    let error = Error::new(next, format!("expected {expected}"));
+                    match super::advice::on_missing(slot.keyword.text()) {
+                        Some(help) => error.with_help(help),
+                        None => error,
+                    }
+                }
             }
         })
     }
@@ -155,7 +161,7 @@ impl<'a> Parser<'a> {
         );
         let mut known: Vec<_> = self.modifiers().map(|(_, slot)| slot.keyword.text()).collect();
         known.dedup();
-        if let Some(help) = super::renamed::counterpart(word, &known) {
+        if let Some(help) = super::advice::on_left_over(word, &known) {
             return error.with_help(help);
         }
         match gfxas_diag::nearest(word, known.iter().copied()).filter(|_| keyword.is_none()) {
@@ -174,6 +180,9 @@ fn breadth(class: &Class) -> u32 {
 /// What a slot takes, in words.
 fn describe(slot: &Slot, parser: &Parser) -> String {
     let class = &slot.class;
+    if slot.kind != Kind::Value && slot.keyword.text().is_empty() {
+        return "another operand".into();
+    }
     if slot.kind != Kind::Value {
         return format!("`{}`", slot.keyword.text());
     }

@@ -4,6 +4,7 @@
 //! and constants are parsed once, however many forms are tried. No message is built on the way:
 //! only when every form has failed are they tried again, to find the failure that got furthest.
 
+mod advice;
 mod cursor;
 mod explain;
 mod literal;
@@ -13,7 +14,6 @@ mod operand;
 mod place;
 mod probe;
 mod register;
-mod renamed;
 
 use std::ops::Range;
 
