@@ -2,6 +2,7 @@
 
 mod binary;
 mod bundle;
+mod disasm;
 mod files;
 mod info;
 mod link;
@@ -23,6 +24,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Link(link::Args),
+    Disasm(disasm::Args),
     /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
     Info(info::Args),
     /// List, extract, create and replace the entries of clang offload bundles
@@ -37,6 +39,7 @@ pub fn run() -> ExitCode {
 fn dispatch(command: Command) -> report::Outcome {
     match command {
         Command::Link(args) => link::run(args),
+        Command::Disasm(args) => disasm::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Bundle(command) => bundle::run(command),
     }

@@ -39,6 +39,13 @@ impl Kernel {
         }
     }
 
+    pub fn header_size(&self) -> u64 {
+        match self.header {
+            Header::Descriptor(_) => KernelDescriptor::SIZE as u64,
+            Header::Code(_) => KernelCode::SIZE as u64,
+        }
+    }
+
     pub fn wave(&self, processor: &Processor) -> WaveSize {
         match &self.header {
             Header::Descriptor(descriptor) => descriptor.wave(processor),

@@ -1,0 +1,181 @@
+//! Turns a plan into source text.
+
+mod code;
+mod color;
+mod data;
+mod expression;
+mod frame;
+pub mod notes;
+mod symbol;
+
+use std::io::{self, Write};
+
+use gfxas_object::SectionId;
+use gfxas_target::WaveSize;
+use rayon::prelude::*;
+
+use crate::kernel::Header;
+use crate::layout::{Content, Piece};
+use crate::plan::Plan;
+
+/// Appends an indented line. Writing to a string cannot fail.
+macro_rules! put {
+    ($out:expr, $($format:tt)*) => {{
+        $out.push_str($crate::glossary::INDENT);
+        let _ = std::fmt::Write::write_fmt(&mut *$out, format_args!($($format)*));
+        $out.push('\n');
+    }};
+}
+use put;
+
+/// The bytes of input that one thread prints at a time.
+const BATCH_SIZE: u64 = 32 << 10;
+/// The batches that each thread prints before all are written.
+const BATCHES_AHEAD: usize = 4;
+
+/// A piece to print, and what changes before it.
+struct Job {
+    piece: usize,
+    opens_section: bool,
+    new_wave: Option<WaveSize>,
+}
+
+/// Prints into a buffer.
+struct Printer<'p> {
+    plan: &'p Plan<'p>,
+    out: &'p mut String,
+}
+
+/// Writes the source a few batches at a time, so that the text is never in memory whole.
+pub fn write(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
+    let text = |buffer: &mut String, print: &dyn Fn(&mut Printer)| {
+        buffer.clear();
+        print(&mut Printer { plan, out: buffer });
+        if plan.options.color {
+            *buffer = color::paint(buffer);
+        }
+    };
+    let ahead = if plan.is_parallel { BATCHES_AHEAD * rayon::current_num_threads() } else { 1 };
+    let mut buffers = vec![String::new(); ahead];
+    text(&mut buffers[0], &|printer| printer.opening());
+    out.write_all(buffers[0].as_bytes())?;
+
+    let jobs = jobs(plan);
+    let print = |(buffer, batch): (&mut String, &&[Job])| {
+        text(buffer, &|printer| batch.iter().for_each(|job| printer.job(job)));
+    };
+    for round in batches(plan, &jobs).chunks(ahead) {
+        if plan.is_parallel {
+            buffers.par_iter_mut().zip(round).for_each(print);
+        } else {
+            buffers.iter_mut().zip(round).for_each(print);
+        }
+        buffers[..round.len()].iter().try_for_each(|buffer| out.write_all(buffer.as_bytes()))?;
+    }
+
+    text(&mut buffers[0], &|printer| printer.closing());
+    out.write_all(buffers[0].as_bytes())
+}
+
+fn jobs(plan: &Plan) -> Vec<Job> {
+    // Addresses settle the order of a linked file, so its source can start with the code.
+    let rank = |piece: &Piece| {
+        let section = &plan.image.object[piece.start.section];
+        let is_note = section.kind == gfxas_object::elf::SHT_NOTE;
+        plan.image.object.linked.then_some((!section.is_code(), !section.is_allocated(), is_note))
+    };
+    let mut pieces: Vec<_> = plan.pieces().collect();
+    pieces.sort_by_key(|(_, piece)| rank(piece));
+    let (mut section, mut wave): (Option<SectionId>, _) = (None, plan.image.target.wave);
+    let job = |(index, piece): (usize, &Piece)| {
+        let has_wave =
+            matches!(piece.content, Content::Code | Content::Header(_)) && piece.size != 0;
+        let new_wave = (has_wave && piece.wave != wave).then_some(piece.wave);
+        wave = new_wave.unwrap_or(wave);
+        let opens_section = section.replace(piece.start.section) != Some(piece.start.section);
+        Job { piece: index, opens_section, new_wave }
+    };
+    pieces.into_iter().map(job).collect()
+}
+
+fn batches<'j>(plan: &Plan, jobs: &'j [Job]) -> Vec<&'j [Job]> {
+    let mut size = 0u64;
+    let fills_batch = |job: &Job| {
+        let piece = &plan.layout.pieces[job.piece];
+        // A header's text is as long as that of many instructions.
+        let weight = if matches!(piece.content, Content::Header(_)) { 512 } else { piece.size };
+        size = size.saturating_add(weight);
+        size >= BATCH_SIZE && std::mem::take(&mut size) > 0
+    };
+    let mut batches = Vec::new();
+    let ends = jobs.iter().map(fills_batch).enumerate().filter(|it| it.1).map(|it| it.0 + 1);
+    ends.chain([jobs.len()]).fold(0, |start, end| {
+        batches.push(&jobs[start..end]);
+        end
+    });
+    batches
+}
+
+impl Printer<'_> {
+    fn job(&mut self, job: &Job) {
+        let plan = self.plan;
+        let piece = &plan.layout.pieces[job.piece];
+        if job.opens_section {
+            self.section(piece.start.section);
+        }
+        if !plan.layout.symbols_in(piece).is_empty() {
+            self.out.push('\n');
+        }
+        if let Some(wave) = job.new_wave {
+            put!(self.out, ".gfxas_wave {}", wave.lanes());
+        }
+        if piece.align > 1 {
+            put!(self.out, ".p2align {}", piece.align.ilog2());
+        }
+        let mut marks = piece.share_of(&plan.marks);
+        match piece.content {
+            Content::Code => self.code(job.piece, &mut marks),
+            Content::Data => self.data(
+                piece.start,
+                piece.end(),
+                &mut marks,
+                &mut &plan.scans[job.piece].references[..],
+            ),
+            Content::Header(index) => self.header(index, piece, &mut marks),
+            Content::Notes => {
+                self.marks(&mut marks, piece.start.offset, piece.size);
+                self.out.push_str(&plan.notes[&piece.start.section]);
+            }
+        }
+        self.marks(&mut marks, piece.end(), 1);
+        self.sizes(piece);
+    }
+
+    fn header(&mut self, index: usize, piece: &Piece, marks: &mut symbol::Marks) {
+        let kernel = &self.plan.layout.kernels[index];
+        let mut target = self.plan.image.target;
+        target.wave = piece.wave;
+        self.marks(marks, piece.start.offset, piece.size);
+        match (&kernel.header, kernel.code_symbol) {
+            (Header::Descriptor(descriptor), Some(code)) => {
+                let name = self.name(code);
+                self.before_descriptor(kernel, code);
+                let block = format!(
+                    ".amdhsa_kernel {name}\n{}.end_amdhsa_kernel\n",
+                    descriptor.decode(&target)
+                );
+                self.out.push_str(&block);
+                self.after_descriptor(kernel, code);
+            }
+            (Header::Code(code), _) => {
+                self.out.push_str(&format!(
+                    ".amd_kernel_code_t\n{}.end_amd_kernel_code_t\n",
+                    code.lines(&target)
+                ));
+            }
+            (Header::Descriptor(_), None) => {
+                unreachable!("a descriptor without its kernel is printed as data")
+            }
+        }
+    }
+}
