@@ -97,5 +97,7 @@ flags! {
         OPTIONAL,
         UNORDERED,
         HIDDEN,
+        /// It is printed, but not written.
+        IMPLIED,
     }
 }

@@ -10,6 +10,33 @@ flags! {
         /// Runs on the vector unit.
         VALU,
 
+        /// A vector comparison.
+        COMPARE,
+        /// Runs on the transcendental unit.
+        TRANSCENDENTAL,
+        /// A dot product.
+        DOT,
+        /// A CDNA matrix product, sparse or not.
+        MFMA,
+        /// A sparse CDNA matrix product.
+        SMFMAC,
+        /// An RDNA matrix product, sparse or not.
+        WMMA,
+        /// Reads another lane's value through DPP or DPP8.
+        DPP,
+        /// Selects parts of registers through SDWA.
+        SDWA,
+        /// Two instructions, issued together.
+        DUAL,
+        /// A dual instruction in the longer encoding.
+        VOPD3,
+        /// Permutes lanes.
+        PERMLANE,
+        /// Moves one lane's value to or from a scalar register.
+        LANE,
+        /// Reads at most one scalar value, where others may read two.
+        ONE_SCALAR,
+
         /// Reads the scalar condition code.
         READS_SCC,
         /// Writes the scalar condition code.

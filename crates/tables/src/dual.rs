@@ -8,6 +8,8 @@ use crate::source::call;
 
 /// Marks a half that cannot come first.
 const SECOND_ONLY: &str = "second_only";
+/// Marks a half that cannot come second.
+const FIRST_ONLY: &str = "first_only";
 
 pub struct Pair {
     /// `first::second`, for each spelling of either.
@@ -28,7 +30,7 @@ pub fn is_half(row: &Row) -> bool {
 pub fn pair(x: &Row, y: &Row) -> Option<Pair> {
     let (encoding, x_operands) = encoding_and_operands(x)?;
     let (y_encoding, y_operands) = encoding_and_operands(y)?;
-    if encoding != y_encoding || x.words.contains(&SECOND_ONLY) {
+    if encoding != y_encoding || x.words.contains(&SECOND_ONLY) || y.words.contains(&FIRST_ONLY) {
         return None;
     }
     let mut words = vec![
@@ -38,7 +40,10 @@ pub fn pair(x: &Row, y: &Row) -> Option<Pair> {
         format!("_:second_half,bare,name={}", y.names[0]),
         format!("{encoding}_{y_operands}(y)"),
     ];
-    let extras = x.words[1..].iter().chain(&y.words[1..]).filter(|&&word| word != SECOND_ONLY);
+    let extras = x.words[1..]
+        .iter()
+        .chain(&y.words[1..])
+        .filter(|&&word| ![FIRST_ONLY, SECOND_ONLY].contains(&word));
     words.extend(extras.map(|&word| word.to_owned()));
     let spellings = x.names.iter().flat_map(|x| y.names.iter().map(move |y| format!("{x}::{y}")));
     Some(Pair { spellings: spellings.collect(), words })

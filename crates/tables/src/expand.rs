@@ -33,8 +33,11 @@ impl<'a> Scope<'a> {
         Ok(scope)
     }
 
-    pub fn layout(&self, name: &str) -> Result<&Layout<'a>> {
-        self.layouts.get(name).ok_or_else(|| self.missing("layout", name))
+    /// A layout, or with `a+b` the first extended by the second.
+    pub fn layout(&self, names: &str) -> Result<Layout<'a>> {
+        names.split('+').try_fold(Layout::default(), |base, name| {
+            Ok(base.extended(self.layouts.get(name).ok_or_else(|| self.missing("layout", name))?))
+        })
     }
 
     /// The words whose conditions hold.

@@ -96,6 +96,15 @@ impl<'a> Layout<'a> {
         Ok(layout)
     }
 
+    /// This layout with another's fields and words, which win over its own.
+    pub fn extended(mut self, other: &Self) -> Self {
+        self.fields.retain(|(name, _)| other.fields.iter().all(|(other, _)| other != name));
+        self.fields.extend(other.fields.iter().cloned());
+        self.marks.extend(other.marks.iter().cloned());
+        self.words.splice(0..0, other.words.iter().copied());
+        self
+    }
+
     /// The name and bits of `field`, `field.2`, `field.1-0` or, joined, `field.3/1-0`.
     pub fn field<'w>(&self, reference: &'w str) -> Result<(&'w str, Bits)> {
         let (name, selection) = reference.split_once('.').unwrap_or((reference, ""));

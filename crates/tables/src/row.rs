@@ -48,9 +48,7 @@ pub fn instruction_set(scope: &Scope, pool: &mut Pool) -> Result<InstructionSet>
     for statement in &scope.tables.rows {
         match statement.locate(resolve(statement, scope))? {
             Some(row) if dual::is_half(&row) => halves.push((statement, row)),
-            Some(row) => {
-                statement.locate(builder.add(row.names[0], &row.names, row.opcode, &row.words))?
-            }
+            Some(row) => statement.locate(builder.add_row(&row))?,
             None => {}
         }
     }
@@ -70,6 +68,13 @@ pub fn instruction_set(scope: &Scope, pool: &mut Pool) -> Result<InstructionSet>
 }
 
 impl Builder<'_> {
+    fn add_row(&mut self, row: &Row) -> Result<()> {
+        let more = vector::spellings(row.names[0], &row.words, self.scope)?;
+        let spellings: Vec<_> =
+            row.names.iter().copied().chain(more.iter().map(String::as_str)).collect();
+        self.add(row.names[0], &spellings, row.opcode, &row.words)
+    }
+
     fn add<S: AsRef<str>>(
         &mut self,
         name: &str,

@@ -64,7 +64,7 @@ pub struct Template {
 
 pub fn compile(form: &[String], scope: &Scope, pool: &mut Pool) -> Result<Template> {
     let mut words: Vec<&str> = form.iter().map(String::as_str).collect();
-    let layout = scope.layout(setting(&words, "layout").ok_or("the form names no layout")?)?;
+    let layout = &scope.layout(setting(&words, "layout").ok_or("the form names no layout")?)?;
     words.extend(&layout.words);
 
     let (mut slots, mut rules, mut traits) = (Vec::new(), Vec::new(), BTreeSet::new());

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::Result;
 use crate::expand::Scope;
 use crate::layout::{Bits, Layout};
+use crate::profile::Profile;
 use crate::shape::Pool;
 use crate::source::number;
 
@@ -12,7 +13,8 @@ use crate::source::number;
 const FIRST_VGPR: u32 = 256;
 /// Options that name one bit of the encoding, in the order of `Class::new`.
 const BIT_OPTIONS: [&str; 6] = ["neg", "abs", "sext", "high", "acc", "scalar"];
-const FLAG_OPTIONS: [&str; 6] = ["w", "rw", "bare", "required", "unordered", "hidden"];
+const FLAG_OPTIONS: [&str; 8] =
+    ["r", "implied", "w", "rw", "bare", "required", "unordered", "hidden"];
 const VALUE_OPTIONS: [&str; 5] = ["shift", "base", "name", "also", "arg"];
 
 pub struct Slot {
@@ -86,7 +88,7 @@ fn class_to_rust(
         flag_bits += &format!("{name}: Bit({position}), ");
         writes.extend(bits.map(|(_, bits)| bits));
     }
-    let (element, words) = element_and_words(ty, scope)?;
+    let (element, words) = element_and_words(ty, scope.profile)?;
     Ok(format!(
         "Class {{ accepts: {}, ty: Type::{element}, words: {words}, shift: {}, base: {base}, {flag_bits}}}",
         flags_to_rust("Accept", &accepts),
@@ -100,10 +102,13 @@ fn default_base(accepts: &BTreeSet<String>, bits: &Bits) -> u32 {
     if is_vector && bits.width() <= 8 { FIRST_VGPR } else { 0 }
 }
 
-fn element_and_words(ty: &str, scope: &Scope) -> Result<(String, u32)> {
+pub fn element_and_words(ty: &str, profile: &Profile) -> Result<(String, u32)> {
     let (element, words) = match (ty, ty.split_once('x')) {
-        (_, Some((element, words))) => (element, number(words)?),
-        ("mask", _) if scope.profile.has("wave32") => ("b32", 1),
+        (_, Some((element, words))) => {
+            let (words, divisor) = words.split_once('/').unwrap_or((words, "1"));
+            (element, number(words)?.div_ceil(number(divisor)?))
+        }
+        ("mask", _) if profile.has("wave32") => ("b32", 1),
         ("mask" | "b64", _) => ("b64", 2),
         ("f64" | "i64", _) => (ty, 2),
         ("b16" | "f16" | "bf16" | "f32" | "v2b16" | "v2f16" | "v2bf16", _) => (ty, 1),
@@ -150,6 +155,7 @@ impl<'w> Options<'w> {
             ("optional", is_modifier && !is_word && !has("required")),
             ("unordered", has("unordered")),
             ("hidden", has("hidden")),
+            ("implied", has("implied")),
         ];
         flags.into_iter().filter_map(|(name, on)| on.then_some(name))
     }

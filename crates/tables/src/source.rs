@@ -59,7 +59,11 @@ impl<'a> Tables<'a> {
         }
         statement.name = statement.words.remove(0);
         let bare = statement.name.split(['(', '@']).next().unwrap_or_default();
-        named.entry(bare).or_default().push(statement);
+        let namesakes = named.entry(bare).or_default();
+        if let Some(other) = namesakes.iter().find(|other| other.file != statement.file) {
+            return statement.locate(Err(format!("`{bare}` is also in {}", other.file)));
+        }
+        namesakes.push(statement);
         Ok(())
     }
 }

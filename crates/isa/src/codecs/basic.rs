@@ -77,8 +77,8 @@ pub(crate) fn store_within(
     slot: &Slot,
     range: RangeInclusive<i64>,
 ) -> Attempt {
-    let start = parser.cursor.position
-        - if slot.options.has(Options::MODIFIER) { parser.spelt.len() } else { 0 };
+    let is_modifier = slot.options.has(Options::MODIFIER);
+    let start = if is_modifier { parser.keyword_start() } else { parser.cursor.position };
     let value = number(parser, slot)?;
     if !range.contains(&value) {
         return parser.fail(|parser| {
@@ -116,6 +116,23 @@ fn parse_branch(parser: &mut Parser, slot: &Slot) -> Attempt {
 fn print_branch(printer: &mut Printer, slot: &Slot) {
     match printer.symbolic {
         Some(label) => printer.text(label),
+        None => printer.decimal(printer.value(slot)),
+    }
+}
+
+/// Consumes `:NAME`, and stores the name's place in a list.
+pub(crate) fn named(parser: &mut Parser, slot: &Slot, names: &[&'static str]) -> Attempt {
+    parser.expect(b':')?;
+    let value = super::named::one_of(parser, slot.keyword.text(), names)?;
+    parser.store(slot, value);
+    Ok(())
+}
+
+/// Prints `keyword:NAME`, or a number past the end of the list.
+pub(crate) fn print_named(printer: &mut Printer, slot: &Slot, names: &[&str]) {
+    printer.label(slot);
+    match names.get(printer.value(slot) as usize) {
+        Some(name) => printer.text(name),
         None => printer.decimal(printer.value(slot)),
     }
 }

@@ -7,6 +7,9 @@ mod export;
 mod hardware_register;
 mod image;
 mod immediate;
+mod interpolation;
+mod lanes;
+mod matrix;
 mod message;
 mod named;
 mod offset;
@@ -14,6 +17,7 @@ mod policy;
 mod swizzle;
 #[cfg(test)]
 mod tests;
+mod vector;
 
 pub(crate) use basic::*;
 pub(crate) use buffer_format::*;
@@ -22,10 +26,14 @@ pub(crate) use export::*;
 pub(crate) use hardware_register::*;
 pub(crate) use image::*;
 pub(crate) use immediate::*;
+pub(crate) use interpolation::*;
+pub(crate) use lanes::*;
+pub(crate) use matrix::*;
 pub(crate) use message::*;
 pub(crate) use offset::*;
 pub(crate) use policy::*;
 pub(crate) use swizzle::*;
+pub(crate) use vector::*;
 
 use crate::model::Slot;
 use crate::parse::{Attempt, Parser};

@@ -4,7 +4,7 @@ use super::{Attempt, Miss, Parser};
 use crate::flags::Options;
 use crate::instruction::Spelling;
 use crate::model::{Form, Kind, Name, Slot};
-use crate::tables;
+use crate::{Traits, tables};
 
 impl Parser<'_> {
     /// Encodes the statement in the first form whose slots take it, and checks that form's rules.
@@ -15,7 +15,11 @@ impl Parser<'_> {
             self.cursor = operands;
             if self.fill(form).is_ok() {
                 self.forget_failures();
-                return form.shape().rules().try_for_each(|rule| rule(self));
+                let verdict = form.shape().rules().try_for_each(|rule| rule(self));
+                // A pair that breaks the short encoding's rules may suit the long one.
+                if verdict.is_ok() || !form.traits().has(Traits::DUAL) {
+                    return verdict;
+                }
             }
         }
         Err(Miss(()))
@@ -35,7 +39,9 @@ impl Parser<'_> {
         let slots = shape.slots();
         let mut index = 0;
         while let Some(slot) = slots.get(index) {
-            if !slot.options.has(Options::MODIFIER) {
+            if slot.options.has(Options::IMPLIED) {
+                self.scalar_reads += 1;
+            } else if !slot.options.has(Options::MODIFIER) {
                 self.take(index, slot)?;
             } else if !self.cursor.at_end() && self.take_modifier(index, slots)? {
                 continue;

@@ -114,6 +114,11 @@ impl<'a> Parser<'a> {
         slot.bits.set(&mut self.instruction.words, value);
     }
 
+    /// For a modifier's codec, before it has consumed anything: where the keyword starts.
+    pub fn keyword_start(&self) -> usize {
+        self.cursor.token_end - self.spelt.len()
+    }
+
     /// Where a field's operand or modifier was written, if it was.
     pub fn span(&self, field: Field) -> Option<Range<usize>> {
         let slots = self.instruction.slots().iter().enumerate();

@@ -111,7 +111,7 @@ impl Parser<'_> {
                 .with_help("the `_e64` encoding reaches every register")
             });
         }
-        if register.index % 2 != 0 && slot.class.needs_even_start(self.isa) {
+        if !register.index.is_multiple_of(2) && slot.class.needs_even_start(self.isa) {
             return self.fail_weakly(RIGHT_KIND, |parser| {
                 let processor = parser.isa.processor;
                 Error::new(operand.range(), format!("`{register}` is not aligned: on {processor} it must start at an even register"))

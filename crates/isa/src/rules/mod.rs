@@ -1,10 +1,14 @@
 //! Checks across the operands of a form that has matched. The tables name each as `!rule`.
 
+mod dual;
 mod image;
 mod memory;
+mod vector;
 
+pub(crate) use dual::*;
 pub(crate) use image::*;
 pub(crate) use memory::*;
+pub(crate) use vector::*;
 
 use crate::parse::{Attempt, Parser};
 

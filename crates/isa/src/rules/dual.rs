@@ -1,0 +1,74 @@
+//! The two halves of a dual instruction share the register file's ports.
+
+use crate::flags::{Features, Options};
+use crate::model::Field;
+use crate::parse::{Attempt, Parser};
+use crate::{File, Register, Traits};
+
+/// The fields of one half: its result and its sources.
+const HALVES: [[Field; 4]; 2] = [
+    [Field::VDSTX, Field::SRC0X, Field::SRC1X, Field::SRC2X],
+    [Field::VDSTY, Field::SRC0Y, Field::SRC1Y, Field::SRC2Y],
+];
+const BANKS: u16 = 4;
+
+/// The VGPR that a half uses on each port, with its field.
+type Ports = [Option<(Field, Register)>; 4];
+
+fn ports(parser: &Parser, fields: [Field; 4]) -> Ports {
+    let (mut ports, mut after_constant) = (Ports::default(), false);
+    let instruction = &parser.instruction;
+    for slot in instruction.slots() {
+        let Some(port) = fields.iter().position(|&field| field == slot.field) else {
+            after_constant = slot.bits.width() == 0;
+            continue;
+        };
+        let register = match port {
+            // As written: the encoding of the second result has no room for its low bit.
+            0 => Some(Register::new(
+                File::Vgpr,
+                slot.bits.get(&instruction.words) as u16,
+                slot.class.words.max(1),
+            )),
+            _ => instruction.register_in(slot, parser.isa).filter(|it| it.file == File::Vgpr),
+        };
+        // An addend comes through the third port: the result itself, or what follows `fmamk`'s constant.
+        let used = register.map(|register| (slot.field, register));
+        ports[if port == 2 && after_constant { 3 } else { port }] = used;
+        if port == 0 && slot.options.has(Options::READ) {
+            ports[3] = used;
+        }
+        after_constant = false;
+    }
+    ports
+}
+
+/// Each port serves the halves from different banks.
+pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
+    let [x, y] = HALVES.map(|fields| ports(parser, fields));
+    let is_long = parser.instruction.traits().has(Traits::VOPD3);
+    // From gfx12, the second of two moves reads through another port.
+    let are_moves = [x, y].iter().all(|ports| ports[2..] == [None, None]);
+    let skips_sources = are_moves && parser.isa.generation() >= 12;
+    for (port, pair) in x.into_iter().zip(y).enumerate() {
+        let (Some((_, first)), Some((field, second))) = pair else { continue };
+        let share = |banks: u16| {
+            (first.index..first.end())
+                .any(|a| (second.index..second.end()).any(|b| a % banks == b % banks))
+        };
+        let fault = match port {
+            0 if is_long => first.overlaps(second).then_some("must be different registers"),
+            0 => share(2).then_some("must be one even and one odd register"),
+            _ if skips_sources || first == second && parser.isa.has(Features::GFX125) => None,
+            3 if !is_long => {
+                share(2).then_some("are both addends, so one must be even and one odd")
+            }
+            _ => share(BANKS)
+                .then_some("must be in different banks: their numbers must differ modulo 4"),
+        };
+        if let Some(fault) = fault {
+            return parser.reject(field, |_| format!("`{first}` and `{second}` {fault}"));
+        }
+    }
+    Ok(())
+}
