@@ -118,5 +118,92 @@ flags! {
         INVALIDATES,
         /// Writes a vector cache back.
         WRITES_BACK,
+
+        /// Controls the program and computes nothing: the SOPP encoding.
+        CONTROL,
+        /// `s_nop`.
+        NOP,
+        /// `v_nop`.
+        VECTOR_NOP,
+        /// Calls the trap handler.
+        TRAPS,
+        /// Returns from the trap handler.
+        LEAVES_TRAP,
+        /// Fills the space after the last instruction.
+        PADDING,
+        /// Gives the address of the next instruction.
+        READS_PC,
+        /// A scalar move.
+        COPIES,
+        /// A scalar integer sum.
+        ADDS,
+        /// A scalar integer difference.
+        SUBTRACTS,
+        /// Adds `m0` to the number of a scalar register.
+        INDEXED,
+        /// Reads a hardware register.
+        GETS_STATE,
+        /// Writes a hardware register.
+        SETS_STATE,
+        /// Sets how denormals are handled.
+        SETS_DENORMALS,
+        /// Sets the high bits of vector register numbers.
+        SETS_HIGH_BITS,
+        /// Gets its result from outside the wave, as late as a scalar load does.
+        REPLIES,
+
+        /// Waits for `vmcnt`, `expcnt` and `lgkmcnt`, each a field.
+        WAITS_PACKED,
+        /// Waits for everything.
+        WAITS_IDLE,
+        /// Waits for results within the ALUs.
+        WAITS_ALU,
+        /// Waits for `vmcnt` or `loadcnt`.
+        WAITS_LOADS,
+        /// Waits for `vscnt` or `storecnt`.
+        WAITS_STORES,
+        /// Waits for `samplecnt`.
+        WAITS_SAMPLES,
+        /// Waits for `bvhcnt`.
+        WAITS_BVH,
+        /// Waits for `expcnt`.
+        WAITS_EXPORTS,
+        /// Waits for `lgkmcnt` or `dscnt`.
+        WAITS_LDS,
+        /// Waits for `kmcnt`.
+        WAITS_SCALAR,
+        /// Waits for `xcnt`.
+        WAITS_TRANSLATION,
+
+        /// Its data is the low half of a register.
+        LOW_HALF,
+        /// Its data is the high half of a register.
+        HIGH_HALF,
+        /// An atomic on floats.
+        FLOAT_ATOMIC,
+        /// Interpolates an attribute that it reads from LDS.
+        INTERPOLATES,
+        /// `v_div_fmas`.
+        ENDS_DIVISION,
+        /// A fused multiply-add of doubles.
+        DOUBLE_FMA,
+        /// The top two bits of `op_sel` choose a byte of the result.
+        SELECTS_BYTE,
+        /// Has the VOP3P encoding.
+        PACKED,
+        /// A matrix product of 32-bit floats.
+        SINGLE_MATRIX,
+        /// A matrix product of doubles.
+        DOUBLE_MATRIX,
+        /// A matrix product that takes half its passes where neither factor has 8-bit elements.
+        MIXED_FORMATS,
+        /// A matrix product that takes 2 passes.
+        PASSES_2,
+        /// A matrix product that takes 4 passes.
+        PASSES_4,
+        /// A matrix product that takes 8 passes.
+        PASSES_8,
+        /// A matrix product that takes 16 passes.
+        PASSES_16,
     }
 }
