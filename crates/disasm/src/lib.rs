@@ -3,7 +3,8 @@
 //!
 //! ```
 //! use gfxas_disasm::{Disassembly, Options};
-//! use gfxas_target::Target;
+//! use gfxas_object::{image, kernel};
+use gfxas_target::Target;
 //!
 //! let code = [0x02, 0x03, 0x02, 0x7e, 0xfe, 0xff, 0x82, 0xbf];
 //! let source = Disassembly::of_code(&code, Target::parse("gfx942")?, &Options::default())?.text();
@@ -16,9 +17,7 @@
 
 mod demangle;
 mod glossary;
-mod image;
 mod info;
-mod kernel;
 mod layout;
 mod names;
 mod pc;

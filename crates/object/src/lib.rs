@@ -16,6 +16,8 @@ mod bits;
 pub mod bundle;
 pub mod descriptor;
 pub mod elf;
+pub mod image;
+pub mod kernel;
 pub mod kernel_code;
 pub mod link;
 pub mod metadata;

@@ -2,17 +2,21 @@
 //! file is linked or relocatable.
 
 use gfxas_diag::Diagnostic;
-use gfxas_object::{Object, Place, Relocation, Section, SectionId, Symbol, elf, note};
 use gfxas_target::{Abi, CodeObjectVersion, Os, Processor, Target, Version};
+
+use crate::{Object, Place, Relocation, Section, SectionId, Symbol, elf, note};
 
 /// A place in a section. It may be the section's end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Spot {
+    /// The section.
     pub section: SectionId,
+    /// The bytes from its start.
     pub offset: u64,
 }
 
 impl Spot {
+    /// Another place in the same section.
     pub fn at(self, offset: u64) -> Self {
         Self { offset, ..self }
     }
@@ -21,7 +25,9 @@ impl Spot {
 /// A code object, with each section's relocations sorted and counted from its start.
 #[derive(Debug)]
 pub struct Image<'a> {
+    /// The contents.
     pub object: Object<'a>,
+    /// What the code runs on.
     pub target: Target,
     /// The loaded sections of a linked file, by address.
     loaded: Vec<SectionId>,
@@ -51,7 +57,8 @@ impl<'a> Image<'a> {
         Self { object, target, loaded: Vec::new() }
     }
 
-    fn new(object: Object<'a>, target: Target) -> Result<Self, Diagnostic> {
+    /// An object that is already in memory.
+    pub fn new(object: Object<'a>, target: Target) -> Result<Self, Diagnostic> {
         let mut image = Self { object, target, loaded: Vec::new() };
         if image.object.linked {
             let is_loaded = |section: &Section| section.is_allocated() && section.size() > 0;
@@ -77,6 +84,7 @@ impl<'a> Image<'a> {
         Ok(image)
     }
 
+    /// The sections, with their ids.
     pub fn sections(&self) -> impl Iterator<Item = (SectionId, &Section<'a>)> {
         (0..).map(SectionId).zip(&self.object.sections)
     }
@@ -88,6 +96,7 @@ impl<'a> Image<'a> {
         self.spot_in(section, address - self.object[section].address)
     }
 
+    /// The place at an offset, if the section reaches that far.
     pub fn spot_in(&self, section: SectionId, offset: u64) -> Option<Spot> {
         (offset <= self.object[section].size()).then_some(Spot { section, offset })
     }

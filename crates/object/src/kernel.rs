@@ -1,13 +1,14 @@
 //! Finds the kernels of a code object.
 
-use gfxas_object::descriptor::KernelDescriptor;
-use gfxas_object::kernel_code::KernelCode;
-use gfxas_object::{RelocationKind, Symbol, SymbolId, SymbolKind};
 use gfxas_target::{Processor, WaveSize};
 use rustc_hash::FxHashMap;
 
+use crate::descriptor::KernelDescriptor;
 use crate::image::{Image, Spot};
+use crate::kernel_code::KernelCode;
+use crate::{RelocationKind, Symbol, SymbolId, SymbolKind};
 
+/// What a descriptor's symbol adds to the kernel's name.
 pub const DESCRIPTOR_SUFFIX: &str = ".kd";
 /// The hardware takes a kernel's address without its low eight bits.
 pub const ENTRY_ALIGN: u64 = 256;
@@ -15,14 +16,20 @@ pub const ENTRY_ALIGN: u64 = 256;
 /// What tells the hardware how to start a kernel.
 #[derive(Debug)]
 pub enum Header {
+    /// A descriptor, from code object version 3.
     Descriptor(KernelDescriptor),
+    /// An `amd_kernel_code_t` before the code.
     Code(Box<KernelCode>),
 }
 
+/// A kernel of a code object.
 #[derive(Debug)]
 pub struct Kernel {
+    /// How it is started.
     pub header: Header,
+    /// The header's symbol.
     pub header_symbol: SymbolId,
+    /// The header's place.
     pub header_at: Spot,
     /// The first instruction.
     pub entry: Option<Spot>,
@@ -31,6 +38,7 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The name, without `.kd`.
     pub fn name<'i>(&self, image: &'i Image) -> &'i str {
         let name = &image.object[self.header_symbol].name;
         match self.header {
@@ -39,6 +47,7 @@ impl Kernel {
         }
     }
 
+    /// The header's size in bytes.
     pub fn header_size(&self) -> u64 {
         match self.header {
             Header::Descriptor(_) => KernelDescriptor::SIZE as u64,
@@ -46,6 +55,7 @@ impl Kernel {
         }
     }
 
+    /// The wave size that the header asks for.
     pub fn wave(&self, processor: &Processor) -> WaveSize {
         match &self.header {
             Header::Descriptor(descriptor) => descriptor.wave(processor),
