@@ -3,8 +3,7 @@
 //!
 //! ```
 //! use gfxas_disasm::{Disassembly, Options};
-//! use gfxas_object::{image, kernel};
-use gfxas_target::Target;
+//! use gfxas_target::Target;
 //!
 //! let code = [0x02, 0x03, 0x02, 0x7e, 0xfe, 0xff, 0x82, 0xbf];
 //! let source = Disassembly::of_code(&code, Target::parse("gfx942")?, &Options::default())?.text();
@@ -30,6 +29,7 @@ mod select;
 use std::io::{self, Write};
 
 use gfxas_diag::Diagnostic;
+use gfxas_object::{image, kernel};
 use gfxas_target::{Target, WaveSize};
 
 use image::Image;
