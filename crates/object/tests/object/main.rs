@@ -1,5 +1,6 @@
 //! Tests of the object formats. Expected bytes were recorded from LLVM 22 for inputs written here.
 
+mod bundle;
 mod descriptor;
 mod files;
 mod link;

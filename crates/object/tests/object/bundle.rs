@@ -1,0 +1,156 @@
+//! Offload bundles. `plain.bundle` and `zstd.bundle` are clang-offload-bundler's, for `ENTRIES`.
+
+use gfxas_diag::Diagnostic;
+use gfxas_object::bundle::{self, Bundle, Compression, Container, Format, Method};
+use gfxas_object::{Object, Section, elf};
+
+use crate::Random;
+
+const PLAIN: &[u8] = include_bytes!("data/plain.bundle");
+const ZSTD: &[u8] = include_bytes!("data/zstd.bundle");
+const ENTRIES: [(&str, &[u8]); 3] = [
+    (bundle::HOST_ID, b""),
+    ("hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-", b"first code"),
+    ("hipv4-amdgcn-amd-amdhsa--gfx1100", b"second code, second code"),
+];
+
+fn created(compression: Option<(Method, u16)>) -> Vec<u8> {
+    let mut format = Format::default();
+    format.align = 16;
+    format.compression = compression.map(|(method, version)| {
+        let mut compression = Compression::default();
+        (compression.method, compression.version) = (method, version);
+        compression
+    });
+    bundle::create(&ENTRIES, &format).unwrap()
+}
+
+fn bundles(file: &[u8]) -> Result<Vec<Bundle<'_>>, Diagnostic> {
+    Container::open(file)?.bundles().collect()
+}
+
+fn entries<'b>(bundle: &'b Bundle) -> Vec<(&'b str, &'b [u8])> {
+    bundle.entries().iter().map(|entry| (entry.id(), bundle.contents(entry))).collect()
+}
+
+/// An x86-64 object with these sections.
+fn host(sections: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut object = Object::default();
+    for &(name, data) in sections {
+        let mut section = Section::new(name, elf::SHT_PROGBITS, elf::SHF_ALLOC);
+        section.data = data.into();
+        object.add_section(section);
+    }
+    let mut file = object.to_bytes();
+    file[18] = 62;
+    file
+}
+
+fn replaced(file: &[u8], contents: &[u8]) -> Result<Vec<u8>, Diagnostic> {
+    let bundle = &bundles(file)?[0];
+    Ok(Container::open(file)?.replace(bundle, &bundle.entries()[1], contents)?.concat())
+}
+
+#[test]
+fn clangs_bundles_are_read_and_written_alike() {
+    assert_eq!(entries(&bundles(PLAIN).unwrap()[0]), ENTRIES);
+    assert_eq!(entries(&bundles(ZSTD).unwrap()[0]), ENTRIES);
+    assert_eq!(created(None), PLAIN);
+    // The magic, version and method, then the unpacked size and the hash.
+    let ours = created(Some((Method::Zstd, 3)));
+    assert_eq!((&ours[..8], &ours[16..32]), (&ZSTD[..8], &ZSTD[16..32]));
+}
+
+#[test]
+fn every_kind_of_bundle_can_follow_every_other() {
+    let kinds = [Method::Zlib, Method::Zstd]
+        .into_iter()
+        .flat_map(|method| [1, 2, 3].map(|it| Some((method, it))));
+    let parts: Vec<_> = kinds.chain([None]).map(created).collect();
+    for row in [parts.concat(), parts.join(&[0; 100][..])] {
+        for file in [host(&[(".hip_fatbin", &row)]), row] {
+            let found = bundles(&file).unwrap();
+            assert_eq!(found.len(), parts.len());
+            found.iter().for_each(|bundle| assert_eq!(entries(bundle), ENTRIES));
+        }
+    }
+}
+
+#[test]
+fn a_bare_bundle_grows_and_stays_compressed() {
+    let file = replaced(&[ZSTD, PLAIN].concat(), &[7; 5000]).unwrap();
+    let found = bundles(&file).unwrap();
+    assert_eq!(entries(&found[0]), [ENTRIES[0], (ENTRIES[1].0, &[7; 5000]), ENTRIES[2]]);
+    assert_eq!(found[0].compression(), Some(Compression::default()));
+    assert_eq!(entries(&found[1]), ENTRIES);
+}
+
+#[test]
+fn in_a_library_nothing_else_moves() {
+    let library = host(&[(".hip_fatbin", &[PLAIN, &[0; 32], PLAIN].concat())]);
+    let file = replaced(&library, &[7; 48]).unwrap();
+    let (before, after) = (bundles(&library).unwrap(), bundles(&file).unwrap());
+    assert_eq!(entries(&after[0]), [ENTRIES[0], (ENTRIES[1].0, &[7; 48]), ENTRIES[2]]);
+    assert_eq!(file[..before[0].offset()], library[..before[0].offset()]);
+    assert_eq!(file[before[1].offset()..], library[before[1].offset()..]);
+
+    let refusal = replaced(&library, &[7; 49]).unwrap_err().message;
+    assert!(refusal.contains("does not fit") && refusal.contains("16 more"), "{refusal}");
+}
+
+#[test]
+fn a_host_object_has_a_section_for_each_entry() {
+    let names = ENTRIES.map(|(id, _)| format!("__CLANG_OFFLOAD_BUNDLE__{id}"));
+    let object = host(&[0, 1, 2].map(|index| (&*names[index], ENTRIES[index].1)));
+    let file = replaced(&object, &[7; 99]).unwrap();
+    assert_eq!(
+        entries(&bundles(&file).unwrap()[0]),
+        [ENTRIES[0], (ENTRIES[1].0, &[7; 99]), ENTRIES[2]]
+    );
+    assert!(bundles(&host(&[])).unwrap_err().message.contains("no GPU code"));
+}
+
+#[test]
+fn an_entry_is_for_the_settings_that_it_states() {
+    let found = bundles(PLAIN).unwrap();
+    let is_for = |id| found[0].entries()[1].is_for(id);
+    assert_eq!(
+        ["gfx90a", "gfx90a:xnack-", "gfx90a:xnack+", "gfx90"].map(is_for),
+        [true, true, false, false]
+    );
+}
+
+#[test]
+fn an_id_cannot_lead_out_of_a_folder() {
+    let file = bundle::create(&[("../../etc/x\0\\y", b"a")], &Format::default()).unwrap();
+    assert_eq!(bundles(&file).unwrap()[0].entries()[0].file_name(), "______etc_x__y.co");
+}
+
+#[test]
+fn stated_sizes_are_not_believed() {
+    let with = |file: &[u8], at: usize, size: u64| {
+        let file = [&file[..at], &size.to_le_bytes(), &file[at + 8..]].concat();
+        bundles(&file).unwrap_err().to_string()
+    };
+    assert!(with(ZSTD, 16, 1 << 40).contains("--max-decompressed"));
+    assert!(with(ZSTD, 16, 1 << 29).contains("does not unpack to its stated"));
+    assert!(with(ZSTD, 24, 1).contains("hash"));
+    assert!(with(PLAIN, 24, u64::MAX).contains("table of entries"));
+    assert!(with(PLAIN, 40, u64::MAX).contains("past the end"));
+}
+
+#[test]
+fn damage_is_an_error_and_never_a_panic() {
+    let mut random = Random(4);
+    for file in [PLAIN, ZSTD, &host(&[(".hip_fatbin", PLAIN)])] {
+        (0..file.len()).for_each(|end| assert!(bundles(&file[..end]).is_err(), "cut at {end}"));
+        for _ in 0..2000 {
+            let damaged = random.damage(file, &[]);
+            if bundles(&damaged)
+                .is_ok_and(|found| found.first().is_some_and(|it| it.entries().len() > 1))
+            {
+                let _ = replaced(&damaged, b"new");
+            }
+        }
+    }
+}
