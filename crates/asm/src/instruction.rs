@@ -1,0 +1,101 @@
+//! Instructions: what the instruction set asks of the assembler, and where its answer goes.
+
+use gfxas_isa::{Assembled, Context, Error, FixupKind, Value};
+
+use crate::assembler::Assembler;
+use crate::cursor::Cursor;
+use crate::fixup::Field;
+
+/// The assembler, as seen from a statement that starts at a column.
+struct Surroundings<'a, 's, 'o> {
+    assembler: &'a mut Assembler<'s, 'o>,
+    column: usize,
+    /// Where the last deferred expression starts in the line.
+    deferred_at: usize,
+}
+
+impl Context for Surroundings<'_, '_, '_> {
+    fn expression(
+        &mut self,
+        statement: &str,
+        start: usize,
+        term_only: bool,
+    ) -> Result<(Value, usize), Error> {
+        let mut cursor = Cursor::within(statement, start);
+        let value = if term_only {
+            let term = self.assembler.term(&mut cursor)?;
+            self.assembler.fold(term)
+        } else {
+            self.assembler.expression(&mut cursor)?
+        };
+        if matches!(value, Value::Deferred(_)) {
+            self.deferred_at = self.column + start;
+        }
+        Ok((value, cursor.since(start).end))
+    }
+
+    fn folds_case(&mut self, word: &str) -> bool {
+        let symbols = &self.assembler.symbols;
+        self.assembler.options.strict && symbols.find(word).is_none_or(|id| symbols[id].order == 0)
+    }
+
+    fn lossy(&mut self, loss: Error) {
+        self.assembler.report_loss(shifted(loss, self.column));
+    }
+}
+
+impl Assembler<'_, '_> {
+    /// Assembles the instruction that starts at a column of the cursor's line.
+    #[inline]
+    pub fn instruction(&mut self, column: usize, cursor: &Cursor) -> Result<(), Error> {
+        let Some(isa) = self.isa else { return Err(self.no_target(cursor)) };
+        let statement = cursor.text[column..].trim_ascii_end();
+        let mut surroundings = Surroundings { assembler: self, column, deferred_at: column };
+        let assembled = isa.assemble(statement, &mut surroundings).map_err(|e| shifted(e, column))?;
+        let deferred_at = surroundings.deferred_at;
+        self.count_registers(assembled.registers);
+        if self.listing.is_some() {
+            self.list_assembled(&isa, &assembled);
+        }
+        self.emit_instruction(&assembled, column, deferred_at);
+        Ok(())
+    }
+
+    #[inline]
+    fn emit_instruction(&mut self, assembled: &Assembled, column: usize, deferred_at: usize) {
+        let position = self.sections.position();
+        if self.options.record_origins {
+            let site = self.site(column);
+            self.instructions.push((position, site));
+        }
+        if let Some(fixup) = assembled.fixup {
+            let field = self.field_of(&fixup);
+            self.add_fixup(position.plus(fixup.offset.into()), field, fixup.value, deferred_at);
+        }
+        self.sections.current().has_instructions = true;
+        for word in assembled.instruction.words() {
+            self.emit(&word.to_le_bytes());
+        }
+    }
+
+    pub fn field_of(&self, fixup: &gfxas_isa::Fixup) -> Field {
+        let width = match fixup.kind {
+            FixupKind::Branch => return Field::Branch,
+            FixupKind::Literal32 => 4,
+            FixupKind::Literal64 => 8,
+        };
+        let is_relative = self.expressions.is_pc_relative(fixup.value);
+        if is_relative { Field::Relative(width) } else { Field::Data(width) }
+    }
+}
+
+/// An error in a statement, as one in the line where that starts at `column`.
+#[cold]
+fn shifted(error: Error, column: usize) -> Error {
+    let fault = error.into_fault();
+    let error = Error::new(fault.range.start + column..fault.range.end + column, fault.message);
+    match fault.help {
+        Some(help) => error.with_help(help),
+        None => error,
+    }
+}

@@ -1,0 +1,123 @@
+//! What a caller can choose.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use gfxas_target::{CodeObjectVersion, Target, Triple, WaveSize};
+
+use crate::Limits;
+
+/// How to assemble.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Options {
+    /// The processor and its settings. With `None`, `.amdgcn_target` must name them.
+    pub target: Option<Target>,
+    /// The wave size, in place of the target's.
+    pub wave: Option<WaveSize>,
+    /// The runtime that the code is for.
+    pub triple: Triple,
+    /// The code object version, unless the source names one.
+    pub code_object_version: Option<CodeObjectVersion>,
+    /// Whether a value that would be cut short is an error, and upper-case registers are taken.
+    /// Otherwise the bytes are LLVM's, with a warning.
+    pub strict: bool,
+    /// Whose rules for macros and symbols hold.
+    pub dialect: Dialect,
+    /// Symbols that are defined before the first line.
+    pub definitions: Vec<(String, i64)>,
+    /// Where `.include` and `.incbin` look, after the working folder.
+    pub include_folders: Vec<PathBuf>,
+    /// Debug information.
+    pub debug: DebugInfo,
+    /// What to make.
+    pub product: Product,
+    /// Whether to note where each instruction was written.
+    pub record_origins: bool,
+    /// When to give up on a source.
+    pub limits: Limits,
+}
+
+impl Options {
+    /// Strict assembly of an HSA object for a target.
+    pub fn new(target: Target) -> Self {
+        Self { target: Some(target), ..Self::default() }
+    }
+}
+
+impl Default for Options {
+    /// Strict assembly of an HSA object for the target that the source names.
+    fn default() -> Self {
+        Self {
+            target: None,
+            wave: None,
+            triple: Triple::hsa(),
+            code_object_version: None,
+            strict: true,
+            dialect: Dialect::default(),
+            definitions: Vec::new(),
+            include_folders: Vec::new(),
+            debug: DebugInfo::default(),
+            product: Product::Object,
+            record_origins: false,
+            limits: Limits::default(),
+        }
+    }
+}
+
+/// What the assembler makes of a source.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Product {
+    /// A relocatable object.
+    Object,
+    /// The statements after expansion, with instructions in their standard form.
+    Listing,
+    /// A listing with each instruction's bytes in a comment.
+    ListingWithEncodings,
+    /// Only the diagnostics of reading the source.
+    Nothing,
+}
+
+/// The settings for DWARF.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DebugInfo {
+    /// Whether to describe the assembly source itself, unless it has `.file` numbers of its own.
+    pub generate: bool,
+    /// The DWARF version, from 2 to 5; by default 4, or 5 after `.file 0`.
+    pub version: Option<u16>,
+    /// The folder that relative file names count from.
+    pub folder: String,
+    /// The name to record for the source, in place of its own.
+    pub main_file: Option<String>,
+    /// Starts of paths, each with what to record in its place.
+    pub prefix_map: Vec<(String, String)>,
+}
+
+/// The LLVM release whose rules for macros and symbols hold.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// As `Llvm19`, and `.altmacro` leaves a parameter's bare name alone.
+    Llvm14,
+    /// A symbol follows later changes to those in its expression, and `.set` may change one that
+    /// the command line defined.
+    Llvm19,
+    /// Today's rules.
+    #[default]
+    Llvm22,
+}
+
+impl FromStr for Dialect {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "llvm14" => Ok(Self::Llvm14),
+            "llvm19" => Ok(Self::Llvm19),
+            "llvm22" => Ok(Self::Llvm22),
+            _ => Err("the dialects are llvm14, llvm19 and llvm22".into()),
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! Sections, and the bytes that statements put in them.
+
+use std::ops::Range;
+
+use gfxas_isa::Error;
+use gfxas_object::{SectionId, elf};
+use rustc_hash::FxHashMap;
+
+use crate::assembler::Assembler;
+use crate::fixup::Fixup;
+use crate::layout::Gap;
+use crate::origin::Site;
+use crate::symbol::SymbolId;
+
+/// A place between two bytes. Its offset in the section is known after layout.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Position {
+    part: u32,
+    /// The gaps before it in the part.
+    gaps: u32,
+    /// The bytes before it in the part, without those of gaps.
+    offset: u64,
+}
+
+impl Position {
+    /// The place some bytes further on, with no gap between.
+    pub fn plus(self, bytes: u64) -> Self {
+        Self { offset: self.offset + bytes, ..self }
+    }
+}
+
+/// What tells one section from another.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct SectionKey {
+    pub name: String,
+    /// The symbol that names its group.
+    pub group: Option<SymbolId>,
+    /// A symbol in the section that it describes.
+    pub linked_to: Option<SymbolId>,
+    pub unique: Option<u32>,
+}
+
+impl SectionKey {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Attributes {
+    pub kind: u32,
+    pub flags: u64,
+    pub entry_size: u64,
+}
+
+impl Attributes {
+    pub const fn new(kind: u32, flags: u64) -> Self {
+        Self { kind, flags, entry_size: 0 }
+    }
+}
+
+pub struct Section {
+    pub key: SectionKey,
+    pub attributes: Attributes,
+    pub comdat: bool,
+    pub align: u64,
+    /// The turn of the section's own symbol in the symbol table.
+    pub order: u32,
+    pub has_instructions: bool,
+    /// Its subsections by number, each with its index among all parts.
+    pub parts: std::collections::BTreeMap<u32, u32>,
+}
+
+/// The contents of one subsection.
+#[derive(Default)]
+pub struct Part {
+    pub section: u32,
+    pub subsection: u32,
+    /// Whether it holds only zeros, which `zeros` counts in place of `data`.
+    pub is_virtual: bool,
+    pub data: Vec<u8>,
+    pub zeros: u64,
+    /// The stretches whose sizes wait for layout.
+    pub gaps: Vec<Gap>,
+    pub fixups: Vec<Fixup>,
+    /// Its offset in the section, after layout.
+    pub start: u64,
+}
+
+impl Part {
+    pub fn fixed_size(&self) -> u64 {
+        self.data.len() as u64 + self.zeros
+    }
+}
+
+/// The current subsection, and the one that `.previous` returns to.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Selection {
+    current: u32,
+    previous: Option<u32>,
+}
+
+pub struct Sections {
+    pub all: Vec<Section>,
+    pub parts: Vec<Part>,
+    by_key: FxHashMap<SectionKey, SectionId>,
+    pub selection: Selection,
+    /// What `.pushsection` saved.
+    pub stack: Vec<Selection>,
+    laid_out: bool,
+}
+
+impl Sections {
+    /// Just `.text`.
+    pub fn new() -> Self {
+        let mut sections = Self {
+            all: Vec::new(),
+            parts: Vec::new(),
+            by_key: FxHashMap::default(),
+            selection: Selection::default(),
+            stack: Vec::new(),
+            laid_out: false,
+        };
+        let code = Attributes::new(elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
+        let text = sections.add(SectionKey::named(".text"), code, 0);
+        sections.all[text.index()].align = 4;
+        sections.part_of(text, 0);
+        sections
+    }
+
+    pub fn len(&self) -> usize {
+        self.parts.len()
+    }
+
+    pub fn find(&self, key: &SectionKey) -> Option<SectionId> {
+        self.by_key.get(key).copied()
+    }
+
+    pub fn add(&mut self, key: SectionKey, attributes: Attributes, order: u32) -> SectionId {
+        let id = SectionId(self.all.len() as u32);
+        self.by_key.insert(key.clone(), id);
+        let (comdat, has_instructions, parts) = (false, false, Default::default());
+        self.all.push(Section { key, attributes, comdat, align: 1, order, has_instructions, parts });
+        id
+    }
+
+    fn part_of(&mut self, id: SectionId, subsection: u32) -> u32 {
+        let section = &mut self.all[id.index()];
+        let is_virtual = section.attributes.kind == elf::SHT_NOBITS;
+        *section.parts.entry(subsection).or_insert_with(|| {
+            self.parts.push(Part { section: id.0, subsection, is_virtual, ..Part::default() });
+            self.parts.len() as u32 - 1
+        })
+    }
+
+    pub fn select(&mut self, id: SectionId, subsection: u32) {
+        let previous = Some(self.selection.current);
+        self.selection = Selection { current: self.part_of(id, subsection), previous };
+    }
+
+    /// Returns to the subsection before the current one; false if there is none.
+    pub fn select_previous(&mut self) -> bool {
+        let Selection { current, previous: Some(previous) } = self.selection else { return false };
+        self.selection = Selection { current: previous, previous: Some(current) };
+        true
+    }
+
+    #[inline]
+    pub fn part(&mut self) -> &mut Part {
+        &mut self.parts[self.selection.current as usize]
+    }
+
+    #[inline]
+    pub fn current_id(&self) -> SectionId {
+        SectionId(self.parts[self.selection.current as usize].section)
+    }
+
+    #[inline]
+    pub fn current(&mut self) -> &mut Section {
+        let id = self.current_id();
+        &mut self.all[id.index()]
+    }
+
+    #[inline]
+    pub fn position(&self) -> Position {
+        self.end_of_part(self.selection.current)
+    }
+
+    /// The place after all that a section holds so far.
+    pub fn end_of(&self, id: SectionId) -> Position {
+        self.end_of_part(self.all[id.index()].parts.values().copied().next_back().unwrap_or(0))
+    }
+
+    #[inline]
+    fn end_of_part(&self, index: u32) -> Position {
+        let part = &self.parts[index as usize];
+        Position { part: index, gaps: part.gaps.len() as u32, offset: part.fixed_size() }
+    }
+
+    pub fn section_of(&self, position: Position) -> SectionId {
+        SectionId(self.parts[position.part as usize].section)
+    }
+
+    /// The current offset in the section, unless it waits for layout.
+    pub fn settled_offset(&self) -> Option<u64> {
+        let part = &self.parts[self.selection.current as usize];
+        (part.subsection == 0 && part.gaps.is_empty()).then(|| part.fixed_size())
+    }
+
+    /// The offset of a position in its section, after layout.
+    pub fn offset_of(&self, position: Position) -> u64 {
+        let part = &self.parts[position.part as usize];
+        let gaps = part.gaps[..position.gaps as usize].last().map_or(0, |gap| gap.total);
+        part.start + position.offset + gaps
+    }
+
+    /// The bytes from one position to another, if that is known.
+    pub fn distance(&self, from: Position, to: Position) -> Option<i64> {
+        if (from.part, from.gaps) == (to.part, to.gaps) {
+            return Some(to.offset.wrapping_sub(from.offset) as i64);
+        }
+        (self.laid_out && self.section_of(from) == self.section_of(to))
+            .then(|| self.offset_of(to).wrapping_sub(self.offset_of(from)) as i64)
+    }
+
+    pub fn is_laid_out(&self) -> bool {
+        self.laid_out
+    }
+
+    pub fn begin_layout(&mut self) {
+        self.laid_out = true;
+    }
+
+    /// Overwrites bytes that were emitted at a position.
+    pub fn patch(&mut self, position: Position, bytes: &[u8]) {
+        let (data, start) = (&mut self.parts[position.part as usize].data, position.offset as usize);
+        if let Some(old) = data.get_mut(start..start + bytes.len()) {
+            old.copy_from_slice(bytes);
+        }
+    }
+}
+
+impl Assembler<'_, '_> {
+    /// The section with this key, which is made with these attributes if there is none.
+    pub fn section(&mut self, key: SectionKey, attributes: Attributes) -> SectionId {
+        self.sections.find(&key).unwrap_or_else(|| {
+            if let Some(signature) = key.group {
+                self.symbols.register(signature);
+                self.symbols[signature].needed = true;
+            }
+            self.sections.add(key, attributes, self.symbols.next_turn())
+        })
+    }
+
+    /// Does some work in another section, and returns to the current one.
+    pub fn in_section<T>(
+        &mut self,
+        name: &str,
+        attributes: Attributes,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let outer = self.sections.selection;
+        let id = self.section(SectionKey::named(name), attributes);
+        self.sections.select(id, 0);
+        let result = work(self);
+        self.sections.selection = outer;
+        result
+    }
+
+    /// Appends bytes to the current section.
+    #[inline]
+    pub fn emit(&mut self, bytes: &[u8]) {
+        let part = self.sections.part();
+        if !part.is_virtual {
+            return part.data.extend_from_slice(bytes);
+        }
+        part.zeros += bytes.len() as u64;
+        if bytes.iter().any(|&byte| byte != 0) {
+            self.refuse_contents(self.passing_site(0));
+        }
+    }
+
+    /// Appends `count` copies of a pattern.
+    pub fn emit_copies(&mut self, pattern: &[u8], count: u64, at: Range<usize>) -> Result<(), Error> {
+        let length = count.saturating_mul(pattern.len() as u64);
+        let part = self.sections.part();
+        if part.is_virtual && length < 1 << 40 && pattern.iter().all(|&byte| byte == 0) {
+            part.zeros += length;
+            return Ok(());
+        }
+        self.count_output(length, at)?;
+        if length > 0 {
+            self.emit(&pattern.repeat(count as usize));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub fn refuse_contents(&mut self, site: Site) {
+        let message = format!("`{}` can hold only zeros", self.sections.current().key.name);
+        self.report_error_at(site, Error::new(0..0, message));
+    }
+}

@@ -1,0 +1,339 @@
+//! Symbols: labels, constants and names for expressions.
+
+use std::ops::{Index, IndexMut, Range};
+use std::rc::Rc;
+
+use gfxas_diag::Diagnostic;
+use gfxas_isa::{Deferred, Error, Value};
+use gfxas_object::{Binding, SymbolKind, Visibility};
+use rustc_hash::FxHashMap;
+
+use crate::Dialect;
+use crate::assembler::Assembler;
+use crate::cursor::Cursor;
+use crate::origin::Site;
+use crate::section::Position;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SymbolId(u32);
+
+impl SymbolId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Definition {
+    #[default]
+    Undefined,
+    Label(Position),
+    Constant(i64),
+    /// An expression whose value was not known when it was assigned.
+    Expression(Deferred),
+    /// Zeroed memory that the linker sets aside.
+    Common { align: u64 },
+    /// Local memory that the loader sets aside.
+    Lds { align: u64 },
+}
+
+/// Whether a defined symbol can be assigned again.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mutability {
+    #[default]
+    Fixed,
+    Variable,
+    /// Defined on the command line: only older dialects let the source change it.
+    FromOptions,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Symbol {
+    pub name: Rc<str>,
+    pub definition: Definition,
+    pub mutability: Mutability,
+    /// `None` means local if it is defined, and global if not.
+    pub binding: Option<Binding>,
+    pub kind: SymbolKind,
+    pub visibility: Visibility,
+    pub size: Option<(Value, Site)>,
+    /// Where it was defined, or else first used.
+    pub site: Site,
+    /// Its turn in the object's symbol table; 0 if it has none.
+    pub order: u32,
+    /// Whether it stays out of the object, as a `.L` label does.
+    pub temporary: bool,
+    /// Whether a relocation or a group needs it in the object, even if it is temporary.
+    pub needed: bool,
+    /// Whether a kept expression refers to it.
+    pub referenced: bool,
+    /// The symbol that took its name when that was assigned again.
+    successor: Option<SymbolId>,
+}
+
+impl Symbol {
+    pub fn is_defined(&self) -> bool {
+        self.definition != Definition::Undefined
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.binding.is_none_or(|binding| binding == Binding::Local)
+    }
+}
+
+/// The labels of one number: the last defined, and the next if it has been referred to.
+#[derive(Default)]
+struct Numbered {
+    last: Option<SymbolId>,
+    next: Option<SymbolId>,
+}
+
+#[derive(Default)]
+pub struct Symbols {
+    all: Vec<Symbol>,
+    by_name: FxHashMap<Rc<str>, SymbolId>,
+    numbered: FxHashMap<u64, Numbered>,
+    turns: u32,
+    temporaries: u32,
+    /// Changes whenever a kept expression may have changed its value.
+    pub epoch: u64,
+    /// The names from `.file`, each with its turn in the symbol table.
+    pub files: Vec<(u32, String)>,
+    /// The symbols from `.addrsig_sym`, once `.addrsig` has asked for their table.
+    pub address_significant: Vec<SymbolId>,
+    pub lists_address_significance: bool,
+}
+
+impl Index<SymbolId> for Symbols {
+    type Output = Symbol;
+
+    fn index(&self, id: SymbolId) -> &Symbol {
+        &self.all[id.index()]
+    }
+}
+
+impl IndexMut<SymbolId> for Symbols {
+    fn index_mut(&mut self, id: SymbolId) -> &mut Symbol {
+        &mut self.all[id.index()]
+    }
+}
+
+impl Symbols {
+    pub fn len(&self) -> usize {
+        self.all.len()
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
+        (0..self.all.len() as u32).map(SymbolId)
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<SymbolId> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The symbol of this name, which is made if there is none.
+    #[inline]
+    pub fn named(&mut self, name: &str) -> SymbolId {
+        self.find(name).unwrap_or_else(|| {
+            let temporary = name.starts_with(".L");
+            self.add_named(Symbol { name: name.into(), temporary, ..Symbol::default() })
+        })
+    }
+
+    /// A symbol that no name leads to.
+    pub fn temporary(&mut self) -> SymbolId {
+        let name = format!(".Ltmp{}", self.temporaries).into();
+        self.temporaries += 1;
+        self.add(Symbol { name, temporary: true, ..Symbol::default() })
+    }
+
+    fn add(&mut self, symbol: Symbol) -> SymbolId {
+        self.all.push(symbol);
+        SymbolId(self.all.len() as u32 - 1)
+    }
+
+    fn add_named(&mut self, symbol: Symbol) -> SymbolId {
+        let name = Rc::clone(&symbol.name);
+        let id = self.add(symbol);
+        self.by_name.insert(name, id);
+        id
+    }
+
+    /// The next turn in the symbol table, which lists symbols in order of first mention.
+    pub fn next_turn(&mut self) -> u32 {
+        self.turns = self.turns.saturating_add(1);
+        self.turns
+    }
+
+    /// Gives a symbol its turn in the symbol table, unless it has one.
+    pub fn register(&mut self, id: SymbolId) {
+        if self[id].order == 0 {
+            self[id].order = self.next_turn();
+        }
+    }
+
+    /// The symbol that now has this one's name.
+    #[inline]
+    pub fn latest(&self, mut id: SymbolId) -> SymbolId {
+        while let Some(successor) = self[id].successor {
+            id = successor;
+        }
+        id
+    }
+
+    /// Changes a symbol, for expressions that already refer to it too.
+    #[inline]
+    pub fn redefine_in_place(&mut self, id: SymbolId, definition: Definition) {
+        self.epoch += u64::from(self[id].referenced);
+        self[id].definition = definition;
+    }
+
+    /// Passes a symbol's name to a new one, so that earlier expressions keep the old value.
+    fn supersede(&mut self, old: SymbolId) -> SymbolId {
+        let new = self.add_named(Symbol { referenced: false, ..self[old].clone() });
+        (self[old].successor, self[old].temporary) = (Some(new), true);
+        new
+    }
+
+    /// The symbol for a label `number:` that is being defined.
+    pub fn next_numbered(&mut self, number: u64) -> SymbolId {
+        let id = self.forward_numbered(number);
+        self.numbered.insert(number, Numbered { last: Some(id), next: None });
+        id
+    }
+
+    /// What `1f` refers to.
+    pub fn forward_numbered(&mut self, number: u64) -> SymbolId {
+        self.numbered.get(&number).and_then(|labels| labels.next).unwrap_or_else(|| {
+            let id = self.temporary();
+            self.numbered.entry(number).or_default().next = Some(id);
+            id
+        })
+    }
+
+    /// What `1b` refers to.
+    pub fn backward_numbered(&self, number: u64) -> Option<SymbolId> {
+        self.numbered.get(&number)?.last
+    }
+
+    /// The numbers that were referred to as `1f`, and never defined after that.
+    pub fn missing_numbered(&self) -> Vec<(u64, SymbolId)> {
+        let waiting = |(&number, labels): (&u64, &Numbered)| Some((number, labels.next?));
+        let mut missing: Vec<_> = self.numbered.iter().filter_map(waiting).collect();
+        missing.sort_by_key(|&(_, id)| id.0);
+        missing
+    }
+}
+
+impl Assembler<'_, '_> {
+    /// Makes a symbol a label of the current place.
+    pub fn define_label(&mut self, id: SymbolId, at: Range<usize>) -> Result<(), Error> {
+        self.define(id, Definition::Label(self.sections.position()), at)
+    }
+
+    /// Defines a symbol for good.
+    pub fn define(&mut self, id: SymbolId, as_: Definition, at: Range<usize>) -> Result<(), Error> {
+        let id = match (self.symbols[id].is_defined(), self.symbols[id].mutability) {
+            (false, _) => id,
+            (true, Mutability::Variable) if self.symbols[id].referenced => self.symbols.supersede(id),
+            (true, Mutability::Variable) => id,
+            (true, _) => return Err(self.redefinition(id, at)),
+        };
+        let site = self.site(at.start);
+        let symbol = &mut self.symbols[id];
+        (symbol.definition, symbol.mutability, symbol.site) = (as_, Mutability::Fixed, site);
+        self.symbols.register(id);
+        Ok(())
+    }
+
+    /// Reads the expression that ends a statement, and gives its value to `name`.
+    pub fn assignment(
+        &mut self,
+        name: &str,
+        at: Range<usize>,
+        cursor: &mut Cursor,
+        may_change: bool,
+    ) -> Result<(), Error> {
+        let value = self.expression(cursor)?;
+        cursor.expect_end()?;
+        if name == "." {
+            return self.move_to(value, 0, cursor.whole());
+        }
+        let mut id = self.symbols.named(name);
+        if self.symbols[id].is_defined() {
+            id = self.prepare_to_reassign(id, may_change, at.clone())?;
+        }
+        let mutability = if may_change { Mutability::Variable } else { Mutability::Fixed };
+        self.symbols[id].mutability = mutability;
+        self.symbols.register(id);
+        let definition = match value {
+            Value::Known(constant) => {
+                self.symbols[id].site = Site { call: None, ..self.passing_site(at.start) };
+                Definition::Constant(constant)
+            }
+            Value::Deferred(expression) => {
+                self.symbols[id].site = self.site(at.start);
+                self.register_symbols_in(expression);
+                Definition::Expression(expression)
+            }
+        };
+        self.symbols.redefine_in_place(id, definition);
+        Ok(())
+    }
+
+    /// The symbol that takes a new value under a defined one's name.
+    fn prepare_to_reassign(
+        &mut self,
+        id: SymbolId,
+        may_change: bool,
+        at: Range<usize>,
+    ) -> Result<SymbolId, Error> {
+        let is_older = self.options.dialect < Dialect::Llvm22;
+        let symbol = &self.symbols[id];
+        let allowed = match symbol.mutability {
+            Mutability::Fixed => false,
+            Mutability::Variable => may_change,
+            Mutability::FromOptions => may_change && is_older,
+        };
+        if !allowed {
+            return Err(self.redefinition(id, at));
+        }
+        if is_older {
+            return Ok(id);
+        }
+        let id = if symbol.referenced { self.symbols.supersede(id) } else { id };
+        self.symbols[id].order = 0;
+        Ok(id)
+    }
+
+    #[cold]
+    fn redefinition(&self, id: SymbolId, at: Range<usize>) -> Error {
+        let Symbol { name, site, mutability, .. } = &self.symbols[id];
+        if *mutability == Mutability::FromOptions {
+            return Error::new(at, format!("`{name}` is already defined on the command line"))
+                .with_help("guard this line with `.ifndef`, or use `--dialect llvm19`");
+        }
+        if site.line == 0 {
+            return Error::new(at, format!("`{name}` is built in, and cannot be defined again"));
+        }
+        Error::new(at, format!("`{name}` is already defined"))
+            .with_help(format!("the first definition is at {}", self.origins.locate(*site)))
+    }
+
+    pub fn report_missing_numbered_labels(&mut self) {
+        for (number, id) in self.symbols.missing_numbered() {
+            let error = Diagnostic::error(format!("no label `{number}:` follows this line"));
+            self.report_at(self.symbols[id].site, error);
+        }
+    }
+
+    /// Advice for a name that is not defined.
+    pub fn suggest_symbol(&self, name: &str) -> Option<String> {
+        // Each suggestion reads every name, so a flood of errors goes without.
+        let ids = self.symbols.ids().take_while(|_| self.errors < 20);
+        let defined = ids.map(|id| &self.symbols[id]).filter(|symbol| symbol.is_defined());
+        let near = gfxas_diag::nearest(name, defined.map(|symbol| &*symbol.name))?;
+        Some(format!("did you mean `{near}`?"))
+    }
+}
