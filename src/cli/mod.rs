@@ -5,7 +5,9 @@ mod bundle;
 mod disasm;
 mod files;
 mod info;
+mod language;
 mod link;
+mod mc;
 mod report;
 mod table;
 
@@ -30,6 +32,7 @@ enum Command {
     /// List, extract, create and replace the entries of clang offload bundles
     #[command(subcommand)]
     Bundle(bundle::Command),
+    Mc(mc::Args),
 }
 
 pub fn run() -> ExitCode {
@@ -42,5 +45,6 @@ fn dispatch(command: Command) -> report::Outcome {
         Command::Disasm(args) => disasm::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Bundle(command) => bundle::run(command),
+        Command::Mc(args) => mc::run(args.words),
     }
 }

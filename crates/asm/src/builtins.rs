@@ -104,7 +104,8 @@ impl Assembler<'_, '_> {
         if let (Some(symbols), Some(target)) = (self.counters.per_kernel, &self.target) {
             let used = self.counters.used;
             let vgprs = target.total_vgprs(used.vgprs.into(), used.agprs.into()) as i64;
-            for (id, count) in symbols.into_iter().zip([used.sgprs.into(), vgprs, used.agprs.into()])
+            for (id, count) in
+                symbols.into_iter().zip([used.sgprs.into(), vgprs, used.agprs.into()])
             {
                 self.symbols[id].definition = Definition::Constant(count);
             }

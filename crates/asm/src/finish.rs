@@ -51,7 +51,8 @@ impl Assembler<'_, '_> {
         }
         for reference in references {
             let (offset, kind, addend) = (reference.offset, reference.kind, reference.addend);
-            let relocation = Relocation { offset, kind, symbol: numbering.of(reference.base), addend };
+            let relocation =
+                Relocation { offset, kind, symbol: numbering.of(reference.base), addend };
             object[reference.section].relocations.push(relocation);
         }
         self.write_groups(&numbering, &mut object);

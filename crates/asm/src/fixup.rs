@@ -93,7 +93,8 @@ impl Assembler<'_, '_> {
     /// Fills in every field, and gives the relocations that remain.
     pub fn resolve_fixups(&mut self) -> Vec<Reference> {
         let sections = self.sections.all.iter();
-        let parts: Vec<u32> = sections.flat_map(|section| section.parts.values().copied()).collect();
+        let parts: Vec<u32> =
+            sections.flat_map(|section| section.parts.values().copied()).collect();
         let mut references = Vec::new();
         for part in parts {
             for fixup in std::mem::take(&mut self.sections.parts[part as usize].fixups) {
@@ -144,7 +145,8 @@ impl Assembler<'_, '_> {
     fn halve_local_constant(&mut self, value: Linear) -> Linear {
         if let (Some(plus), None) = (value.plus, value.minus)
             && self.symbols[plus].is_local()
-            && let Ok(Ok(base)) = self.evaluate_symbol(plus, Labels::Measured).map(|v| v.as_number())
+            && let Ok(Ok(base)) =
+                self.evaluate_symbol(plus, Labels::Measured).map(|v| v.as_number())
         {
             let whole = base.wrapping_add(value.constant);
             let constant = match value.specifier {

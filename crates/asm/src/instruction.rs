@@ -51,7 +51,8 @@ impl Assembler<'_, '_> {
         let Some(isa) = self.isa else { return Err(self.no_target(cursor)) };
         let statement = cursor.text[column..].trim_ascii_end();
         let mut surroundings = Surroundings { assembler: self, column, deferred_at: column };
-        let assembled = isa.assemble(statement, &mut surroundings).map_err(|e| shifted(e, column))?;
+        let assembled =
+            isa.assemble(statement, &mut surroundings).map_err(|e| shifted(e, column))?;
         let deferred_at = surroundings.deferred_at;
         self.count_registers(assembled.registers);
         if self.listing.is_some() {

@@ -36,11 +36,24 @@ impl Pattern {
 #[derive(Debug, Clone, Copy)]
 pub enum Stretch {
     /// Up to a multiple of `to`, unless that takes more than `most`. Code is padded with `s_nop`.
-    Align { to: u64, fill: Option<Pattern>, most: u64 },
-    Fill { count: Value, pattern: Pattern },
+    Align {
+        to: u64,
+        fill: Option<Pattern>,
+        most: u64,
+    },
+    Fill {
+        count: Value,
+        pattern: Pattern,
+    },
     /// Up to an offset in the section.
-    Origin { target: Value, fill: u8 },
-    Leb128 { value: Value, signed: bool },
+    Origin {
+        target: Value,
+        fill: u8,
+    },
+    Leb128 {
+        value: Value,
+        signed: bool,
+    },
 }
 
 /// `count` copies of `pattern`, after some zeros.
@@ -144,7 +157,12 @@ impl Assembler<'_, '_> {
     }
 
     /// The offset that a number or a label of a section stands for, during or after layout.
-    pub fn offset_in(&mut self, id: SectionId, value: Value, at: Range<usize>) -> Result<i64, Error> {
+    pub fn offset_in(
+        &mut self,
+        id: SectionId,
+        value: Value,
+        at: Range<usize>,
+    ) -> Result<i64, Error> {
         if let Value::Deferred(expression) = value
             && let Ok(linear) = self.evaluate(expression, Labels::Measured)
             && let (Some(plus), None) = (linear.plus, linear.minus)
@@ -187,7 +205,8 @@ impl Assembler<'_, '_> {
             }
             let mut total = 0;
             for index in 0..self.sections.parts[part].gaps.len() {
-                let Gap { at, stretch, site, ref filling, .. } = self.sections.parts[part].gaps[index];
+                let Gap { at, stretch, site, ref filling, .. } =
+                    self.sections.parts[part].gaps[index];
                 let last_size = filling.size();
                 let filling = self.filling(stretch, id, start + at + total, last_size, 0..0);
                 let filling = filling.and_then(|filling| self.admit(filling, pass));
@@ -252,7 +271,9 @@ fn padding(
     at: Range<usize>,
 ) -> Result<Filling, Error> {
     match fill {
-        None if is_code => Ok(Filling { zeros: length % 4, ..Filling::of(S_NOP.into(), length / 4) }),
+        None if is_code => {
+            Ok(Filling { zeros: length % 4, ..Filling::of(S_NOP.into(), length / 4) })
+        }
         None => Ok(Filling::of(vec![0], length)),
         Some(pattern) if length.is_multiple_of(pattern.width.into()) => {
             Ok(Filling::of(pattern.bytes(), length / u64::from(pattern.width)))

@@ -15,6 +15,8 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 
+#![allow(dead_code, reason = "the AMD GPU and DWARF directives are not in yet")]
+
 mod amdgpu;
 mod assembler;
 mod builtins;
@@ -48,7 +50,8 @@ use gfxas_target::Target;
 
 pub use limits::{Limit, Limits};
 pub use listing::list_instruction;
-pub use options::{DebugInfo, Dialect, Options, Product};
+pub use literal::parse_integer;
+pub use options::{DebugInfo, Dialect, Options, Product, Warnings};
 pub use origin::{Origin, Origins};
 
 /// Reads the file at a path, for `.include` and `.incbin`.

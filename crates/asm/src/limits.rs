@@ -103,7 +103,9 @@ impl Limits {
         std::thread::scope(|scope| {
             let builder = std::thread::Builder::new().stack_size(bytes as usize);
             match builder.spawn_scoped(scope, &work) {
-                Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                Ok(thread) => {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }
                 Err(_) => work(),
             }
         })

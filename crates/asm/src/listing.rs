@@ -32,14 +32,17 @@ fn list(
         let padding = INSTRUCTION_WIDTH.saturating_sub(out.len() - start);
         out.extend(std::iter::repeat_n(' ', padding));
         out.push_str(" ; encoding: ");
-        let bytes = instruction.words().iter().flat_map(|word| word.to_le_bytes());
+        let normalized = instruction.normalized();
+        let bytes = normalized.words().iter().flat_map(|word| word.to_le_bytes());
         for (index, byte) in bytes.enumerate() {
             out.push(if index == 0 { '[' } else { ',' });
             if waiting.contains(&index) {
                 out.push('A');
             } else {
                 out.push_str("0x");
-                out.extend([byte >> 4, byte & 15].map(|n| char::from(b"0123456789abcdef"[n as usize])));
+                out.extend(
+                    [byte >> 4, byte & 15].map(|n| char::from(b"0123456789abcdef"[n as usize])),
+                );
             }
         }
         out.push(']');

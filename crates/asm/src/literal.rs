@@ -11,7 +11,10 @@ pub enum Number<'t> {
     /// The text of a number with a point or an exponent.
     Real(&'t str),
     /// A reference to a numbered label: `1b` or `1f`.
-    Label { number: u64, forward: bool },
+    Label {
+        number: u64,
+        forward: bool,
+    },
 }
 
 impl<'t> Cursor<'t> {
@@ -209,4 +212,12 @@ pub fn real_value(text: &str) -> Option<f64> {
     let exponent = i32::from(exponent.parse::<i16>().ok()?) - 4 * fraction.len() as i32;
     // In two steps, as the power alone may be out of range.
     Some(mantissa as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+}
+
+/// The value of an integer as a source would write it, perhaps after a minus sign.
+pub fn parse_integer(text: &str) -> Option<i64> {
+    let mut cursor = Cursor::within(text, 0);
+    let is_negative = cursor.eat(b'-');
+    let magnitude = cursor.integer().ok().filter(|_| cursor.at_end())? as i64;
+    Some(if is_negative { magnitude.wrapping_neg() } else { magnitude })
 }

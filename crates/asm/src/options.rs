@@ -22,6 +22,8 @@ pub struct Options {
     /// Whether a value that would be cut short is an error, and upper-case registers are taken.
     /// Otherwise the bytes are LLVM's, with a warning.
     pub strict: bool,
+    /// What becomes of warnings.
+    pub warnings: Warnings,
     /// Whose rules for macros and symbols hold.
     pub dialect: Dialect,
     /// Symbols that are defined before the first line.
@@ -54,6 +56,7 @@ impl Default for Options {
             triple: Triple::hsa(),
             code_object_version: None,
             strict: true,
+            warnings: Warnings::Show,
             dialect: Dialect::default(),
             definitions: Vec::new(),
             include_folders: Vec::new(),
@@ -77,6 +80,18 @@ pub enum Product {
     ListingWithEncodings,
     /// Only the diagnostics of reading the source.
     Nothing,
+}
+
+/// What becomes of warnings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Warnings {
+    /// They are reported.
+    Show,
+    /// They are dropped.
+    Hide,
+    /// They are errors.
+    Fail,
 }
 
 /// The settings for DWARF.

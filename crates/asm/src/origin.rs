@@ -160,7 +160,11 @@ impl<'a> Origins<'a> {
         source.locate(start + range.start.min(line.len())..start + range.end)
     }
 
-    pub(crate) fn with_calls(&self, mut diagnostic: Diagnostic, call: Option<CallId>) -> Diagnostic {
+    pub(crate) fn with_calls(
+        &self,
+        mut diagnostic: Diagnostic,
+        call: Option<CallId>,
+    ) -> Diagnostic {
         let mut calls: Vec<Call> = self.callers(call).collect();
         if calls.len() > MOST_CALLS_SHOWN {
             calls.drain(MOST_CALLS_SHOWN - 1..calls.len() - 1);

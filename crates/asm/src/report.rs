@@ -3,11 +3,11 @@
 use gfxas_diag::{Diagnostic, Location, Severity, Source};
 use gfxas_isa::Error;
 
-use crate::Limit;
 use crate::assembler::{Assembler, Flow};
 use crate::cursor::Cursor;
 use crate::literal::string_length;
 use crate::origin::Site;
+use crate::{Limit, Warnings};
 
 /// Characters that arrive by pasting, each with its name and what was meant.
 const LOOKALIKES: &[(&str, &str, &str)] = &[
@@ -88,7 +88,10 @@ impl Assembler<'_, '_> {
     }
 
     /// Adds a diagnostic that has its location, or needs none.
-    pub fn add_diagnostic(&mut self, diagnostic: Diagnostic) {
+    pub fn add_diagnostic(&mut self, mut diagnostic: Diagnostic) {
+        if self.options.warnings == Warnings::Fail {
+            diagnostic.severity = Severity::Error;
+        }
         if !self.has_room_for(diagnostic.severity) {
             return;
         }
@@ -106,8 +109,9 @@ impl Assembler<'_, '_> {
 
     fn has_room_for(&self, severity: Severity) -> bool {
         let most = self.options.limits[Limit::Errors].max(1);
-        match severity {
-            Severity::Error => self.errors <= most,
+        match (severity, self.options.warnings) {
+            (Severity::Error, _) | (_, Warnings::Fail) => self.errors <= most,
+            (_, Warnings::Hide) => false,
             _ => (self.diagnostics.len() as u64) < most,
         }
     }

@@ -140,7 +140,15 @@ impl Sections {
         let id = SectionId(self.all.len() as u32);
         self.by_key.insert(key.clone(), id);
         let (comdat, has_instructions, parts) = (false, false, Default::default());
-        self.all.push(Section { key, attributes, comdat, align: 1, order, has_instructions, parts });
+        self.all.push(Section {
+            key,
+            attributes,
+            comdat,
+            align: 1,
+            order,
+            has_instructions,
+            parts,
+        });
         id
     }
 
@@ -233,7 +241,8 @@ impl Sections {
 
     /// Overwrites bytes that were emitted at a position.
     pub fn patch(&mut self, position: Position, bytes: &[u8]) {
-        let (data, start) = (&mut self.parts[position.part as usize].data, position.offset as usize);
+        let (data, start) =
+            (&mut self.parts[position.part as usize].data, position.offset as usize);
         if let Some(old) = data.get_mut(start..start + bytes.len()) {
             old.copy_from_slice(bytes);
         }
@@ -281,7 +290,12 @@ impl Assembler<'_, '_> {
     }
 
     /// Appends `count` copies of a pattern.
-    pub fn emit_copies(&mut self, pattern: &[u8], count: u64, at: Range<usize>) -> Result<(), Error> {
+    pub fn emit_copies(
+        &mut self,
+        pattern: &[u8],
+        count: u64,
+        at: Range<usize>,
+    ) -> Result<(), Error> {
         let length = count.saturating_mul(pattern.len() as u64);
         let part = self.sections.part();
         if part.is_virtual && length < 1 << 40 && pattern.iter().all(|&byte| byte == 0) {

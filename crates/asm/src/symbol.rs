@@ -32,9 +32,13 @@ pub enum Definition {
     /// An expression whose value was not known when it was assigned.
     Expression(Deferred),
     /// Zeroed memory that the linker sets aside.
-    Common { align: u64 },
+    Common {
+        align: u64,
+    },
     /// Local memory that the loader sets aside.
-    Lds { align: u64 },
+    Lds {
+        align: u64,
+    },
 }
 
 /// Whether a defined symbol can be assigned again.
@@ -236,7 +240,9 @@ impl Assembler<'_, '_> {
     pub fn define(&mut self, id: SymbolId, as_: Definition, at: Range<usize>) -> Result<(), Error> {
         let id = match (self.symbols[id].is_defined(), self.symbols[id].mutability) {
             (false, _) => id,
-            (true, Mutability::Variable) if self.symbols[id].referenced => self.symbols.supersede(id),
+            (true, Mutability::Variable) if self.symbols[id].referenced => {
+                self.symbols.supersede(id)
+            }
             (true, Mutability::Variable) => id,
             (true, _) => return Err(self.redefinition(id, at)),
         };

@@ -45,7 +45,9 @@ impl Assembler<'_, '_> {
             let (order, site) = (symbol.order, symbol.site);
             if order != 0 && (symbol.needed || !symbol.temporary) {
                 match self.entry(id) {
-                    Ok(entry) => entries.extend(entry.map(|entry| (order, Base::Symbol(id), entry))),
+                    Ok(entry) => {
+                        entries.extend(entry.map(|entry| (order, Base::Symbol(id), entry)))
+                    }
                     Err(error) => self.report_error_at(site, error),
                 }
             }
@@ -94,8 +96,10 @@ impl Assembler<'_, '_> {
         let value = start.wrapping_add(value.constant as u64);
         let mut entry = object::Symbol::new(symbol.name.to_string(), place, value);
         let is_here = matches!(place, Place::Section(_) | Place::Absolute);
-        entry.binding = symbol.binding.unwrap_or(if is_here { Binding::Local } else { Binding::Global });
-        entry.kind = if symbol.kind == SymbolKind::None { self.symbols[base].kind } else { symbol.kind };
+        entry.binding =
+            symbol.binding.unwrap_or(if is_here { Binding::Local } else { Binding::Global });
+        entry.kind =
+            if symbol.kind == SymbolKind::None { self.symbols[base].kind } else { symbol.kind };
         (entry.visibility, entry.size) = (symbol.visibility, size.unwrap_or(0));
         Ok(Some(entry))
     }

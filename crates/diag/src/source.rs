@@ -76,6 +76,11 @@ impl<'a> Source<'a> {
         self.line_starts().partition_point(|&start| start <= offset)
     }
 
+    /// The byte offset of a line, from 1; the end of the text for a line past the last.
+    pub fn line_start(&self, line: usize) -> usize {
+        self.line_starts().get(line.saturating_sub(1)).copied().unwrap_or(self.text.len())
+    }
+
     /// Where a byte range starts. A range is cut at the end of its first line.
     pub fn locate(&self, range: Range<usize>) -> Location {
         let start = self.text.floor_char_boundary(range.start);

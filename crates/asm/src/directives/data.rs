@@ -57,7 +57,9 @@ fn integers<const WIDTH: u8>(asm: &mut Assembler, cursor: &mut Cursor) -> Result
 fn wide_integers(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     each(cursor, |cursor| {
         let before = *cursor;
-        let Some(Number::Integer(value)) = cursor.at_number().then(|| cursor.number()).transpose()? else {
+        let Some(Number::Integer(value)) =
+            cursor.at_number().then(|| cursor.number()).transpose()?
+        else {
             return Err(before.expected("an integer"));
         };
         asm.emit(&value.to_le_bytes());
@@ -118,9 +120,12 @@ fn base64(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     each(cursor, |cursor| {
         let start = cursor.at;
         let text = cursor.raw_string()?;
-        let digits: Option<Vec<usize>> = text.trim_end_matches('=').chars().map(|c| DIGITS.find(c)).collect();
+        let digits: Option<Vec<usize>> =
+            text.trim_end_matches('=').chars().map(|c| DIGITS.find(c)).collect();
         let digits = digits.filter(|digits| text.len() % 4 == 0 && text.len() - digits.len() < 3);
-        for group in digits.ok_or_else(|| Error::new(cursor.since(start), "this is not Base64"))?.chunks(4) {
+        for group in
+            digits.ok_or_else(|| Error::new(cursor.since(start), "this is not Base64"))?.chunks(4)
+        {
             let bits = group.iter().fold(0, |bits, &digit| bits << 6 | digit as u32);
             asm.emit(&(bits << (32 - 6 * group.len())).to_be_bytes()[..group.len() - 1]);
         }

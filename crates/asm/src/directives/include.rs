@@ -44,9 +44,13 @@ impl Assembler<'_, '_> {
                     }
                     return Ok((path, bytes));
                 }
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
                 Err(error) => {
-                    return Err(Error::new(at, format!("cannot read `{}`: {error}", path.display())));
+                    return Err(Error::new(
+                        at,
+                        format!("cannot read `{}`: {error}", path.display()),
+                    ));
                 }
             }
         }
@@ -79,7 +83,7 @@ fn include(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     let file = asm.load_source(name, at.clone()).inspect_err(|_| asm.flow = Flow::Abort)?;
     let length = asm.origins.file(file).source.text().len() as u64;
     asm.count_expansion(FILE_COST + 4 * length, at)?;
-    let call = asm.origins.enter(CallKind::Include, asm.site(0));
+    let call = asm.origins.enter(CallKind::Include, asm.passing_site(0));
     asm.origins.keep_calls();
     asm.includes.depth += 1;
     asm.read_file(file, call);

@@ -77,7 +77,12 @@ fn find(name: &str) -> Option<Directive> {
 }
 
 /// Runs the directive whose name starts at `start`, and has been read.
-pub fn run(asm: &mut Assembler, name: &str, start: usize, cursor: &mut Cursor) -> Result<(), Error> {
+pub fn run(
+    asm: &mut Assembler,
+    name: &str,
+    start: usize,
+    cursor: &mut Cursor,
+) -> Result<(), Error> {
     let Some(directive) = find(name) else { return Err(unknown(asm, name, start)) };
     let first = *cursor;
     if directive.is_listed {
@@ -88,7 +93,9 @@ pub fn run(asm: &mut Assembler, name: &str, start: usize, cursor: &mut Cursor) -
     if directive.is_listed && asm.listing.is_some() {
         asm.list_statement(&first.text[start..]);
         let further = &first.unread[..first.unread.len() - cursor.unread.len()];
-        asm.listing.iter_mut().for_each(|listing| listing.extend(further.lines().flat_map(|line| [line, "\n"])));
+        asm.listing
+            .iter_mut()
+            .for_each(|listing| listing.extend(further.lines().flat_map(|line| [line, "\n"])));
     }
     Ok(())
 }

@@ -87,7 +87,9 @@ const KINDS: [(&str, u32); 7] = [
 ];
 
 fn defaults(name: &str) -> Attributes {
-    let is_in = |family| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    let is_in = |family| {
+        name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
     FAMILIES.iter().find(|row| is_in(row.0)).map_or(Attributes::new(SHT_PROGBITS, 0), |row| row.1)
 }
 
@@ -129,8 +131,10 @@ fn section(asm: &mut Assembler, cursor: &mut Cursor, takes_subsection: bool) -> 
     section.comdat |= stated.comdat;
     if is_stated && section.attributes != wanted {
         let Attributes { kind, flags, entry_size } = section.attributes;
-        let letters: String = FLAGS.iter().filter(|row| flags & row.2 != 0).map(|row| row.0).collect();
-        let kind = KINDS.iter().find(|row| row.1 == kind).map_or(kind.to_string(), |row| row.0.into());
+        let letters: String =
+            FLAGS.iter().filter(|row| flags & row.2 != 0).map(|row| row.0).collect();
+        let kind =
+            KINDS.iter().find(|row| row.1 == kind).map_or(kind.to_string(), |row| row.0.into());
         let message = format!(
             "`{}` already has flags \"{letters}\", type @{kind} and entry size {entry_size}",
             section.key.name
@@ -150,7 +154,11 @@ fn section_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, Error> {
     }
 }
 
-fn read_attributes(asm: &mut Assembler, key: &mut SectionKey, cursor: &mut Cursor) -> Result<Stated, Error> {
+fn read_attributes(
+    asm: &mut Assembler,
+    key: &mut SectionKey,
+    cursor: &mut Cursor,
+) -> Result<Stated, Error> {
     if cursor.peek() == b'#' {
         return Ok(Stated { flags: flag_words(cursor)?, ..Stated::default() });
     }
@@ -169,7 +177,8 @@ fn read_attributes(asm: &mut Assembler, key: &mut SectionKey, cursor: &mut Curso
     }
     if flags & elf::SHF_LINK_ORDER != 0 {
         comma_before("the symbol that flag `o` needs", cursor)?;
-        key.linked_to = if cursor.eat(b'0') { None } else { Some(asm.symbols.named(cursor.name()?)) };
+        key.linked_to =
+            if cursor.eat(b'0') { None } else { Some(asm.symbols.named(cursor.name()?)) };
     }
     if flags & elf::SHF_GROUP != 0 {
         comma_before("the group name that flag `G` needs", cursor)?;

@@ -89,7 +89,9 @@ fn kind(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     let &(_, _, kind) = found.ok_or_else(|| before.expected("`function`, `object` or `notype`"))?;
     let symbol = &mut asm.symbols[id];
     // A second type counts only if it says more than the first.
-    if kind as u8 > symbol.kind as u8 || symbol.kind == SymbolKind::HsaKernel && kind != SymbolKind::None {
+    if kind as u8 > symbol.kind as u8
+        || symbol.kind == SymbolKind::HsaKernel && kind != SymbolKind::None
+    {
         symbol.kind = kind;
     }
     if name == "gnu_unique_object" {
@@ -114,7 +116,8 @@ fn common<const LOCAL: bool>(asm: &mut Assembler, cursor: &mut Cursor) -> Result
     cursor.expect(b',')?;
     let size = asm.constant_in(0..=i64::MAX, "the size", cursor)?;
     let has_alignment = !LOCAL && cursor.eat(b',');
-    let align = 1 << if has_alignment { asm.constant_in(0..=31, "the power of two", cursor)? } else { 0 };
+    let align =
+        1 << if has_alignment { asm.constant_in(0..=31, "the power of two", cursor)? } else { 0 };
     let site = asm.site(at.start);
     let symbol = &mut asm.symbols[id];
     let (definition, stated_size) = (Definition::Common { align }, Some(Value::Known(size)));

@@ -164,7 +164,7 @@ impl Assembler<'_, '_> {
                 constant = constant.wrapping_add(distance);
             }
         }
-        let only = |pair| match pair {
+        let only = |pair: [Option<SymbolId>; 2]| match pair {
             [Some(first), Some(_)] => Err(Failure::NotANumber(first)),
             [first, second] => Ok(first.or(second)),
         };

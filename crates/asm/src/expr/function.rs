@@ -41,11 +41,12 @@ impl Function {
         let target = || target.ok_or(Failure::NoTarget);
         Ok(match (self, arguments) {
             (Self::AlignTo, &[_, 0]) => return Err(Failure::DivisionByZero),
-            (Self::AlignTo, &[value, unit]) => {
-                (value as u64).checked_next_multiple_of(unit as u64).ok_or(Failure::Overflow)? as i64
-            }
+            (Self::AlignTo, &[value, unit]) => (value as u64)
+                .checked_next_multiple_of(unit as u64)
+                .ok_or(Failure::Overflow)? as i64,
             (Self::ExtraSgprs, &[vcc, flat_scratch, xnack_mask]) => {
-                let [vcc, flat_scratch, xnack_mask] = [vcc, flat_scratch, xnack_mask].map(|n| n != 0);
+                let [vcc, flat_scratch, xnack_mask] =
+                    [vcc, flat_scratch, xnack_mask].map(|n| n != 0);
                 target()?.extra_sgprs(ReservedSgprs { vcc, flat_scratch, xnack_mask }).into()
             }
             (Self::TotalVgprs, &[agprs, vgprs]) => {

@@ -138,7 +138,9 @@ impl Assembler<'_, '_> {
     fn unary(&mut self, operator: Unary, cursor: &mut Cursor) -> Result<Value, Error> {
         let start = cursor.at;
         match self.term(cursor)? {
-            Value::Known(value) if self.listing.is_none() => Ok(Value::Known(operator.apply(value))),
+            Value::Known(value) if self.listing.is_none() => {
+                Ok(Value::Known(operator.apply(value)))
+            }
             value => {
                 let node = Node::Unary(operator, self.node_of(value));
                 self.keep(node, cursor.since(start))
@@ -162,14 +164,20 @@ impl Assembler<'_, '_> {
             Number::Label { number, forward: true } => self.symbols.forward_numbered(number),
             Number::Label { number, forward: false } => {
                 let label = self.symbols.backward_numbered(number);
-                label.ok_or_else(|| fault(&format!("no label `{number}:` comes before this line")))?
+                label
+                    .ok_or_else(|| fault(&format!("no label `{number}:` comes before this line")))?
             }
         };
         Ok(self.symbol_value(label, None, start))
     }
 
     #[inline]
-    fn named_term(&mut self, word: &str, start: usize, cursor: &mut Cursor) -> Result<Value, Error> {
+    fn named_term(
+        &mut self,
+        word: &str,
+        start: usize,
+        cursor: &mut Cursor,
+    ) -> Result<Value, Error> {
         if cursor.peek() == b'('
             && let Some(function) = Function::named(word)
         {
@@ -209,7 +217,12 @@ impl Assembler<'_, '_> {
         Value::Deferred(self.reference(id, by))
     }
 
-    fn call(&mut self, function: Function, start: usize, cursor: &mut Cursor) -> Result<Value, Error> {
+    fn call(
+        &mut self,
+        function: Function,
+        start: usize,
+        cursor: &mut Cursor,
+    ) -> Result<Value, Error> {
         let mut arguments = vec![self.expression(cursor)?];
         while cursor.eat(b',') {
             arguments.push(self.expression(cursor)?);

@@ -111,7 +111,8 @@ impl Assembler<'_, '_> {
 /// Passes over `name =`, and gives that parameter's index.
 fn named_parameter(parameters: &[Parameter], cursor: &mut Cursor) -> Result<Option<usize>, Error> {
     let mut after = *cursor;
-    let Some(name) = after.word().filter(|_| after.peek() == b'=' && after.peek_at(1) != b'=') else {
+    let Some(name) = after.word().filter(|_| after.peek() == b'=' && after.peek_at(1) != b'=')
+    else {
         return Ok(None);
     };
     let Some(index) = parameters.iter().position(|parameter| parameter.name == name) else {
@@ -182,7 +183,10 @@ pub fn read_plain(cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
 }
 
 fn is_operator(byte: u8) -> bool {
-    matches!(byte, b'+' | b'-' | b'~' | b'/' | b'*' | b'=' | b'|' | b'^' | b'&' | b'!' | b'<' | b'>')
+    matches!(
+        byte,
+        b'+' | b'-' | b'~' | b'/' | b'*' | b'=' | b'|' | b'^' | b'&' | b'!' | b'<' | b'>'
+    )
 }
 
 /// A lone `.` counts as an operator.

@@ -94,7 +94,8 @@ impl Body {
     /// A parameter that `.altmacro` replaced without a backslash on a line of the file.
     pub fn bare_parameter_on(&self, line: u32) -> Option<&str> {
         let Template(holes) = self.templates[Names::Bare as usize].get()?;
-        let text = self.text.split_inclusive('\n').nth(line.checked_sub(self.start.line)? as usize)?;
+        let text =
+            self.text.split_inclusive('\n').nth(line.checked_sub(self.start.line)? as usize)?;
         let start = text.as_ptr().addr() - self.text.as_ptr().addr();
         holes.iter().find_map(|(range, hole)| match *hole {
             Hole::Argument(index)
@@ -109,7 +110,8 @@ impl Body {
 
     fn split(&self, names: Names) -> Template {
         let (bytes, mut holes, mut at) = (self.text.as_bytes(), Vec::new(), 0);
-        let starts_hole = |&byte: &u8| byte == b'\\' || (names == Names::Bare && is_name_part(byte));
+        let starts_hole =
+            |&byte: &u8| byte == b'\\' || (names == Names::Bare && is_name_part(byte));
         while let Some(plain) = bytes[at..].iter().position(starts_hole) {
             let start = at + plain;
             let (length, hole) = match &bytes[start..] {
@@ -142,12 +144,19 @@ impl Template {
 
     /// The bytes that arguments add to an expansion.
     pub fn argument_bytes<'a>(&self, argument: impl Fn(usize) -> &'a str) -> u64 {
-        let length = |hole| if let Hole::Argument(index) = hole { argument(index).len() } else { 0 };
+        let length =
+            |hole| if let Hole::Argument(index) = hole { argument(index).len() } else { 0 };
         self.0.iter().map(|&(_, hole)| length(hole) as u64).sum()
     }
 
     /// Replaces the contents of `out` with the body's `text`, its holes filled.
-    pub fn write<'a>(&self, text: &str, argument: impl Fn(usize) -> &'a str, counts: Counts, out: &mut String) {
+    pub fn write<'a>(
+        &self,
+        text: &str,
+        argument: impl Fn(usize) -> &'a str,
+        counts: Counts,
+        out: &mut String,
+    ) {
         out.clear();
         let mut copied = 0;
         for (range, hole) in &self.0 {

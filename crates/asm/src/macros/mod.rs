@@ -46,7 +46,12 @@ impl Macros {
 }
 
 impl Assembler<'_, '_> {
-    pub fn call_macro(&mut self, body: &Rc<Body>, start: usize, cursor: &mut Cursor) -> Result<(), Error> {
+    pub fn call_macro(
+        &mut self,
+        body: &Rc<Body>,
+        start: usize,
+        cursor: &mut Cursor,
+    ) -> Result<(), Error> {
         let mut arguments = std::mem::take(&mut self.macros.spare_arguments);
         self.read_arguments(&body.parameters, &mut arguments, cursor)?;
         let counts = Counts { all: Some(self.macros.calls), own: body.count_call() };
@@ -69,7 +74,10 @@ impl Assembler<'_, '_> {
     ) -> Result<Rc<String>, Error> {
         let has_bare_names = self.macros.alternate && self.options.dialect > Dialect::Llvm14;
         let template = body.template(if has_bare_names { Names::Bare } else { Names::Escaped });
-        self.count_expansion(body.cost() + template.argument_bytes(&argument), 0..cursor.text.len())?;
+        self.count_expansion(
+            body.cost() + template.argument_bytes(&argument),
+            0..cursor.text.len(),
+        )?;
         if template.is_verbatim() {
             return Ok(Rc::clone(&body.text));
         }
@@ -127,12 +135,18 @@ impl Assembler<'_, '_> {
         Ok(parameter)
     }
 
-    fn read_heading<'t>(&mut self, cursor: &mut Cursor<'t>) -> Result<(&'t str, Vec<Parameter>), Error> {
+    fn read_heading<'t>(
+        &mut self,
+        cursor: &mut Cursor<'t>,
+    ) -> Result<(&'t str, Vec<Parameter>), Error> {
         let start = cursor.at;
         let name = cursor.name()?;
         if self.macros.by_name.contains_key(name) {
-            return Err(Error::new(cursor.since(start), format!("the macro `{name}` is already defined"))
-                .with_help(format!("`.purgem {name}` removes the first one")));
+            return Err(Error::new(
+                cursor.since(start),
+                format!("the macro `{name}` is already defined"),
+            )
+            .with_help(format!("`.purgem {name}` removes the first one")));
         }
         cursor.eat(b',');
         let mut parameters: Vec<Parameter> = Vec::new();
@@ -143,7 +157,10 @@ impl Assembler<'_, '_> {
             }
             let parameter = self.read_parameter(cursor)?;
             if parameters.iter().any(|earlier| earlier.name == parameter.name) {
-                return Err(Error::new(at, format!("two parameters are named `{}`", parameter.name)));
+                return Err(Error::new(
+                    at,
+                    format!("two parameters are named `{}`", parameter.name),
+                ));
             }
             parameters.push(parameter);
             cursor.eat(b',');

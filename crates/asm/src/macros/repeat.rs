@@ -66,19 +66,20 @@ impl Assembler<'_, '_> {
         let end_at = (self.frame.line, self.frame.remaining);
         (self.frame.line, self.frame.remaining) = heading_at;
         let all = parameter.map(|_| self.macros.calls);
-        let result = self.expanding(CallKind::Repetition, heading.whole().start, &heading, |this, call| {
-            let least = body.cost().saturating_mul(count as u64);
-            this.within(Limit::Expansion, least, heading.whole())?;
-            for index in 0..count {
-                let counts = Counts { all, own: index as u64 };
-                let text = this.fill_in(&body, |_| value(index), counts, &heading)?;
-                this.read_expansion(&body, text, call);
-                if this.flow != Flow::Continue {
-                    break;
+        let result =
+            self.expanding(CallKind::Repetition, heading.whole().start, &heading, |this, call| {
+                let least = body.cost().saturating_mul(count as u64);
+                this.within(Limit::Expansion, least, heading.whole())?;
+                for index in 0..count {
+                    let counts = Counts { all, own: index as u64 };
+                    let text = this.fill_in(&body, |_| value(index), counts, &heading)?;
+                    this.read_expansion(&body, text, call);
+                    if this.flow != Flow::Continue {
+                        break;
+                    }
                 }
-            }
-            Ok(())
-        });
+                Ok(())
+            });
         result.unwrap_or_else(|error| self.report(error));
         (self.frame.line, self.frame.remaining) = end_at;
         Ok(())

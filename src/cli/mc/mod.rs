@@ -1,0 +1,61 @@
+//! `gfxas mc`: llvm-mc's command line.
+
+mod bytes;
+mod flags;
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use gfxas::{Diagnostic, Source};
+
+use super::report::{self, Failure, Outcome};
+use super::{files, language};
+use flags::Flags;
+
+/// Takes llvm-mc's command line, and gives its output.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+pub struct Args {
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    pub words: Vec<OsString>,
+}
+
+pub fn run(words: Vec<OsString>) -> Outcome {
+    let flags = Flags::read(words);
+    if flags.asks_for_processors() {
+        let names = gfxas::Processor::all().iter().map(|processor| [processor.name, "\n"].concat());
+        return files::write(Path::new("-"), names.collect::<String>().as_bytes());
+    }
+    // Like llvm-mc, which gives status 1 for a processor that it does not know.
+    let (target, warnings) = flags.target()?;
+    report::show(&warnings);
+    let options = flags.options(target)?;
+    let contents = files::read(&flags.input)?;
+    let source = Source::decode(files::input_name(&flags.input), &contents);
+    if flags.disassemble {
+        let listing = bytes::disassemble(&source, &target, &flags, &options.limits);
+        return conclude(&flags.output, &listing.text, &listing.diagnostics, listing.failed);
+    }
+    let assembly = gfxas_asm::assemble(&source, &options, &language::load);
+    if !assembly.printed.is_empty() {
+        files::write(Path::new("-"), assembly.printed.as_bytes())?;
+    }
+    match &assembly.object {
+        Some(object) => {
+            report::show(&assembly.diagnostics);
+            files::write(&flags.output, &object.to_bytes())
+        }
+        None => {
+            conclude(&flags.output, &assembly.listing, &assembly.diagnostics, assembly.failed())
+        }
+    }
+}
+
+/// Sound lines reach standard output even when others fail; a file is written only on success.
+fn conclude(output: &Path, text: &str, diagnostics: &[Diagnostic], failed: bool) -> Outcome {
+    report::show(diagnostics);
+    if !failed || output == "-" {
+        files::write(output, text.as_bytes())?;
+    }
+    if failed { Err(Failure::Input(Vec::new())) } else { Ok(()) }
+}
