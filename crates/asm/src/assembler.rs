@@ -54,6 +54,7 @@ pub struct Assembler<'s, 'o> {
     pub includes: Includes,
     pub counters: RegisterCounters,
     pub amdgpu: amdgpu::State,
+    pub roundtrip: crate::roundtrip::State,
     /// Each instruction's place, if the options ask for origins.
     pub instructions: Vec<(Position, Site)>,
     pub diagnostics: Vec<Diagnostic>,
@@ -83,6 +84,7 @@ impl<'s, 'o> Assembler<'s, 'o> {
             includes: Includes::default(),
             counters: RegisterCounters::default(),
             amdgpu: amdgpu::State::default(),
+            roundtrip: Default::default(),
             instructions: Vec::new(),
             diagnostics: Vec::new(),
             errors: 0,

@@ -59,6 +59,7 @@ impl Assembler<'_, '_> {
         let significant = self.symbols.address_significant.iter();
         object.address_significant =
             significant.filter_map(|&id| numbering.of(Base::Symbol(id))).collect();
+        std::mem::take(&mut self.roundtrip).apply(&mut object);
         object
     }
 

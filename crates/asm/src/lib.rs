@@ -37,6 +37,7 @@ mod macros;
 mod options;
 mod origin;
 mod report;
+mod roundtrip;
 mod section;
 mod symbol;
 mod symbol_table;

@@ -51,8 +51,8 @@ impl<'a> Image<'a> {
         let mut text =
             Section::new(".text", elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
         text.data = code.into();
-        let mut object = Object::default();
-        object.abi = Abi::new(&target, Os::Hsa, CodeObjectVersion::default());
+        let abi = Abi::new(&target, Os::Hsa, CodeObjectVersion::default());
+        let mut object = Object { abi, ..Object::default() };
         object.add_section(text);
         Self { object, target, loaded: Vec::new() }
     }

@@ -54,6 +54,7 @@ const SHAPING: &[Table] = &[
     sections::TABLE,
     symbols::TABLE,
     amdgpu::DIRECTIVES,
+    crate::roundtrip::DIRECTIVES,
 ];
 
 #[derive(Clone, Copy)]

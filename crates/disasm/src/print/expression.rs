@@ -27,6 +27,13 @@ impl<'p> Printer<'p> {
             let _ = write!(label, "{}_", spot.section.0);
         }
         push_hex(&mut label, section.address.wrapping_add(spot.offset), 1);
+        // A slot of the global offset table says whose address it holds.
+        if section.name == ".got"
+            && let [relocation] = image.relocations(spot, 1)
+            && let Some(id) = relocation.symbol
+        {
+            label.extend([".got.", self.name(id)]);
+        }
         label
     }
 

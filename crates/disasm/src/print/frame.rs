@@ -30,6 +30,11 @@ const SECTION_KINDS: [(u32, &str); 6] = [
     (elf::SHT_PREINIT_ARRAY, "preinit_array"),
 ];
 
+/// A section's name as one token.
+fn section_word(name: &str) -> String {
+    if name.contains('-') { format!("\"{name}\"") } else { name.to_owned() }
+}
+
 impl Printer<'_> {
     pub(super) fn opening(&mut self) {
         let (plan, object) = (self.plan, &self.plan.image.object);
@@ -76,12 +81,8 @@ impl Printer<'_> {
         );
         for (id, section) in plan.image.sections().filter(|(_, section)| section.is_allocated()) {
             if plan.layout.fates[id.index()] != Fate::Debug {
-                put!(
-                    self.out,
-                    ".gfxas_address {}, {:#x}",
-                    plan.names.section(&plan.image, id),
-                    section.address
-                );
+                let name = section_word(plan.names.section(&plan.image, id));
+                put!(self.out, ".gfxas_address {name}, {:#x}", section.address);
             }
         }
     }
@@ -106,9 +107,7 @@ impl Printer<'_> {
         let kind = SECTION_KINDS.iter().find(|known| known.0 == section.kind);
         let kind = kind.map_or_else(|| format!("{:#x}", section.kind), |known| known.1.to_owned());
 
-        let quote = if name.contains('-') { "\"" } else { "" };
-        let mut fields =
-            vec![format!("{quote}{name}{quote}"), format!("\"{letters}\""), format!("@{kind}")];
+        let mut fields = vec![section_word(name), format!("\"{letters}\""), format!("@{kind}")];
         fields.extend((flags & elf::SHF_MERGE != 0).then(|| section.entry_size.to_string()));
         fields.extend(linked_to.map(|section| self.place(Spot { section, offset: 0 })));
         if let Some(group) = group {

@@ -69,6 +69,21 @@ impl NotePrinter<'_> {
                     if self.os == Os::Hsa { "amdgpu_metadata" } else { "amdgpu_pal_metadata" };
                 self.out.extend([".", name, "\n", &yaml, ".end_", name, "\n"]);
             }
+            note::HSA_CODE_OBJECT_VERSION => {
+                let [major, minor] = numbers(found.data)?;
+                put!(&mut self.out, ".hsa_code_object_version {major},{minor}");
+            }
+            note::HSA_ISA_VERSION => {
+                // The lengths of two names, three numbers, and the names.
+                let names = found.data.get(16..).filter(|&names| names == b"AMD\0AMDGPU\0")?;
+                let [lengths, major, minor, stepping] =
+                    numbers(&found.data[..found.data.len() - names.len()])?;
+                (lengths == 7 << 16 | 4).then_some(())?;
+                put!(
+                    &mut self.out,
+                    ".hsa_code_object_isa {major},{minor},{stepping},\"AMD\",\"AMDGPU\""
+                );
+            }
             _ => return None,
         }
         Some(())
@@ -95,6 +110,12 @@ impl NotePrinter<'_> {
         out.extend([label, "_end:\n"]);
         put!(out, ".p2align 2");
     }
+}
+
+/// The 32-bit numbers that make up some bytes.
+fn numbers<const N: usize>(bytes: &[u8]) -> Option<[u32; N]> {
+    let (words, []) = bytes.as_chunks() else { return None };
+    Some(<[_; N]>::try_from(words).ok()?.map(u32::from_le_bytes))
 }
 
 fn only_kernels(packed: &[u8], kept: &FxHashSet<&str>) -> Option<Vec<u8>> {

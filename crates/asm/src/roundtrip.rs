@@ -1,0 +1,133 @@
+//! The directives with which disassembly says what ordinary source cannot.
+//! `docs/patching-a-binary.md` describes them.
+
+use gfxas_isa::Error;
+use gfxas_object::link::Placement;
+use gfxas_object::{Object, SymbolKind};
+use gfxas_target::{Abi, WaveSize};
+use rustc_hash::FxHashMap;
+
+use crate::assembler::Assembler;
+use crate::cursor::Cursor;
+use crate::directives::Table;
+
+pub const DIRECTIVES: Table = &[
+    (".gfxas_address", address),
+    (".gfxas_allow_undefined", allow_undefined),
+    (".gfxas_flip", flip),
+    (".gfxas_header", header),
+    (".gfxas_name", name),
+    (".gfxas_wave", wave),
+];
+
+/// What these directives change in the finished object.
+#[derive(Default)]
+pub struct State {
+    placement: Placement,
+    header: Option<Abi>,
+    /// The name to store for each stand-in.
+    names: FxHashMap<String, String>,
+}
+
+impl State {
+    pub fn apply(mut self, object: &mut Object) {
+        object.abi = self.header.unwrap_or(object.abi);
+        if !self.names.is_empty() {
+            let symbols = object.symbols.iter_mut().filter(|it| it.kind != SymbolKind::File);
+            let sections = object.sections.iter_mut().map(|section| &mut section.name);
+            for name in symbols.map(|symbol| &mut symbol.name).chain(sections) {
+                if let Some(stored) = self.names.get(&**name) {
+                    *name = stored.clone().into();
+                }
+            }
+            for (name, _) in &mut self.placement.addresses {
+                *name = self.names.get(name).unwrap_or(name).clone();
+            }
+        }
+        object.placement = self.placement;
+    }
+}
+
+/// `.gfxas_address section, address`
+fn address(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    let section = cursor.name()?;
+    cursor.expect(b',')?;
+    let address = asm.constant_in(0..=i64::MAX, "an address", cursor)?;
+    asm.roundtrip.placement.addresses.push((section.to_owned(), address as u64));
+    Ok(())
+}
+
+fn allow_undefined(asm: &mut Assembler, _: &mut Cursor) -> Result<(), Error> {
+    asm.roundtrip.placement.allow_undefined = true;
+    Ok(())
+}
+
+/// `.gfxas_flip [mask, …] instruction`, with one mask for each word.
+fn flip(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    let (start, mut masks) = (cursor.at, Vec::new());
+    cursor.expect(b'[')?;
+    while masks.is_empty() || cursor.eat(b',') {
+        masks
+            .extend((asm.constant_in(0..=u32::MAX.into(), "a mask", cursor)? as u32).to_le_bytes());
+    }
+    cursor.expect(b']')?;
+    let (list, before) = (cursor.since(start), asm.sections.part().data.len());
+    // A listing shows the whole line, and must not show the instruction once more.
+    let listing = asm.listing.take();
+    let assembled = asm.instruction(cursor.at, cursor);
+    asm.listing = listing;
+    assembled?;
+    cursor.take_rest();
+    let bytes = &mut asm.sections.part().data[before..];
+    if bytes.len() != masks.len() {
+        let (words, masks) = (bytes.len() / 4, masks.len() / 4);
+        return Err(Error::new(
+            list,
+            format!("one mask is needed for each word: {words}, not {masks}"),
+        )
+        .with_help("the masks were for another instruction, so remove `.gfxas_flip` and them"));
+    }
+    bytes.iter_mut().zip(masks).for_each(|(byte, mask)| *byte ^= mask);
+    Ok(())
+}
+
+/// `.gfxas_header OS ABI, ABI version, flags`
+fn header(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    let os_abi = asm.constant_in(0..=255, "the OS ABI", cursor)? as u8;
+    cursor.expect(b',')?;
+    let abi_version = asm.constant_in(0..=255, "the ABI version", cursor)? as u8;
+    cursor.expect(b',')?;
+    let flags = asm.constant_in(0..=u32::MAX.into(), "the flags", cursor)? as u32;
+    asm.roundtrip.header = Some(Abi { os_abi, abi_version, flags });
+    Ok(())
+}
+
+/// `.gfxas_name stand-in, "stored name"`
+fn name(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    let stand_in = cursor.name()?;
+    cursor.expect(b',')?;
+    let (start, stored) = (cursor.at, cursor.string()?);
+    if stored.contains('\0') {
+        return Err(Error::new(cursor.since(start), "a name cannot hold a zero byte"));
+    }
+    asm.roundtrip.names.insert(stand_in.to_owned(), stored);
+    Ok(())
+}
+
+/// `.gfxas_wave 32|64`
+fn wave(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    let (start, mut target) = (cursor.at, asm.need_target(cursor)?);
+    let lanes = asm.constant(cursor)?;
+    let is_meant =
+        |wave: &WaveSize| i64::from(wave.lanes()) == lanes && target.supports_wave(*wave);
+    target.wave =
+        [WaveSize::Wave32, WaveSize::Wave64].into_iter().find(is_meant).ok_or_else(|| {
+            Error::new(
+                cursor.since(start),
+                format!("{} has no wave of {lanes} lanes", target.processor.name),
+            )
+        })?;
+    // `set_target` would put `--wave` first.
+    (asm.target, asm.isa) = (Some(target), Some(gfxas_isa::Isa::new(&target)));
+    Ok(())
+}
