@@ -13,7 +13,7 @@ use crate::macros::Macros;
 use crate::origin::{Origins, Site};
 use crate::section::{Position, Sections};
 use crate::symbol::Symbols;
-use crate::{Assembly, Loader, Options, Product, amdgpu};
+use crate::{Assembly, Loader, Options, Product, amdgpu, dwarf};
 
 /// Lines that a C preprocessor would act on, and what does their job here.
 const PREPROCESSOR_LINES: &[(&str, &str)] = &[
@@ -53,6 +53,7 @@ pub struct Assembler<'s, 'o> {
     pub conditions: Conditions,
     pub includes: Includes,
     pub counters: RegisterCounters,
+    pub dwarf: dwarf::State,
     pub amdgpu: amdgpu::State,
     pub roundtrip: crate::roundtrip::State,
     /// Each instruction's place, if the options ask for origins.
@@ -83,6 +84,7 @@ impl<'s, 'o> Assembler<'s, 'o> {
             conditions: Conditions::default(),
             includes: Includes::default(),
             counters: RegisterCounters::default(),
+            dwarf: dwarf::State::default(),
             amdgpu: amdgpu::State::default(),
             roundtrip: Default::default(),
             instructions: Vec::new(),
@@ -186,6 +188,9 @@ impl<'s, 'o> Assembler<'s, 'o> {
         let symbol = self.symbols.named(name);
         self.define_label(symbol, range)?;
         amdgpu::label(self, symbol);
+        if self.describes_source() {
+            self.describe_label(symbol);
+        }
         self.list_label(symbol);
         Ok(())
     }

@@ -20,6 +20,8 @@ impl Assembler<'_, '_> {
             self.report_open_conditions();
         }
         self.report_missing_numbered_labels();
+        self.report_open_frame();
+        self.report_missing_files();
         amdgpu::finish(self);
         if self.options.product != Product::Object || self.errors > 0 {
             return None;
@@ -30,6 +32,9 @@ impl Assembler<'_, '_> {
             return None;
         }
         self.lay_out();
+        if self.errors == 0 && self.write_dwarf() {
+            self.lay_out();
+        }
         if self.symbols.lists_address_significance {
             let attributes = Attributes::new(elf::SHT_LLVM_ADDRSIG, elf::SHF_EXCLUDE);
             self.in_section(".llvm_addrsig", attributes, |_| ());

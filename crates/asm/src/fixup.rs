@@ -1,5 +1,6 @@
 //! Places that wait for a value: filled in after layout, or left to the linker as relocations.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use gfxas_isa::{Deferred, Error, Value};
@@ -25,6 +26,17 @@ pub enum Field {
     Branch,
     /// A relocation that `.reloc` asks for, at an offset of its own.
     Stated(RelocationKind, Deferred),
+}
+
+impl Field {
+    /// The bytes that wait for the value.
+    pub fn width(self) -> u8 {
+        match self {
+            Self::Data(width) | Self::Relative(width) => width,
+            Self::Branch => 2,
+            Self::Stated(..) => 0,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -97,7 +109,14 @@ impl Assembler<'_, '_> {
             sections.flat_map(|section| section.parts.values().copied()).collect();
         let mut references = Vec::new();
         for part in parts {
-            for fixup in std::mem::take(&mut self.sections.parts[part as usize].fixups) {
+            let mut fixups = std::mem::take(&mut self.sections.parts[part as usize].fixups);
+            // LLVM lists stated relocations first if their offsets are numbers, and otherwise last.
+            fixups.sort_by_key(|fixup| match fixup.field {
+                Field::Stated(_, offset) if self.expressions.is_constant(offset) => Ordering::Less,
+                Field::Stated(..) => Ordering::Greater,
+                _ => Ordering::Equal,
+            });
+            for fixup in fixups {
                 match self.resolve(&fixup) {
                     Ok(reference) => references.extend(reference),
                     Err(error) => self.report_error_at(fixup.site, error),
@@ -258,12 +277,11 @@ impl Assembler<'_, '_> {
     }
 
     fn store(&mut self, fixup: &Fixup, number: i64) -> Result<(), Error> {
-        let width = match fixup.field {
-            Field::Data(width) | Field::Relative(width) => width,
-            _ if fits(number, 2) => 2,
-            _ => return Err(Error::new(0..0, does_not_fit(number, 2))),
-        };
+        let width = fixup.field.width();
         if !fits(number, width) {
+            if matches!(fixup.field, Field::Branch) {
+                return Err(Error::new(0..0, does_not_fit(number, width)));
+            }
             self.report_loss_at(fixup.site, does_not_fit(number, width));
         }
         self.sections.patch(fixup.position, &number.to_le_bytes()[..width.into()]);

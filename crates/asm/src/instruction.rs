@@ -73,6 +73,10 @@ impl Assembler<'_, '_> {
             let field = self.field_of(&fixup);
             self.add_fixup(position.plus(fixup.offset.into()), field, fixup.value, deferred_at);
         }
+        self.place_line();
+        if self.describes_source() {
+            self.describe_instruction();
+        }
         self.sections.current().has_instructions = true;
         for word in assembled.instruction.words() {
             self.emit(&word.to_le_bytes());

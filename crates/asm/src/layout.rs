@@ -100,8 +100,7 @@ impl Assembler<'_, '_> {
         let offset = self.sections.settled_offset();
         let is_known = match stretch {
             Stretch::Align { to, .. } => {
-                let section = self.sections.current();
-                section.align = section.align.max(to);
+                self.sections.current().raise_alignment(to);
                 offset.is_some()
             }
             Stretch::Origin { target, .. } => offset.is_some() && matches!(target, Value::Known(_)),

@@ -1,13 +1,5 @@
 //! LEB128: integers of seven bits a byte.
 
-pub fn put_unsigned(value: u64, out: &mut Vec<u8>) {
-    put(value.into(), false, 1, out);
-}
-
-pub fn put_signed(value: i64, out: &mut Vec<u8>) {
-    put(value.into(), true, 1, out);
-}
-
 /// The bits of a 64-bit value, read as signed or not.
 pub fn widen(value: i64, signed: bool) -> i128 {
     if signed { value.into() } else { (value as u64).into() }
@@ -31,8 +23,8 @@ mod tests {
     #[test]
     fn the_sign_takes_a_bit_and_padding_keeps_it() {
         let mut out = Vec::new();
-        super::put_unsigned(64, &mut out);
-        super::put_signed(64, &mut out);
+        super::put(64, false, 1, &mut out);
+        super::put(64, true, 1, &mut out);
         super::put(-2, true, 2, &mut out);
         assert_eq!(out, [0x40, 0xc0, 0x00, 0xfe, 0x7f]);
     }

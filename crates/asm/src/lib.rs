@@ -23,6 +23,7 @@ mod builtins;
 mod comments;
 mod cursor;
 mod directives;
+mod dwarf;
 mod expr;
 mod finish;
 mod fixup;

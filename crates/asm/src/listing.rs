@@ -6,7 +6,6 @@ use gfxas_isa::{Assembled, Instruction, Isa};
 
 use crate::Product;
 use crate::assembler::Assembler;
-use crate::fixup::Field;
 use crate::symbol::SymbolId;
 
 /// The width that an instruction is padded to before its encoding, after a tab.
@@ -70,10 +69,7 @@ impl Assembler<'_, '_> {
         let (mut symbolic, mut waiting) = (None, 0..0);
         if let Some(fixup) = &assembled.fixup {
             self.print_expression(fixup.value, symbolic.insert(String::new()));
-            let width = match self.field_of(fixup) {
-                Field::Data(width) | Field::Relative(width) => width,
-                _ => 2,
-            };
+            let width = self.field_of(fixup).width();
             waiting = fixup.offset.into()..(fixup.offset + width).into();
         }
         let encoding = (self.options.product == Product::ListingWithEncodings).then_some(waiting);

@@ -135,6 +135,12 @@ impl<'a> Origins<'a> {
         std::iter::successors(call(innermost), move |inner| call(inner.site.call))
     }
 
+    /// The outermost macro call or repetition that a site comes from, or else the site itself.
+    pub(crate) fn outside_expansions(&self, site: Site) -> Site {
+        let expansions = self.callers(site.call).take_while(|call| call.kind != CallKind::Include);
+        expansions.last().map_or(site, |call| call.site)
+    }
+
     /// The start and the text of a site's line.
     fn line(&self, site: Site) -> (usize, &str) {
         let source = &self.file(site.file).source;

@@ -54,6 +54,13 @@ pub struct Attributes {
 }
 
 impl Attributes {
+    /// Strings that end in zero, of which a linker keeps one of each.
+    pub const STRINGS: Self = Self::merged(elf::SHF_STRINGS, 1);
+
+    pub const fn merged(flags: u64, entry_size: u64) -> Self {
+        Self { kind: elf::SHT_PROGBITS, flags: flags | elf::SHF_MERGE, entry_size }
+    }
+
     pub const fn new(kind: u32, flags: u64) -> Self {
         Self { kind, flags, entry_size: 0 }
     }
@@ -69,6 +76,12 @@ pub struct Section {
     pub has_instructions: bool,
     /// Its subsections by number, each with its index among all parts.
     pub parts: std::collections::BTreeMap<u32, u32>,
+}
+
+impl Section {
+    pub fn raise_alignment(&mut self, to: u64) {
+        self.align = self.align.max(to);
+    }
 }
 
 /// The contents of one subsection.
@@ -192,6 +205,11 @@ impl Sections {
     #[inline]
     pub fn position(&self) -> Position {
         self.end_of_part(self.selection.current)
+    }
+
+    pub fn start_of(&self, id: SectionId) -> Position {
+        let part = self.all[id.index()].parts.values().copied().next().unwrap_or(0);
+        Position { part, gaps: 0, offset: 0 }
     }
 
     /// The place after all that a section holds so far.

@@ -14,7 +14,7 @@ use crate::cursor::Cursor;
 use crate::origin::Site;
 use crate::section::Position;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SymbolId(u32);
 
 impl SymbolId {
@@ -101,8 +101,6 @@ pub struct Symbols {
     temporaries: u32,
     /// Changes whenever a kept expression may have changed its value.
     pub epoch: u64,
-    /// The names from `.file`, each with its turn in the symbol table.
-    pub files: Vec<(u32, String)>,
     /// The symbols from `.addrsig_sym`, once `.addrsig` has asked for their table.
     pub address_significant: Vec<SymbolId>,
     pub lists_address_significance: bool,
@@ -150,6 +148,13 @@ impl Symbols {
         let name = format!(".Ltmp{}", self.temporaries).into();
         self.temporaries += 1;
         self.add(Symbol { name, temporary: true, ..Symbol::default() })
+    }
+
+    /// A nameless label.
+    pub fn label_at(&mut self, position: Position) -> SymbolId {
+        let id = self.temporary();
+        self[id].definition = Definition::Label(position);
+        id
     }
 
     fn add(&mut self, symbol: Symbol) -> SymbolId {

@@ -28,9 +28,6 @@ impl Assembler<'_, '_> {
     /// Adds the symbols to an object, in order of first mention.
     pub fn write_symbols(&mut self, references: &[Reference], to: &mut Object) -> Numbering {
         let mut entries = Vec::new();
-        for (order, name) in std::mem::take(&mut self.symbols.files) {
-            entries.push((order, Base::Nothing, object::Symbol::of_file(name)));
-        }
         let mut is_used = vec![false; self.sections.all.len()];
         for reference in references {
             if let Base::Section(id) = reference.base

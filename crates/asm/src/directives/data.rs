@@ -47,6 +47,7 @@ const GENERIC_RELOCATIONS: [(&str, RelocationKind); 3] = [
 ];
 
 fn integers<const WIDTH: u8>(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    asm.place_line();
     each(cursor, |cursor| {
         let start = cursor.at;
         let value = asm.expression(cursor)?;
@@ -104,6 +105,7 @@ fn leb128<const SIGNED: bool>(asm: &mut Assembler, cursor: &mut Cursor) -> Resul
 }
 
 fn strings<const TERMINATED: bool>(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    asm.place_line();
     each(cursor, |cursor| {
         let mut bytes = cursor.string_bytes()?;
         while !TERMINATED && cursor.peek() == b'"' {

@@ -18,7 +18,7 @@ pub use include::Includes;
 
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
-use crate::{amdgpu, macros};
+use crate::{amdgpu, dwarf, macros};
 
 /// Carries out a directive, from the token after its name. It need not check for the line's end.
 ///
@@ -53,6 +53,8 @@ const SHAPING: &[Table] = &[
     padding::TABLE,
     sections::TABLE,
     symbols::TABLE,
+    dwarf::FILE_DIRECTIVES,
+    dwarf::FRAME_DIRECTIVES,
     amdgpu::DIRECTIVES,
     crate::roundtrip::DIRECTIVES,
 ];

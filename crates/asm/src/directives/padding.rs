@@ -38,6 +38,10 @@ pub const TABLE: Table = &[
 ];
 
 fn align_to_power<const WIDTH: u8>(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    if cursor.at_end() {
+        asm.warn(Error::new(cursor.whole(), "no power of two is given, so nothing is aligned"));
+        return Ok(());
+    }
     let power = asm.constant_in(0..=31, "the power of two", cursor)?;
     align(asm, 1 << power, WIDTH, cursor)
 }
@@ -129,6 +133,7 @@ impl Assembler<'_, '_> {
             self.warn(Error::new(cursor.whole(), message));
             return Ok(());
         }
+        self.place_line();
         self.emit_stretch(Stretch::Fill { count, pattern }, cursor.whole())
     }
 }

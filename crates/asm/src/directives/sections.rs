@@ -1,6 +1,7 @@
 //! Directives that choose a section.
 
 use gfxas_isa::Error;
+use gfxas_object::SectionId;
 use gfxas_object::elf::{
     self, SHF_ALLOC, SHF_EXECINSTR, SHF_MERGE, SHF_STRINGS, SHF_TLS, SHF_WRITE, SHT_NOBITS,
     SHT_PROGBITS,
@@ -27,11 +28,7 @@ pub const TABLE: Table = &[
 ];
 
 const WRITABLE: u64 = SHF_ALLOC | SHF_WRITE;
-pub const STRINGS: Attributes = merged(SHF_STRINGS, 1);
-
-const fn merged(flags: u64, entry_size: u64) -> Attributes {
-    Attributes { kind: SHT_PROGBITS, flags: flags | SHF_MERGE, entry_size }
-}
+const STRINGS: Attributes = Attributes::STRINGS;
 
 /// What a section is by default, if it has this name, or this and a dot and more.
 const FAMILIES: &[(&str, Attributes)] = &[
@@ -44,22 +41,22 @@ const FAMILIES: &[(&str, Attributes)] = &[
     (".init_array", Attributes::new(elf::SHT_INIT_ARRAY, WRITABLE)),
     (".fini_array", Attributes::new(elf::SHT_FINI_ARRAY, WRITABLE)),
     (".preinit_array", Attributes::new(elf::SHT_PREINIT_ARRAY, WRITABLE)),
-    (".note", Attributes::new(elf::SHT_NOTE, 0)),
+];
+
+/// What the section of exactly this name is, unless the source says otherwise.
+const STANDARD: &[(&str, Attributes)] = &[
     (".init", Attributes::new(SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR)),
     (".fini", Attributes::new(SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR)),
     (".rodata1", Attributes::new(SHT_PROGBITS, SHF_ALLOC)),
     (".data1", Attributes::new(SHT_PROGBITS, WRITABLE)),
-];
-
-/// What the section of exactly this name is, where the source says nothing.
-const STANDARD: &[(&str, Attributes)] = &[
+    (".gcc_except_table", Attributes::new(SHT_PROGBITS, SHF_ALLOC)),
     (".debug_str", STRINGS),
     (".debug_line_str", STRINGS),
     (".eh_frame", Attributes::new(SHT_PROGBITS, SHF_ALLOC)),
-    (".rodata.cst4", merged(SHF_ALLOC, 4)),
-    (".rodata.cst8", merged(SHF_ALLOC, 8)),
-    (".rodata.cst16", merged(SHF_ALLOC, 16)),
-    (".rodata.cst32", merged(SHF_ALLOC, 32)),
+    (".rodata.cst4", Attributes::merged(SHF_ALLOC, 4)),
+    (".rodata.cst8", Attributes::merged(SHF_ALLOC, 8)),
+    (".rodata.cst16", Attributes::merged(SHF_ALLOC, 16)),
+    (".rodata.cst32", Attributes::merged(SHF_ALLOC, 32)),
 ];
 
 /// Each flag with its letter, and its word after `#`.
@@ -90,7 +87,8 @@ fn defaults(name: &str) -> Attributes {
     let is_in = |family| {
         name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     };
-    FAMILIES.iter().find(|row| is_in(row.0)).map_or(Attributes::new(SHT_PROGBITS, 0), |row| row.1)
+    let kind = if name.starts_with(".note") { elf::SHT_NOTE } else { SHT_PROGBITS };
+    FAMILIES.iter().find(|row| is_in(row.0)).map_or(Attributes::new(kind, 0), |row| row.1)
 }
 
 /// What `.section` says after the name.
@@ -126,7 +124,7 @@ fn section(asm: &mut Assembler, cursor: &mut Cursor, takes_subsection: bool) -> 
         },
     };
     let id = asm.section(key, wanted);
-    asm.sections.select(id, subsection);
+    select(asm, id, subsection);
     let section = asm.sections.current();
     section.comdat |= stated.comdat;
     if is_stated && section.attributes != wanted {
@@ -142,6 +140,11 @@ fn section(asm: &mut Assembler, cursor: &mut Cursor, takes_subsection: bool) -> 
         return Err(Error::new(cursor.whole(), message));
     }
     Ok(())
+}
+
+fn select(asm: &mut Assembler, id: SectionId, subsection: u32) {
+    asm.forget_line();
+    asm.sections.select(id, subsection);
 }
 
 fn section_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, Error> {
@@ -253,13 +256,13 @@ fn subsection_number(asm: &mut Assembler, cursor: &mut Cursor) -> Result<u32, Er
 fn standard(asm: &mut Assembler, cursor: &mut Cursor, name: &str) -> Result<(), Error> {
     let subsection = subsection_number(asm, cursor)?;
     let id = asm.section(SectionKey::named(name), defaults(name));
-    asm.sections.select(id, subsection);
+    select(asm, id, subsection);
     Ok(())
 }
 
 fn subsection(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     let number = subsection_number(asm, cursor)?;
-    asm.sections.select(asm.sections.current_id(), number);
+    select(asm, asm.sections.current_id(), number);
     Ok(())
 }
 

@@ -62,6 +62,9 @@ fn bind(asm: &mut Assembler, cursor: &mut Cursor, binding: Binding) -> Result<()
         let at = cursor.here();
         let id = asm.mention(cursor)?;
         let symbol = &mut asm.symbols[id];
+        if symbol.temporary && binding != Binding::Local {
+            return Err(Error::new(at, "a name that starts with `.L` stays out of the object"));
+        }
         let Some(old) = symbol.binding.replace(binding).filter(|&old| old != binding) else {
             return Ok(());
         };

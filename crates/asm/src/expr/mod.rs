@@ -74,6 +74,10 @@ impl Expressions {
         Deferred(self.nodes.len() as u32 - 1)
     }
 
+    pub fn is_constant(&self, id: Deferred) -> bool {
+        matches!(self[id], Node::Constant(_))
+    }
+
     fn height(&self, id: Deferred) -> u32 {
         self.nodes[id.0 as usize].1
     }

@@ -198,8 +198,7 @@ impl Assembler<'_, '_> {
 
     /// A new nameless label of the current place.
     pub fn label_here(&mut self, column: usize) -> SymbolId {
-        let symbol = self.symbols.temporary();
-        self.symbols[symbol].definition = Definition::Label(self.sections.position());
+        let symbol = self.symbols.label_at(self.sections.position());
         self.symbols[symbol].site = self.site(column);
         self.list_label(symbol);
         symbol
