@@ -102,6 +102,7 @@ impl Type {
         match self {
             Self::F16 | Self::V2F16 => float.half.into(),
             Self::BF16 | Self::V2BF16 => float.bfloat.into(),
+            Self::SPLATF16 => u64::from(float.half) * 0x1_0001,
             Self::B16 | Self::V2B16 | Self::B32 | Self::F32 => float.single.into(),
             Self::B64 | Self::I64 | Self::F64 => float.double,
         }
@@ -121,7 +122,7 @@ impl Type {
                 return Some(FLOATS[FLOATS.len() - 1].bfloat.into());
             }
             Self::BF16 | Self::V2BF16 => float::BFLOAT,
-            Self::F16 | Self::V2F16 => float::HALF,
+            Self::F16 | Self::V2F16 | Self::SPLATF16 => float::HALF,
             Self::B16 => float::HALF.round(value).map(|_| float::SINGLE)?,
             _ => float::SINGLE,
         };

@@ -65,13 +65,15 @@ flags! {
         SYSTEM,
         /// `scc`, `vccz`, `execz` and `src_pops_exiting_wave_id`. `INLINE` takes them too.
         STATUS,
-        /// `src_shared_base` and its kin. `INLINE` takes them too.
+        /// `src_shared_base` and its kin, and `STATUS` at any width. `INLINE` takes them too.
         APERTURE,
         /// `src_flat_scratch_base_lo` and `_hi`.
         SCRATCH_BASE,
         LDS_DIRECT,
         INLINE,
         LITERAL,
+        /// `lit(1)` passes as the inline constant does, though the encoding has no literal.
+        DROPS_LITERAL,
         /// A 64-bit literal.
         LITERAL64,
         /// Only the first 128 vector registers.

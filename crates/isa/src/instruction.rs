@@ -1,6 +1,6 @@
 //! One encoded instruction, and the facts that can be read from it.
 
-use crate::flags::{Features, Options};
+use crate::flags::{Accept, Features, Options};
 use crate::model::{Field, Form, Kind, Slot, Words};
 use crate::register::{File, Register};
 use crate::value::Held;
@@ -22,6 +22,8 @@ const _: () = assert!(size_of::<Instruction>() == 28);
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Spelling {
     Plain,
+    /// A negative number, for a 64-bit operand.
+    Negative,
     /// `lit(…)`.
     Lit,
     /// `lit(…)` around a negative number.
@@ -158,6 +160,11 @@ impl Instruction {
     #[inline]
     pub(crate) fn slots(&self) -> &'static [Slot] {
         self.form.shape().slots()
+    }
+
+    /// Whether an operand is always a 64-bit literal.
+    pub(crate) fn always_has_wide_literal(&self) -> bool {
+        self.slots().iter().any(|slot| slot.class.accepts == Accept::LITERAL64)
     }
 
     /// The first slot of a field.

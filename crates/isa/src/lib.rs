@@ -30,6 +30,7 @@ mod parse;
 mod print;
 mod register;
 mod rules;
+mod samples;
 mod tables;
 mod traits;
 mod value;

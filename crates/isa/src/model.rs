@@ -76,6 +76,11 @@ impl Bit {
         self != Self::NONE
     }
 
+    /// Whether the bit is part of the encoding, not of the spelling.
+    pub fn is_encoded(self) -> bool {
+        self.0 < 160
+    }
+
     pub fn get(self, words: &Words) -> bool {
         words.get(usize::from(self.0 / 32)).is_some_and(|word| word >> (self.0 % 32) & 1 != 0)
     }
@@ -102,6 +107,8 @@ pub(crate) enum Type {
     V2B16,
     V2F16,
     V2BF16,
+    /// Two halves, of which an inline constant fills both.
+    SPLATF16,
 }
 
 /// What a register or constant operand accepts, and how it is encoded.
@@ -184,6 +191,8 @@ pub(crate) enum Variant {
     SDWA,
     DPP,
     E64_DPP,
+    /// Only the bare mnemonic.
+    NONE,
 }
 
 #[derive(Debug)]

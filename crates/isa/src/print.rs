@@ -3,7 +3,7 @@
 use crate::constant::Inline;
 use crate::flags::{Accept, Options};
 use crate::instruction::Spelling;
-use crate::model::{Kind, Slot};
+use crate::model::{Kind, Slot, Type};
 use crate::value::Held;
 use crate::{Instruction, Isa, tables};
 
@@ -40,10 +40,7 @@ impl Isa {
             if printer.out.len() == start {
                 printer.out.truncate(before);
             } else {
-                // An operand that names a part, such as an export target, takes no comma after it.
-                follows_operand = slot.kind == Kind::Value
-                    || slot.options.has(Options::COMMA)
-                    || slot.options.has(Options::MODIFIER);
+                follows_operand = true;
             }
         }
     }
@@ -153,6 +150,11 @@ impl Printer<'_> {
             Spelling::NegativeLit if is_short => ("lit(", literal as i16 as u64),
             Spelling::NegativeLit => ("lit(", literal as i32 as u64),
             Spelling::Lit64 => ("lit64(", literal),
+            Spelling::Negative => return self.hex(literal as i32 as u64),
+            // A double is written by its high half where that says it all.
+            _ if slot.class.ty == Type::F64 && literal as u32 == 0 => {
+                return self.hex(literal >> 32);
+            }
             _ => return self.hex(if is_short { literal & 0xffff } else { literal }),
         };
         self.text(open);

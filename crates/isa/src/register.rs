@@ -107,7 +107,7 @@ pub(crate) static SPECIALS: &[Special] = &[
     single(File::Vccz,              "src_vccz",                 251,  6..=10, Accept::STATUS),
     single(File::Execz,             "src_execz",                252,  6..=10, Accept::STATUS),
     single(File::Scc,               "src_scc",                  253,  6..=12, Accept::STATUS),
-    single(File::LdsDirect,         "src_lds_direct",           254,  6..=10, Accept::LDS_DIRECT),
+    single(File::LdsDirect,         "src_lds_direct",           254,  6..=12, Accept::LDS_DIRECT),
     single(File::Pc,                "pc",                         0,  0..=0,  Accept::EMPTY),
 ];
 
@@ -117,7 +117,7 @@ impl Special {
             && match self.file {
                 File::XnackMask => isa.has_xnack_mask,
                 File::FlatScratchBase => isa.has(Features::GFX125),
-                File::LdsDirect => !isa.has(Features::GFX90A),
+                File::LdsDirect => !isa.has(Features::GFX90A | Features::GFX125),
                 _ => true,
             }
     }

@@ -64,7 +64,7 @@ impl Class {
     #[inline]
     pub fn takes_width(&self, register: Register, kind: Accept) -> bool {
         if kind.has(Accept::STATUS) {
-            return self.words == 1 || self.accepts.has(Accept::INLINE);
+            return self.words == 1 || self.accepts.has(Accept::INLINE | Accept::APERTURE);
         }
         register.count == self.words
             || kind.has(Accept::NULL | Accept::APERTURE)
@@ -98,7 +98,9 @@ impl Class {
             }),
             Held::Inline(_) => self.accepts.has(Accept::INLINE),
             Held::Literal(1) => self.accepts.has(Accept::LITERAL),
-            Held::Literal(_) => self.accepts.has(Accept::LITERAL64) && self.ty.size() == 64,
+            Held::Literal(_) => {
+                self.accepts.has(Accept::LITERAL | Accept::LITERAL64) && self.ty.size() == 64
+            }
         }
     }
 }

@@ -9,7 +9,8 @@ use crate::{Result, dual, vector};
 
 /// A row as one profile sees it.
 pub struct Row<'a> {
-    /// The printed name first, then aliases.
+    pub printed: &'a str,
+    /// Every spelling that is read.
     pub names: Vec<&'a str>,
     pub opcode: u32,
     /// The signature's call, then the words that join each form.
@@ -55,12 +56,7 @@ pub fn instruction_set(scope: &Scope, pool: &mut Pool) -> Result<InstructionSet>
     for (statement, x) in &halves {
         for (_, y) in &halves {
             if let Some(pair) = dual::pair(x, y) {
-                statement.locate(builder.add(
-                    x.names[0],
-                    &pair.spellings,
-                    x.opcode,
-                    &pair.words,
-                ))?;
+                statement.locate(builder.add(x.printed, &pair.spellings, x.opcode, &pair.words))?;
             }
         }
     }
@@ -69,10 +65,10 @@ pub fn instruction_set(scope: &Scope, pool: &mut Pool) -> Result<InstructionSet>
 
 impl Builder<'_> {
     fn add_row(&mut self, row: &Row) -> Result<()> {
-        let more = vector::spellings(row.names[0], &row.words, self.scope)?;
+        let more = vector::spellings(row.printed, &row.words, self.scope)?;
         let spellings: Vec<_> =
             row.names.iter().copied().chain(more.iter().map(String::as_str)).collect();
-        self.add(row.names[0], &spellings, row.opcode, &row.words)
+        self.add(row.printed, &spellings, row.opcode, &row.words)
     }
 
     fn add<S: AsRef<str>>(
@@ -108,6 +104,7 @@ impl Builder<'_> {
 fn resolve<'a>(statement: &Statement<'a>, scope: &Scope) -> Result<Option<Row<'a>>> {
     let Some(name) = scope.profile.select(statement.name)? else { return Ok(None) };
     let (mut names, mut opcode, mut signature, mut words) = (vec![name], None, None, Vec::new());
+    let mut spelt = None;
     for word in scope.selected(&statement.words)? {
         if let Some((generation, value)) = opcode_entry(word) {
             if generation <= scope.profile.generation {
@@ -120,13 +117,14 @@ fn resolve<'a>(statement: &Statement<'a>, scope: &Scope) -> Result<Option<Row<'a
                 Some(("name", name)) => names.insert(0, name),
                 Some(("only", name)) => names[0] = name,
                 Some(("alias", name)) => names.push(name),
+                Some(("spelt", name)) => spelt = Some(vec![name]),
                 _ => words.push(word),
             }
         }
     }
     let Some(opcode) = opcode else { return Ok(None) };
     words.insert(0, signature.ok_or("the row has no signature")?);
-    Ok(Some(Row { names, opcode, words }))
+    Ok(Some(Row { printed: names[0], names: spelt.unwrap_or(names), opcode, words }))
 }
 
 fn opcode_entry(word: &str) -> Option<(u32, &str)> {

@@ -111,7 +111,7 @@ pub fn element_and_words(ty: &str, profile: &Profile) -> Result<(String, u32)> {
         ("mask", _) if profile.has("wave32") => ("b32", 1),
         ("mask" | "b64", _) => ("b64", 2),
         ("f64" | "i64", _) => (ty, 2),
-        ("b16" | "f16" | "bf16" | "f32" | "v2b16" | "v2f16" | "v2bf16", _) => (ty, 1),
+        ("b16" | "f16" | "bf16" | "f32" | "v2b16" | "v2f16" | "v2bf16" | "splatf16", _) => (ty, 1),
         ("v2f32", _) => ("f32", 2),
         _ => match ty.strip_prefix('b').map(number) {
             Some(Ok(bits)) if bits % 32 == 0 => ("b32", bits / 32),

@@ -59,6 +59,19 @@ pub(crate) const SCALE_SELECT: Codec = Codec::new(BITS.parse, print_bits);
 /// `op_sel` where `.l` and `.h` may have set its bits already.
 pub(crate) const OP_SEL: Codec = Codec::new(parse_op_sel, BITS.print);
 
+/// Like [`OP_SEL`], but not printed after source that had only `.l` and `.h`.
+pub(crate) const SPOKEN_OP_SEL: Codec = Codec::new(
+    |parser, slot| {
+        parser.instruction.set(Field::UNSPOKEN, 0);
+        parse_op_sel(parser, slot)
+    },
+    |printer, slot| {
+        if printer.instruction.get(Field::UNSPOKEN) == 0 {
+            (BITS.print)(printer, slot);
+        }
+    },
+);
+
 fn bit_array(parser: &mut Parser, slot: &Slot) -> Attempt<u32> {
     let (start, name) = (parser.keyword_start(), slot.keyword.text());
     parser.expect(b':')?;

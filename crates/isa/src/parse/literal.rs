@@ -10,6 +10,7 @@ use crate::{Deferred, Error, Fixup, FixupKind};
 
 /// A constant in the right place that does not fit ranks above a wrong kind of operand.
 const RIGHT_KIND: u32 = 100;
+const ONE_LITERAL: &str = "an instruction has room for only one literal";
 const FORCED: Wrappers = Wrappers::LIT.with(Wrappers::LIT64);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +23,7 @@ pub(super) enum Literal {
 impl Parser<'_> {
     pub(super) fn place_constant(&mut self, slot: &Slot, operand: &Operand) -> Attempt {
         let class = &slot.class;
-        if !class.accepts.has(Accept::INLINE | Accept::LITERAL) {
+        if !class.accepts.has(Accept::INLINE | Accept::LITERAL | Accept::LITERAL64) {
             return self.unexpected(slot, operand);
         }
         let bits = match operand.term {
@@ -80,15 +81,9 @@ impl Parser<'_> {
         let ty = slot.class.ty;
         match operand.term {
             Term::Float(value) => Ok(fold_sign(value.to_bits(), 64, operand.wrappers)),
-            Term::Integer(_) if operand.wrappers.has(Wrappers::NEG | Wrappers::ABS) => self
-                .fail_weakly(RIGHT_KIND, |_| {
-                    Error::new(
-                        operand.range(),
-                        "this encoding cannot change the sign of a 64-bit integer",
-                    )
-                }),
             Term::Integer(value) => {
-                let is_inline = !operand.wrappers.has(FORCED)
+                let is_inline = slot.class.accepts.has(Accept::INLINE)
+                    && !operand.wrappers.has(FORCED)
                     && ty.inline_code(value as u64, self.isa).is_some();
                 // A 32-bit integer is the high half of a double.
                 let is_high_half =
@@ -100,7 +95,9 @@ impl Parser<'_> {
     }
 
     fn wide_literal(&mut self, slot: &Slot, operand: &Operand, bits: u64) -> Attempt<Literal> {
-        let (is_double, has_wide) = (slot.class.ty == Type::F64, self.isa.has(Features::GFX125));
+        let is_double = slot.class.ty == Type::F64;
+        let has_wide = slot.class.accepts.has(Accept::LITERAL64)
+            || operand.wrappers.has(FORCED) && self.isa.has(Features::GFX125);
         let is_float = matches!(operand.term, Term::Float(_));
         if is_float && !is_double {
             return self.fail_weakly(RIGHT_KIND, |_| {
@@ -112,7 +109,21 @@ impl Parser<'_> {
         }
         if operand.wrappers.has(Wrappers::LIT64) {
             self.instruction.spelling = Spelling::Lit64;
-            return Ok(Literal::Wide(bits));
+            let is_vop3 = !slot.class.accepts.has(Accept::LITERAL64);
+            if has_wide && (!is_vop3 || is_double && (bits >> 32 == 0 || bits as u32 == 0)) {
+                return Ok(Literal::Wide(bits));
+            }
+            if has_wide && (is_double || !fits(bits as i64, 32)) {
+                return self.does_not_fit(operand, 32);
+            } else if has_wide {
+                return Ok(Literal::Narrow(bits as u32));
+            } else if is_double {
+                self.lose(
+                    operand.range(),
+                    format!("{} has no 64-bit literals", self.isa.processor),
+                );
+                return Ok(Literal::Narrow((bits >> 32) as u32));
+            }
         }
         let written = match operand.term {
             Term::Integer(value) => value,
@@ -130,6 +141,7 @@ impl Parser<'_> {
         }
         if has_wide {
             return Ok(match is_double {
+                _ if self.instruction.always_has_wide_literal() => Literal::Wide(bits),
                 true if bits as u32 == 0 => Literal::Narrow((bits >> 32) as u32),
                 false if bits >> 31 == 0 => Literal::Narrow(bits as u32),
                 _ => Literal::Wide(bits),
@@ -137,6 +149,9 @@ impl Parser<'_> {
         }
         if drops_low_half {
             self.lose(operand.range(), "a literal holds only the high 32 bits of a double, and the low bits of this one are not zero");
+        }
+        if written < 0 && !is_double && self.isa.has(Features::GFX125) {
+            self.instruction.spelling = Spelling::Negative;
         }
         Ok(Literal::Narrow(written as u32))
     }
@@ -153,6 +168,11 @@ impl Parser<'_> {
         let class = &slot.class;
         let (kind, code) = match class.ty {
             _ if self.names_modifier(operand) => return self.missing_before(slot, operand.range()),
+            _ if class.neg.exists()
+                || !class.accepts.has(Accept::INLINE) && class.ty == Type::F32 =>
+            {
+                return self.not_known_yet(operand.range());
+            }
             Type::B32 | Type::F32 if class.words == 1 && class.accepts.has(Accept::LITERAL) => {
                 (FixupKind::Literal32, LITERAL)
             }
@@ -176,14 +196,19 @@ impl Parser<'_> {
     }
 
     fn place_literal(&mut self, slot: &Slot, operand: &Operand, literal: Literal) -> Attempt {
-        let (value, needs, code, size) = match literal {
-            Literal::Wide(value) => (value, Accept::LITERAL64, LITERAL64, 2),
-            Literal::Narrow(value) => (value.into(), Accept::LITERAL, LITERAL, 1),
+        let (value, code, size) = match literal {
+            Literal::Wide(value) => (value, LITERAL64, 2),
+            Literal::Narrow(value) => (value.into(), LITERAL, 1),
             Literal::Deferred(_) => return self.unexpected(slot, operand),
         };
-        if !slot.class.accepts.has(needs) {
+        if !slot.class.accepts.has(Accept::LITERAL | Accept::LITERAL64) {
             return self.no_literal(slot, operand);
         }
+        if self.literal.is_some_and(|earlier| earlier != literal) {
+            return self.second_literal(slot, operand, literal);
+        }
+        self.literal_gives_way =
+            slot.bits.width() > 0 && self.is_forced_inline_constant(slot, operand);
         let at = usize::from(self.claim_literal(operand, literal, size)?);
         let halves = [value as u32, (value >> 32) as u32];
         self.instruction.words[at..][..size.into()].copy_from_slice(&halves[..size.into()]);
@@ -191,11 +216,26 @@ impl Parser<'_> {
         if slot.bits.width() == 0 { Ok(()) } else { self.place_code(slot, operand, code) }
     }
 
+    /// LLVM does not count `lit(1)` as a literal, and so encodes one of the two values for both.
+    #[cold]
+    fn second_literal(&mut self, slot: &Slot, operand: &Operand, literal: Literal) -> Attempt {
+        let is_mandatory = slot.bits.width() == 0;
+        let gives_way = !is_mandatory && self.is_forced_inline_constant(slot, operand);
+        if !gives_way && !self.literal_gives_way {
+            return self.claim_literal(operand, literal, 1).map(drop);
+        }
+        self.lose(operand.range(), ONE_LITERAL);
+        if is_mandatory {
+            self.literal = None;
+        }
+        self.place_literal(slot, operand, self.literal.unwrap_or(literal))
+    }
+
     /// Makes room for the literal, unless it is there already, and gives its word.
     fn claim_literal(&mut self, operand: &Operand, literal: Literal, size: u8) -> Attempt<u8> {
         if *self.literal.get_or_insert(literal) != literal {
             return self.fail_weakly(RIGHT_KIND, |_| {
-                Error::new(operand.range(), "an instruction has room for only one literal")
+                Error::new(operand.range(), ONE_LITERAL)
                     .with_help("put one of the constants in a register")
             });
         }
@@ -222,20 +262,39 @@ impl Parser<'_> {
 
     #[cold]
     fn no_literal(&mut self, slot: &Slot, operand: &Operand) -> Attempt {
-        self.fail_weakly(RIGHT_KIND, |parser| {
-            if slot.class.accepts.has(Accept::LITERAL) {
-                return Error::new(
-                    operand.range(),
-                    "this operand takes a literal of at most 32 bits",
-                );
-            }
-            let processor = parser.isa.processor;
-            Error::new(
-                operand.range(),
-                format!("this operand takes no literal on {processor}, only an inline constant"),
+        let reason = |parser: &Self| {
+            format!(
+                "this operand takes no literal on {}, only an inline constant",
+                parser.isa.processor
             )
-            .with_help("inline constants are -16 to 64, and 0.5, 1.0, 2.0 and 4.0 with either sign")
+        };
+        if slot.class.accepts.has(Accept::DROPS_LITERAL)
+            && self.is_forced_inline_constant(slot, operand)
+        {
+            // LLVM writes the operand code of a literal, and leaves the literal out.
+            self.lose(operand.range(), reason(self));
+            self.scalar_reads += 1;
+            return self.place_code(slot, operand, LITERAL);
+        }
+        self.fail_weakly(RIGHT_KIND, |parser| {
+            Error::new(operand.range(), reason(parser)).with_help(
+                "inline constants are -16 to 64, and 0.5, 1.0, 2.0 and 4.0 with either sign",
+            )
         })
+    }
+
+    /// Whether a constant is a literal only because of `lit(…)`.
+    fn is_forced_inline_constant(&self, slot: &Slot, operand: &Operand) -> bool {
+        let ty = slot.class.ty;
+        let bits = match operand.term {
+            Term::Integer(value) if ty.size() == 64 => Some(value as u64),
+            Term::Float(_) if ty.size() == 64 => None,
+            Term::Integer(value) => ty.integer_bits(value).map(u64::from),
+            Term::Float(value) => ty.float_bits(value).map(u64::from),
+            _ => None,
+        };
+        operand.wrappers.has(FORCED)
+            && bits.is_some_and(|bits| ty.inline_code(bits, self.isa).is_some())
     }
 }
 

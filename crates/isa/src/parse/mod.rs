@@ -46,6 +46,8 @@ pub(crate) struct Parser<'a> {
     context: &'a mut dyn Context,
     registers: RegisterCounts,
     literal: Option<literal::Literal>,
+    /// Whether the literal is an inline constant in `lit(…)`.
+    literal_gives_way: bool,
     loss: Option<Error>,
 
     operands: [Option<Operand>; CACHED_OPERANDS],
@@ -98,6 +100,7 @@ impl<'a> Parser<'a> {
             context,
             registers: RegisterCounts::default(),
             literal: None,
+            literal_gives_way: false,
             loss: None,
             operands: [None; CACHED_OPERANDS],
             operands_read: 0,

@@ -16,6 +16,8 @@ flags! {
         SEXT,
         LIT,
         LIT64,
+        /// The expression starts with `--`.
+        DOUBLE_MINUS,
     }
 }
 
@@ -88,7 +90,7 @@ impl Parser<'_> {
     pub fn integer_operand(&mut self) -> Attempt<i64> {
         let operand = self.operand()?;
         match (operand.term, operand.wrappers) {
-            (Term::Integer(value), Wrappers::EMPTY) => Ok(value),
+            (Term::Integer(value), Wrappers::EMPTY | Wrappers::DOUBLE_MINUS) => Ok(value),
             (Term::Deferred(_), _) => self.not_known_yet(operand.range()),
             _ => self.fail_weakly(1, |_| Error::new(operand.range(), "expected an integer")),
         }
@@ -151,9 +153,17 @@ impl Parser<'_> {
         }
         let start = self.cursor.position;
         let (mut wrappers, mut parentheses) = (Wrappers::EMPTY, 0);
-        if self.minus_is_modifier()? {
-            self.cursor.advance(1);
-            wrappers = Wrappers::NEG;
+        let mut ahead = self.cursor;
+        if ahead.eat(b'-') {
+            if ahead.peek() == b'-' {
+                wrappers = Wrappers::DOUBLE_MINUS;
+            } else if ahead.peek() == b'|'
+                || ahead.peek_word() == "abs"
+                || self.starts_register(ahead)
+            {
+                // Before anything else, the sign belongs to the number.
+                (self.cursor, wrappers) = (ahead, Wrappers::NEG);
+            }
         }
         let calls = [
             ("sext", Wrappers::SEXT, Wrappers::NEG),
@@ -173,7 +183,7 @@ impl Parser<'_> {
         }
         let has_bars = !wrappers.has(Wrappers::ABS | Wrappers::SEXT) && self.cursor.eat(b'|');
         // Between bars, `lit` changes nothing.
-        let inner_lit = has_bars && self.cursor.eat_call("lit");
+        let inner_lit = has_bars && (self.cursor.eat_call("lit") || self.cursor.eat_call("lit64"));
         let term = self.term(has_bars && !inner_lit)?;
         if inner_lit {
             self.expect(b')')?;
@@ -189,25 +199,13 @@ impl Parser<'_> {
             Term::Register(..) if inner_lit || wrappers.has(Wrappers::LIT | Wrappers::LIT64) => {
                 self.fail(|_| Error::new(range, "`lit` takes a constant, not a register"))
             }
-            Term::Deferred(_) if wrappers != Wrappers::EMPTY => self.not_known_yet(range),
+            Term::Deferred(_) if ![Wrappers::EMPTY, Wrappers::DOUBLE_MINUS].contains(&wrappers) => {
+                self.not_known_yet(range)
+            }
+            // Inside `sext`, too, `lit` changes nothing.
+            _ if wrappers.has(Wrappers::SEXT) => Ok((term, Wrappers::SEXT)),
             _ => Ok((term, wrappers)),
         }
-    }
-
-    /// Before a number, a minus sign belongs to the number.
-    fn minus_is_modifier(&mut self) -> Attempt<bool> {
-        let mut ahead = self.cursor;
-        if !ahead.eat(b'-') {
-            return Ok(false);
-        }
-        if ahead.peek() == b'-' {
-            let at = self.cursor.position;
-            return self.fail(|_| {
-                Error::new(at..ahead.position + 1, "two minus signs are ambiguous")
-                    .with_help("write `neg(-1)` for the modifier on a negative constant")
-            });
-        }
-        Ok(ahead.peek() == b'|' || ahead.peek_word() == "abs" || self.starts_register(ahead))
     }
 
     fn term(&mut self, between_bars: bool) -> Attempt<Term> {

@@ -3,8 +3,8 @@
 use super::operand::{Part, Wrappers};
 use super::{Attempt, Operand, Parser, Term};
 use crate::Error;
-use crate::flags::{Accept, Options};
-use crate::model::Slot;
+use crate::flags::{Accept, Features, Options};
+use crate::model::{Class, Slot, Type};
 use crate::register::{FIRST_VGPR, File, Register};
 use crate::value::LOW_REGISTERS;
 
@@ -37,6 +37,9 @@ impl Parser<'_> {
     /// Sets the bits of source modifiers, and gives the wrappers that are left for a constant.
     fn place_modifiers(&mut self, slot: &Slot, operand: &Operand) -> Attempt<Wrappers> {
         let class = &slot.class;
+        if class.neg.exists() || class.accepts.has(Accept::FOLDS_SIGN) {
+            self.check_signed_syntax(class, operand)?;
+        }
         let modifiers = [
             (Wrappers::NEG, class.neg, Accept::FOLDS_SIGN, "negated"),
             (Wrappers::ABS, class.abs, Accept::FOLDS_SIGN, "given `abs`"),
@@ -50,6 +53,12 @@ impl Parser<'_> {
             if bit.exists() {
                 bit.set(&mut self.instruction.words);
                 left.0 &= !wrapper.0;
+                if !bit.is_encoded() {
+                    self.lose(
+                        operand.range(),
+                        format!("this operand cannot be {words}: the encoding has no bit for it"),
+                    );
+                }
             } else if matches!(operand.term, Term::Register(..)) || !class.accepts.has(on_constants)
             {
                 return self.fail_weakly(0, |_| {
@@ -58,6 +67,35 @@ impl Parser<'_> {
             }
         }
         Ok(left)
+    }
+
+    /// What LLVM refuses only of an operand that can be negated.
+    fn check_signed_syntax(&mut self, class: &Class, operand: &Operand) -> Attempt {
+        if operand.wrappers.has(Wrappers::DOUBLE_MINUS) {
+            return self.fail(|_| {
+                Error::new(operand.range(), "two minus signs are ambiguous here")
+                    .with_help("write `neg(-1)` for the modifier on a negative constant")
+            });
+        }
+        if let Term::Integer(value) = operand.term
+            && class.ty == Type::F64
+            && operand.wrappers.has(Wrappers::NEG | Wrappers::ABS)
+            && !(class.neg.exists() && class.ty.inline_code(value as u64, self.isa).is_some())
+        {
+            return self.fail_weakly(RIGHT_KIND, |_| {
+                Error::new(operand.range(), "`-` and `abs` do not apply to the bits of a double")
+                    .with_help("write it as a float")
+            });
+        }
+        if operand.wrappers.has(Wrappers::LIT64) && !self.isa.has(Features::GFX125) {
+            return self.fail(|parser| {
+                Error::new(
+                    operand.range(),
+                    format!("{} has no 64-bit literals", parser.isa.processor),
+                )
+            });
+        }
+        Ok(())
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Limits on the operands of vector instructions.
 
 use crate::codecs::{ROW_BROADCASTS, WHOLE_REGISTER, matrix_width};
-use crate::flags::{Features, Options};
+use crate::flags::Options;
 use crate::model::{Field, Kind, Slot};
 use crate::parse::{Attempt, Parser};
 use crate::value::Held;
@@ -37,7 +37,7 @@ pub(crate) fn constant_bus(parser: &mut Parser) -> Attempt {
     let limit = if parser.isa.generation() < 10 || traits.has(Traits::ONE_SCALAR) { 1 } else { 2 };
     let implied = match () {
         () if traits.has(Traits::READS_VCC) => {
-            Some(Register::new(File::Vcc, 0, 1 + u8::from(parser.isa.has(Features::WAVE64))))
+            Some(Register::new(File::Vcc, 0, if traits.has(Traits::DUAL) { 1 } else { 2 }))
         }
         () if traits.has(Traits::READS_M0) => Some(Register::new(File::M0, 0, 1)),
         () => None,
@@ -94,19 +94,6 @@ pub(crate) fn lane_write_bus(parser: &mut Parser) -> Attempt {
 
 fn register(parser: &Parser, field: Field) -> Option<Register> {
     parser.instruction.register_in(parser.instruction.slot(field)?, parser.isa)
-}
-
-/// The result is written while the sources are still being read.
-pub(crate) fn distinct_result(parser: &mut Parser) -> Attempt {
-    let Some(result) = register(parser, Field::VDST) else { return Ok(()) };
-    let overlaps =
-        |&field: &Field| register(parser, field).is_some_and(|source| source.overlaps(result));
-    match [Field::SRC0, Field::SRC1, Field::SRC2].into_iter().find(overlaps) {
-        Some(field) => {
-            parser.reject(field, |_| format!("this source must not overlap the result, `{result}`"))
-        }
-        None => Ok(()),
-    }
 }
 
 /// A 64-bit operand can only be broadcast along a row.

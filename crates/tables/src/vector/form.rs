@@ -108,7 +108,9 @@ impl<'a> FormBuilder<'a> {
             (_, true) => ("e64_dpp", true),
         };
         self.push(format!("variant={variant}"));
-        if is_printed && !signature.is("no_suffix") {
+        let is_bare = signature.is("no_suffix")
+            && (self.extension == Extension::None || signature.sources.is_empty());
+        if is_printed && !is_bare {
             self.push(format!("suffix=_{variant}"));
         }
     }
@@ -199,17 +201,28 @@ impl<'a> FormBuilder<'a> {
         }
         let is_plain = self.extension == Extension::None;
         let is_short = is_plain && !self.is_long;
+        // LLVM reads a modifier where any form has one, which it finds by counting operands.
+        let is_shifted =
+            self.vcc == Vcc::Omitted && (signature.writes_mask() || signature.is("carry_out"));
+        let reads_modifiers = !signature.has_constant() && !is_shifted;
         let classes = [
             (true, "+sconst"),
             (is_plain && (is_short || self.generation >= 10), "+literal"),
+            (is_plain && self.is_long && self.generation < 10, "+drops_literal"),
             (is_short && signature.profile.has("gfx125"), "+literal64"),
+            (is_plain && index == 0 && operand.words == 1 && !signature.is("reversed"), "+direct"),
             (
-                is_plain && index == 0 && operand.words == 1 && !signature.is("reversed"),
-                "+lds_direct",
+                is_short
+                    && reads_modifiers
+                    && signature.takes_signs(index)
+                    && ["f16", "bf16", "b16", "f32", "f64"].contains(&operand.ty),
+                "+folds_sign",
             ),
-            (is_short && signature.takes_signs(index) && !signature.has_constant(), "+folds_sign"),
             (
-                is_short && !signature.takes_signs(index) && self.has_form_with_sext(),
+                is_plain
+                    && reads_modifiers
+                    && !signature.takes_signs(index)
+                    && self.has_form_with_sext(),
                 "+ignores_sext",
             ),
         ];
@@ -232,14 +245,16 @@ impl<'a> FormBuilder<'a> {
             _ => false,
         };
         let mut options = match signature.takes_signs(index) {
-            true if has_bits && self.is_long && signature.is("carry_out") => {
+            true if self.is_long && signature.is("carry_out") => {
+                let is_refused = self.generation <= 10 && number != 1;
                 format!(",neg=neg.{number}")
+                    + &if is_refused { String::new() } else { format!(",abs=dropped.{number}") }
             }
             true if has_bits => format!(",neg=neg.{number},abs=abs.{number}"),
             false if has_sext && self.extension == Extension::Sdwa => {
                 format!(",sext=sext.{number}")
             }
-            false if has_sext => format!(",sext=neg.{number}"),
+            false if has_sext => format!(",sext=dropped.{number}"),
             _ => String::new(),
         };
         if self.extension == Extension::Sdwa && self.generation >= 9 {
@@ -253,11 +268,11 @@ impl<'a> FormBuilder<'a> {
         let (early, late): (Vec<&str>, Vec<&str>) =
             signature.modifiers.iter().partition(|word| word.starts_with("+bitop3"));
         self.words.extend(early.into_iter().map(String::from));
-        if self.halves || signature.is("op_sel") || signature.is("op_sel_all") {
-            // The last element is always the destination's.
-            let last_source =
-                if signature.is("op_sel_all") { 2 } else { signature.sources.len() - 1 };
-            self.push(format!("+op_sel.3/{last_source}-0:op_sel"));
+        if self.halves && !signature.is("no_op_sel")
+            || signature.is("op_sel")
+            || signature.is("op_sel_all")
+        {
+            self.push(self.op_sel());
         }
         self.words.extend(late.into_iter().map(String::from));
         if signature.has_clamp() {
@@ -265,6 +280,23 @@ impl<'a> FormBuilder<'a> {
         }
         if signature.has_omod() {
             self.push("omod()");
+        }
+    }
+
+    /// An element for each source, then one for the destination.
+    fn op_sel(&self) -> String {
+        let signature = self.signature;
+        let last = if signature.is("op_sel_all") { 2 } else { signature.sources.len() - 1 };
+        match signature.destination {
+            // The addend is the destination, and shares its bit.
+            Some(_) if self.halves && signature.is("accumulates") => {
+                format!("+op_sel.3/3/{last}-0:op_sel")
+            }
+            Some(_) => format!("+op_sel.3/{last}-0:op_sel"),
+            None if signature.writes_mask() && self.extension == Extension::None => {
+                format!("+op_sel.{last}-0:op_sel,arg=8")
+            }
+            None => format!("+op_sel.{last}-0:op_sel"),
         }
     }
 
@@ -296,7 +328,7 @@ impl<'a> FormBuilder<'a> {
         } else if has_result {
             self.push("sdwa_result()");
         }
-        if signature.is("accumulates") {
+        if signature.is("accumulates") && self.generation == 8 {
             self.push("!whole_accumulator");
         }
         for number in 0..signature.sources.len() {

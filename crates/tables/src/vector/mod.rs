@@ -20,7 +20,15 @@ pub fn forms(words: &[&str], scope: &Scope) -> Result<Option<Vec<Form>>> {
     for encoding in encodings(&signature) {
         for &vcc in vcc_spellings(&signature, encoding) {
             for halves in [true, false] {
-                if if halves { has_halves } else { !signature.is("halves_only") } {
+                // LLVM takes halves in a short comparison whatever the mode.
+                let is_compare = signature.family == Family::Vopc
+                    && !encoding.is_long
+                    && encoding.extension == Extension::None;
+                let takes_halves = has_halves
+                    || is_compare
+                        && scope.profile.generation >= 11
+                        && signature.has_16_bit_operand();
+                if if halves { takes_halves } else { !signature.is("halves_only") } {
                     let mut words = FormBuilder::build(&signature, encoding, halves, vcc);
                     // Where there are halves, the disassembler prints them.
                     if halves != has_halves || vcc == Vcc::Omitted {

@@ -14,6 +14,7 @@ const OPTIONS: &[&str] = &[
     "dpp_anyway",
     "dpp_sext",
     "halves_only",
+    "int_src0",
     "int_src1",
     "no_clamp",
     "no_dpp",
@@ -22,6 +23,7 @@ const OPTIONS: &[&str] = &[
     "no_e64",
     "no_e64_dpp",
     "no_omod",
+    "no_op_sel",
     "no_sdwa",
     "no_suffix",
     "omod",
@@ -167,6 +169,6 @@ impl<'a> Signature<'a> {
     /// Whether a source takes `-` and `abs`, where its encoding has the bits.
     pub fn takes_signs(&self, source: usize) -> bool {
         self.is("signed")
-            || self.sources[source].is_float() && !(source == 1 && self.is("int_src1"))
+            || self.sources[source].is_float() && !self.is(&format!("int_src{source}"))
     }
 }
