@@ -42,6 +42,10 @@ impl Context for Surroundings<'_, '_, '_> {
     fn lossy(&mut self, loss: Error) {
         self.assembler.report_loss(shifted(loss, self.column));
     }
+
+    fn refused(&mut self, fault: Error) {
+        self.assembler.report(shifted(fault, self.column));
+    }
 }
 
 impl Assembler<'_, '_> {

@@ -74,6 +74,11 @@ pub trait Context {
 
     /// Reports that the encoding drops part of what was written, as LLVM's does without a word.
     fn lossy(&mut self, loss: Error);
+
+    /// Reports an error in a statement that is encoded all the same, as it is by LLVM.
+    fn refused(&mut self, fault: Error) {
+        self.lossy(fault);
+    }
 }
 
 /// How a deferred value enters an instruction.

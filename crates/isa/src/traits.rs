@@ -112,6 +112,8 @@ flags! {
         TO_LDS,
         /// Is counted as an asynchronous transfer.
         ASYNC_COUNT,
+        /// Has an offset register that `scale_offset` can multiply.
+        SCALABLE,
         /// Only brings data into a cache.
         PREFETCH,
         /// Invalidates a vector cache.

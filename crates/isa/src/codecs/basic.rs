@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::Codec;
 use crate::flags::Options;
 use crate::model::Slot;
-use crate::parse::{Attempt, Parser, Term};
+use crate::parse::{Attempt, Parser, Term, Wrappers, is_word_byte};
 use crate::print::Printer;
 use crate::{Error, Fixup, FixupKind};
 
@@ -96,21 +96,36 @@ pub(crate) fn store_within(
 }
 
 fn parse_branch(parser: &mut Parser, slot: &Slot) -> Attempt {
+    if parser.cursor.at_end() {
+        return parser.fail(|parser| Error::new(parser.cursor.token(), "expected a label"));
+    }
     let operand = parser.operand()?;
+    let text = &parser.cursor.text[operand.range()];
+    let is_wrapped = operand
+        .wrappers
+        .has(Wrappers::NEG | Wrappers::ABS | Wrappers::SEXT | Wrappers::LIT | Wrappers::LIT64);
     match operand.term {
-        Term::Deferred(value) => {
+        Term::Deferred(value) if is_one_name(text) => {
             parser.fixup = Some(Fixup { offset: 0, kind: FixupKind::Branch, value, signed: true });
         }
-        Term::Integer(words) if crate::constant::fits(words, 16) => {
+        Term::Integer(words) if !is_wrapped && crate::constant::fits(words, 16) => {
             parser.store(slot, words as u32)
         }
+        Term::Float(zero) if !is_wrapped && zero.to_bits() == 0 => {}
         _ => {
             return parser.fail(|_| {
-                Error::new(operand.range(), "expected a label, or a 16-bit count of words")
+                Error::new(operand.range(), "expected a label alone, or a 16-bit count of words")
             });
         }
     }
     Ok(())
+}
+
+/// Whether an expression is a symbol with no operator.
+fn is_one_name(text: &str) -> bool {
+    let inner = text.trim_matches(['(', ')', ' ', '\t']);
+    inner.starts_with('"')
+        || inner.bytes().all(|byte| is_word_byte(byte) || byte == b'@' || !byte.is_ascii())
 }
 
 fn print_branch(printer: &mut Printer, slot: &Slot) {

@@ -82,7 +82,7 @@ impl Format {
 
     fn code(self, isa: &Isa) -> Option<usize> {
         match is_unified(isa) {
-            true => Self::unified(isa).position(|format| format == self && self.data != 0),
+            true => Self::unified(isa).position(|format| format == self),
             false => Some(self.data | self.number << 4),
         }
     }

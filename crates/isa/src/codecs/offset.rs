@@ -80,7 +80,7 @@ fn parse_flat(parser: &mut Parser, slot: &Slot) -> Attempt {
         let range = signed_range(slot, is_flat_signed(&parser.instruction, parser.isa));
         return store_within(parser, slot, range);
     }
-    let start = parser.cursor.position - parser.spelt.len();
+    let start = parser.keyword_start();
     if number(parser, slot)? == 0 {
         return Ok(());
     }
@@ -91,7 +91,7 @@ fn parse_flat(parser: &mut Parser, slot: &Slot) -> Attempt {
 }
 
 fn parse_buffer(parser: &mut Parser, slot: &Slot) -> Attempt {
-    let start = parser.cursor.position - parser.spelt.len();
+    let start = parser.keyword_start();
     let (value, most) = (number(parser, slot)?, (1 << encoded_width(slot)) - 1);
     if value > most && value <= slot.bits.max().into() {
         lose_excess(parser, parser.cursor.since(start), value, 0..=most);

@@ -1,7 +1,10 @@
 //! Cache policy: temporal hints, scopes, and the bit that makes an atomic return its old value.
 
+use std::ops::Range;
+
 use super::named::{encoded_width, one_of, ranged, unknown};
 use super::{Codec, FLAG};
+use crate::flags::Features;
 use crate::model::{Field, Slot};
 use crate::parse::{Attempt, Parser};
 use crate::print::Printer;
@@ -10,9 +13,9 @@ use crate::{Error, Traits};
 /// `glc` or `sc0` on an atomic.
 pub(crate) const RETURN_FLAG: Codec = Codec::new(
     |parser, slot| {
-        let start = parser.cursor.position - parser.spelt.len();
-        (FLAG.parse)(parser, slot)?;
-        check_return(parser, start, slot.bits.get(&parser.instruction.words) != 0)
+        let start = parser.keyword_start();
+        let is_asked = parse_flag(parser, slot)?.is_some();
+        check_return(parser, start, is_asked)
     },
     FLAG.print,
 );
@@ -20,9 +23,37 @@ pub(crate) const RETURN_FLAG: Codec = Codec::new(
 /// A flag that LLVM takes although the encoding has no bit for it.
 pub(crate) const DROPPED_FLAG: Codec = Codec::new(
     |parser, slot| {
-        let (end, word) = (parser.cursor.token_end, parser.spelt);
-        parser.lose(end - word.len()..end, format!("this instruction has no bit for `{word}`"));
-        (FLAG.parse)(parser, slot)
+        if let Some(word) = parse_flag(parser, slot)? {
+            parser.lose(word, format!("this instruction has no bit for `{}`", parser.spelt));
+        }
+        Ok(())
+    },
+    FLAG.print,
+);
+
+/// A flag that this form can only have cleared, as in `nogds`.
+pub(crate) const CLEARED_FLAG: Codec = Codec::new(
+    |parser, slot| {
+        if parser.spelt != slot.keyword.text() {
+            return Ok(());
+        }
+        parser
+            .fail_weakly(0, |parser| not_here(parser, parser.cursor.since(parser.keyword_start())))
+    },
+    |_, _| {},
+);
+
+/// `nv`, which only gfx1250 has.
+pub(crate) const NON_VOLATILE: Codec = Codec::new(
+    |parser, slot| parse_flag_where(parser.isa.has(Features::GFX125), parser, slot),
+    FLAG.print,
+);
+
+/// `scale_offset`, with which gfx1250 multiplies an offset register by the size of the data.
+pub(crate) const SCALE_OFFSET: Codec = Codec::new(
+    |parser, slot| {
+        let is_scalable = parser.instruction.traits().has(Traits::SCALABLE);
+        parse_flag_where(is_scalable && parser.isa.has(Features::GFX125), parser, slot)
     },
     FLAG.print,
 );
@@ -80,6 +111,26 @@ impl Hints {
     }
 }
 
+/// Stores a flag, and gives its place if it is set.
+fn parse_flag(parser: &mut Parser, slot: &Slot) -> Attempt<Option<Range<usize>>> {
+    (FLAG.parse)(parser, slot)?;
+    let is_set = slot.bits.get(&parser.instruction.words) != 0;
+    Ok(is_set.then(|| parser.cursor.since(parser.keyword_start())))
+}
+
+/// Stores a flag. Where it is not allowed, LLVM reports an error and still encodes it.
+fn parse_flag_where(is_allowed: bool, parser: &mut Parser, slot: &Slot) -> Attempt {
+    if let Some(word) = parse_flag(parser, slot)?.filter(|_| !is_allowed) {
+        parser.refuse(not_here(parser, word));
+    }
+    Ok(())
+}
+
+fn not_here(parser: &Parser, word: Range<usize>) -> Error {
+    let (name, flag, processor) = (parser.instruction.name(), parser.spelt, parser.isa.processor);
+    Error::new(word, format!("`{name}` takes no `{flag}` in this form on {processor}"))
+}
+
 /// Fails unless a policy asks for the old value exactly where the form has a place for it.
 fn check_return(parser: &mut Parser, start: usize, is_asked: bool) -> Attempt {
     let traits = parser.instruction.traits();
@@ -102,7 +153,7 @@ fn check_return(parser: &mut Parser, start: usize, is_asked: bool) -> Attempt {
 }
 
 fn parse_hint(parser: &mut Parser, slot: &Slot) -> Attempt {
-    let start = parser.cursor.position - parser.spelt.len();
+    let start = parser.keyword_start();
     parser.expect(b':')?;
     let (word, hints) = (parser.cursor.peek_word(), Hints::of(parser.instruction.traits()));
     let fits = |value: &u32| value >> encoded_width(slot) == 0;

@@ -70,7 +70,7 @@ fn dropped_bits_are_reported() {
         gfx900 | s_waitcnt vmcnt(0) vmcnt(5) | vmcnt | named twice
         gfx900 | s_atc_probe 200, s[0:1], 0 | 200 | to 127
         gfx900 | s_mov_b32 scc, s0 | scc | another register
-        gfx900 | s_load_dword s0, s[0:1], scc | scc | another register
+        gfx900 | s_load_dword s0, s[0:1], src_scc | src_scc | another register
         gfx900 | exp mrt0 v1, v2, v3, v3 compr | v2 | names each source twice
         gfx942 | buffer_inv sc0 nt | nt | no bit for `nt`
         gfx1030 | image_load v0, v1, s[0:7] dmask:0x11 dim:1D | 0x11 | to 15

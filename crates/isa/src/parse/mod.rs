@@ -17,7 +17,7 @@ mod register;
 
 use std::ops::Range;
 
-pub(crate) use cursor::Cursor;
+pub(crate) use cursor::{Cursor, is_word_byte};
 pub(crate) use operand::{Operand, Term, Wrappers};
 
 use crate::instruction::Spelling;
@@ -49,6 +49,8 @@ pub(crate) struct Parser<'a> {
     /// Whether the literal is an inline constant in `lit(…)`.
     literal_gives_way: bool,
     loss: Option<Error>,
+    /// Whether the loss is a fault in every mode.
+    is_refused: bool,
 
     operands: [Option<Operand>; CACHED_OPERANDS],
     operands_read: usize,
@@ -72,7 +74,10 @@ impl Isa {
             return Err(parser.explain(cursor, forms));
         }
         if let Some(loss) = parser.loss.take() {
-            parser.context.lossy(loss);
+            match parser.is_refused {
+                true => parser.context.refused(loss),
+                false => parser.context.lossy(loss),
+            }
         }
         Ok(Assembled {
             instruction: parser.instruction,
@@ -102,6 +107,7 @@ impl<'a> Parser<'a> {
             literal: None,
             literal_gives_way: false,
             loss: None,
+            is_refused: false,
             operands: [None; CACHED_OPERANDS],
             operands_read: 0,
             keyword: (0, None),
@@ -138,6 +144,12 @@ impl<'a> Parser<'a> {
     #[cold]
     pub fn lose(&mut self, range: Range<usize>, message: impl Into<String>) {
         self.loss.get_or_insert_with(|| Error::new(range, message));
+    }
+
+    /// Notes a fault that does not stop the encoding, to be reported if this form wins.
+    #[cold]
+    pub fn refuse(&mut self, fault: Error) {
+        (self.loss, self.is_refused) = (Some(fault), true);
     }
 
     /// Consumes a punctuation mark.

@@ -123,6 +123,9 @@ impl Parser<'_> {
         } else if slot.options.has(Options::READ) {
             self.scalar_reads += 1;
         }
+        if register.file == File::Scc {
+            self.check_not_modifier(operand)?;
+        }
         self.place_code(slot, operand, code)?;
         if part == Part::High {
             class.high.set(&mut self.instruction.words);
@@ -131,6 +134,19 @@ impl Parser<'_> {
             class.acc.set(&mut self.instruction.words);
         }
         Ok(())
+    }
+
+    /// In a memory instruction that has cache flags, LLVM reads `scc` as one of them.
+    #[cold]
+    fn check_not_modifier(&mut self, operand: &Operand) -> Attempt {
+        let has_flags = self.instruction.slots().iter().any(|slot| slot.keyword.text() == "glc");
+        if &self.cursor.text[operand.range()] != "scc" || !has_flags {
+            return Ok(());
+        }
+        self.fail(|_| {
+            Error::new(operand.range(), "`scc` is a cache flag here")
+                .with_help("the register is `src_scc`")
+        })
     }
 
     #[inline]

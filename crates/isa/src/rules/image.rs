@@ -9,8 +9,11 @@ use crate::{Error, Traits};
 const PADDED: std::ops::RangeInclusive<u8> = 5..=8;
 
 pub(crate) fn image_operands(parser: &mut Parser) -> Attempt {
-    channels(parser)?;
-    data_size(parser)?;
+    let has_data = parser.instruction.slot(Field::VDATA).is_some();
+    channels(parser, has_data)?;
+    if has_data {
+        data_size(parser)?;
+    }
     address_size(parser)
 }
 
@@ -21,14 +24,14 @@ pub(crate) fn multisampled(parser: &mut Parser) -> Attempt {
     parser.reject(Field::DIM, |_| "this instruction needs `2D_MSAA` or `2D_MSAA_ARRAY`")
 }
 
-fn channels(parser: &mut Parser) -> Attempt {
+fn channels(parser: &mut Parser, has_data: bool) -> Attempt {
     let (traits, mask) = (parser.instruction.traits(), parser.instruction.get(Field::DMASK));
     if traits.has(Traits::GATHERS) && !mask.is_power_of_two() {
         return parser
             .reject(Field::DMASK, |_| "a gather reads one channel: `dmask` must be 1, 2, 4 or 8");
     }
-    if traits.has(Traits::ATOMIC) && !matches!(mask, 0x1 | 0x3 | 0xf) {
-        return parser.reject(Field::DMASK, |_| "the `dmask` of an atomic must be 0x1, 0x3 or 0xf");
+    if (traits.has(Traits::ATOMIC) || !has_data) && !matches!(mask, 0x1 | 0x3 | 0xf) {
+        return parser.reject(Field::DMASK, |_| "here `dmask` must be 0x1, 0x3 or 0xf");
     }
     Ok(())
 }

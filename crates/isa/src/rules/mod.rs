@@ -3,11 +3,13 @@
 mod dual;
 mod image;
 mod memory;
+mod scalar;
 mod vector;
 
 pub(crate) use dual::*;
 pub(crate) use image::*;
 pub(crate) use memory::*;
+pub(crate) use scalar::*;
 pub(crate) use vector::*;
 
 use crate::parse::{Attempt, Parser};
