@@ -27,7 +27,8 @@ impl LanguageArgs {
     }
 }
 
-fn limit(text: &str) -> Result<(Limit, u64), String> {
+/// Reads `NAME=N`.
+pub fn limit(text: &str) -> Result<(Limit, u64), String> {
     let (name, amount) = text.split_once('=').ok_or("a limit is written NAME=N")?;
     let suffixed = |&(suffix, power)| Some((amount.strip_suffix(suffix)?, power));
     let (digits, power) = SUFFIXES.iter().find_map(suffixed).unwrap_or((amount, 0));

@@ -1,19 +1,24 @@
 //! The command line: one module a command.
 
+mod asm;
 mod binary;
+mod build;
 mod bundle;
+mod cc;
 mod disasm;
 mod files;
 mod info;
 mod language;
 mod link;
 mod mc;
+mod progress;
 mod report;
 mod table;
 
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Assembles, links, disassembles and checks AMD GPU code, without LLVM.
 #[derive(Parser)]
@@ -25,6 +30,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Asm(asm::Args),
     Link(link::Args),
     Disasm(disasm::Args),
     /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
@@ -33,18 +39,48 @@ enum Command {
     #[command(subcommand)]
     Bundle(bundle::Command),
     Mc(mc::Args),
+    Cc(cc::Args),
+    /// Print a script that completes gfxas's commands and flags in a shell
+    #[command(
+        after_help = "Example:\n  gfxas completions bash > ~/.local/share/bash-completion/completions/gfxas"
+    )]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn run() -> ExitCode {
-    report::finish(dispatch(Cli::parse().command))
+    report::finish(dispatch(stand_in().unwrap_or_else(|| Cli::parse().command)))
+}
+
+/// The command that a link to this program asks for by its name, such as `llvm-mc-22`.
+fn stand_in() -> Option<Command> {
+    let mut words = std::env::args_os();
+    let program = words.next()?;
+    let name = Path::new(&program).file_stem()?.to_str()?;
+    match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-') {
+        "llvm-mc" => Some(Command::Mc(mc::Args { words: words.collect() })),
+        "clang" | "clang++" | "amdclang" | "amdclang++" => {
+            Some(Command::Cc(cc::Args { words: words.collect() }))
+        }
+        _ => None,
+    }
 }
 
 fn dispatch(command: Command) -> report::Outcome {
     match command {
+        Command::Asm(args) => asm::run(&args),
         Command::Link(args) => link::run(args),
         Command::Disasm(args) => disasm::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Bundle(command) => bundle::run(command),
         Command::Mc(args) => mc::run(args.words),
+        Command::Cc(args) => cc::run(args.words),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "gfxas", &mut script);
+            files::write(Path::new("-"), &script)
+        }
     }
 }

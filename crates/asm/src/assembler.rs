@@ -214,7 +214,11 @@ impl<'s, 'o> Assembler<'s, 'o> {
         if let Some((word, ours)) = PREPROCESSOR_LINES.iter().find(|row| Some(row.0) == word) {
             let message = format!("`#{word}` is only a comment: there is no C preprocessor");
             let help = format!("use {ours}, or run `cpp -P` on the file first");
-            self.report_loss(Error::new(after.since(start), message).with_help(help));
+            let error = Error::new(after.since(start), message).with_help(help);
+            if self.options.expects_preprocessor {
+                return Err(error);
+            }
+            self.report_loss(error);
         }
         Ok(())
     }

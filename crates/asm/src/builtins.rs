@@ -2,7 +2,7 @@
 
 use gfxas_diag::Diagnostic;
 use gfxas_isa::{Error, RegisterCounts};
-use gfxas_target::{Os, Target};
+use gfxas_target::Target;
 
 use crate::assembler::Assembler;
 use crate::symbol::{Definition, Mutability, SymbolId};
@@ -43,7 +43,7 @@ pub struct RegisterCounters {
 impl Assembler<'_, '_> {
     pub fn define_builtins(&mut self, target: &Target) {
         let version = target.processor.version;
-        let is_hsa = self.options.triple.os() == Os::Hsa;
+        let is_hsa = self.has_descriptors();
         let names = if is_hsa { HSA_VERSION } else { OTHER_VERSION };
         let numbers = [version.major, version.minor, version.stepping].map(i64::from);
         for (name, value) in names.into_iter().zip(numbers).chain(MICROCODE_VERSIONS) {

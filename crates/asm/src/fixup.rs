@@ -155,7 +155,7 @@ impl Assembler<'_, '_> {
         let kind = self.relocation_kind(fixup.field, plus, value.specifier, relative)?;
         let (base, addend) = self.base_of(plus, &value)?;
         // Only HSA objects have a field for the addend; the others keep it in place.
-        let is_in_place = self.options.triple.os() != Os::Hsa;
+        let is_in_place = self.os() != Os::Hsa;
         self.store_distance(fixup, if is_in_place { addend } else { 0 })?;
         Ok(Some(Reference { section, offset, kind, base, addend }))
     }

@@ -22,6 +22,8 @@ pub struct Options {
     /// Whether a value that would be cut short is an error, and upper-case registers are taken.
     /// Otherwise the bytes are LLVM's, with a warning.
     pub strict: bool,
+    /// Whether the source was written for a C preprocessor, so that a line for one is an error.
+    pub expects_preprocessor: bool,
     /// What becomes of warnings.
     pub warnings: Warnings,
     /// Whose rules for macros and symbols hold.
@@ -56,6 +58,7 @@ impl Default for Options {
             triple: Triple::hsa(),
             code_object_version: None,
             strict: true,
+            expects_preprocessor: false,
             warnings: Warnings::Show,
             dialect: Dialect::default(),
             definitions: Vec::new(),

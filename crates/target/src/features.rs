@@ -57,6 +57,13 @@ impl Target {
         }
     }
 
+    /// Refuses a wave size that the processor cannot run.
+    pub fn check_wave(&self, wave: WaveSize) -> Result<(), Diagnostic> {
+        let refusal =
+            || Diagnostic::error(format!("{} has no wave{}", self.processor.name, wave.lanes()));
+        self.supports_wave(wave).then_some(()).ok_or_else(refusal)
+    }
+
     /// Whether the processor has the feature.
     fn set_feature(&mut self, name: &str, on: bool) -> Result<bool, Diagnostic> {
         match name {

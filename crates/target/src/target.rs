@@ -79,4 +79,16 @@ impl Target {
             tg_split: false,
         }
     }
+
+    /// This target, with the settings that it leaves open taken from another of its processor.
+    /// `None` if no device can run code for both.
+    pub fn narrowed(mut self, other: &Self) -> Option<Self> {
+        let both = |a, b| match (a, b) {
+            (Setting::Any, fixed) | (fixed, Setting::Any) => Some(fixed),
+            _ => (a == b).then_some(a),
+        };
+        self.xnack = both(self.xnack, other.xnack)?;
+        self.sramecc = both(self.sramecc, other.sramecc)?;
+        (self.processor == other.processor).then_some(self)
+    }
 }

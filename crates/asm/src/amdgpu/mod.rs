@@ -1,34 +1,157 @@
-//! The directives that are particular to AMD GPUs.
+//! The directives that are particular to AMD GPUs: the target, kernels, metadata and local memory.
 
-use gfxas_object::SymbolKind;
-use gfxas_target::Abi;
+mod auto;
+mod descriptor;
+mod kernel_code;
+mod lds;
+mod legacy;
+mod metadata;
+mod pal;
+mod target;
+mod yaml;
+
+use std::ops::Range;
+
+use gfxas_isa::Error;
+use gfxas_object::elf;
+use gfxas_object::note::{Note, NoteKind};
+use gfxas_target::{Abi, CodeObjectVersion, Os, Triple};
 
 use crate::assembler::Assembler;
+use crate::cursor::Cursor;
 use crate::directives::Table;
+use crate::section::Attributes;
 use crate::symbol::SymbolId;
 
-pub const DIRECTIVES: Table = &[];
+pub const DIRECTIVES: Table = &[
+    (".amdgcn_target", target::name),
+    (".amdhsa_code_object_version", target::version),
+    (".amd_amdgpu_isa", target::note_name),
+    (".amdhsa_kernel", descriptor::read),
+    (".amdgpu_metadata", metadata::read),
+    (".amdgpu_lds", lds::declare),
+    (".amd_kernel_code_t", kernel_code::read),
+    (".amdgpu_hsa_kernel", kernel_code::mark),
+    (".amdgpu_pal_metadata", pal::read_tree),
+    (".amd_amdgpu_pal_metadata", pal::read_registers),
+    (".hsa_code_object_version", legacy::version),
+    (".hsa_code_object_isa", legacy::isa),
+    (".amd_amdgpu_hsa_metadata", legacy::metadata),
+];
 
 /// What these directives have said so far.
 #[derive(Default)]
-pub struct State {}
+pub struct State {
+    /// The triple of `.amdgcn_target`, where that and not the options decides.
+    triple: Option<Triple>,
+    /// The version that the source names or implies.
+    version: Option<CodeObjectVersion>,
+    kernels: Vec<descriptor::Kernel>,
+    stretches: auto::Stretches,
+    headers: Vec<kernel_code::Header>,
+    unfinished_metadata: Vec<metadata::Unfinished>,
+    pal: pal::Metadata,
+}
 
 /// Called after each named label is defined.
 #[inline]
 pub fn label(asm: &mut Assembler, id: SymbolId) {
-    if asm.symbols[id].kind == SymbolKind::HsaKernel {
-        asm.restart_register_counts();
+    if !asm.symbols[id].temporary && asm.has_descriptors() {
+        auto::start_stretch(asm, id);
     }
 }
 
 /// Called after the last line, before layout.
-pub fn finish(_asm: &mut Assembler) {}
+pub fn finish(asm: &mut Assembler) {
+    auto::count(asm);
+    metadata::complete(asm);
+    pal::write(asm);
+}
 
 /// Called after layout, when every value is final.
-pub fn resolve(_asm: &mut Assembler) {}
+pub fn resolve(asm: &mut Assembler) {
+    descriptor::resolve(asm);
+    kernel_code::resolve(asm);
+}
 
 /// The fields of the ELF header.
 pub fn abi(asm: &Assembler) -> Abi {
-    let (os, version) = (asm.options.triple.os(), asm.options.code_object_version);
-    asm.target.map(|target| Abi::new(&target, os, version.unwrap_or_default())).unwrap_or_default()
+    asm.target.map(|target| Abi::new(&target, asm.os(), asm.version())).unwrap_or_default()
+}
+
+impl Assembler<'_, '_> {
+    fn triple(&self) -> &Triple {
+        self.amdgpu.triple.as_ref().unwrap_or(&self.options.triple)
+    }
+
+    /// The runtime that the code is for.
+    pub fn os(&self) -> Os {
+        self.triple().os()
+    }
+
+    /// The version that the source or else the options name.
+    fn stated_version(&self) -> Option<CodeObjectVersion> {
+        self.amdgpu.version.or(self.options.code_object_version)
+    }
+
+    fn version(&self) -> CodeObjectVersion {
+        self.stated_version().unwrap_or_default()
+    }
+
+    /// Whether kernels have descriptors, and not `amd_kernel_code_t` headers.
+    pub fn has_descriptors(&self) -> bool {
+        self.os() == Os::Hsa && self.version() != CodeObjectVersion::V2
+    }
+
+    /// Refuses the current directive unless the code is for this runtime.
+    fn need_os(&self, os: Os, cursor: &Cursor) -> Result<(), Error> {
+        if self.os() == os {
+            return Ok(());
+        }
+        let triple = self.triple().to_string();
+        let message = format!(
+            "this directive is for {}, and the triple is `{}`",
+            os.name(),
+            triple.trim_end_matches('-')
+        );
+        Err(Error::new(directive_range(cursor), message))
+    }
+
+    /// Refuses the current directive unless kernels have descriptors.
+    fn need_descriptors(&self, cursor: &Cursor) -> Result<(), Error> {
+        self.need_os(Os::Hsa, cursor)?;
+        if self.has_descriptors() {
+            return Ok(());
+        }
+        Err(Error::new(
+            directive_range(cursor),
+            "this directive needs code object version 3 or later, and this is version 2",
+        ))
+    }
+
+    /// Does some work in the section of notes.
+    fn in_notes(&mut self, work: impl FnOnce(&mut Self)) {
+        let flags = if self.os() == Os::Hsa { elf::SHF_ALLOC } else { 0 };
+        self.in_section(".note", Attributes::new(elf::SHT_NOTE, flags), work);
+    }
+
+    fn emit_note(&mut self, kind: NoteKind, data: &[u8]) {
+        let mut bytes = Vec::with_capacity(data.len() + 32);
+        Note { kind, data }.write(&mut bytes);
+        self.in_notes(|asm| {
+            if let Err(error) = asm.align(4, 0..0) {
+                asm.report(error);
+            }
+            asm.emit(&bytes);
+        });
+    }
+}
+
+/// The bytes of the first word on the cursor's line.
+fn directive_range(cursor: &Cursor) -> Range<usize> {
+    Cursor::within(cursor.text, 0).here()
+}
+
+fn with_any_help(error: Error, help: Option<String>) -> Error {
+    help.into_iter().fold(error, Error::with_help)
 }

@@ -2,9 +2,7 @@
 
 use gfxas_target::{Target, WaveSize};
 
-use super::{ACCUM_GRANULE, Directives, Field};
-
-const MOST_ACCUM_OFFSET: u64 = 256;
+use super::{ACCUM_GRANULE, Directives, Field, MOST_ACCUM_OFFSET};
 
 /// A broken rule.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::fmt;
 
 use gfxas_target::Target;
 
-use super::{ACCUM_GRANULE, Directives, Field, KernelDescriptor, RawBits};
+use super::{Directives, Field, KernelDescriptor, RawBits};
 
 impl KernelDescriptor {
     /// Directives that pass their check and encode to these bytes, but for the entry offset.
@@ -21,12 +21,7 @@ impl KernelDescriptor {
         self.decode_sgprs(&mut directives);
         // A value that breaks a rule gives way to a harmless one, and raw bits put it back.
         while let Err(fault) = directives.check() {
-            let harmless = match fault.field {
-                Field::AccumOffset => ACCUM_GRANULE,
-                Field::UserSgprCount => directives.implied_user_sgprs(),
-                _ => 0,
-            };
-            directives.set(fault.field, harmless);
+            directives.set(fault.field, directives.harmless(fault.field));
         }
         let mut wanted = self.0;
         wanted[Self::ENTRY_OFFSET_AT..][..8].fill(0);

@@ -186,6 +186,19 @@ impl Field {
             )
     }
 
+    /// The offset of its bytes, and its turn among the fields that share them.
+    pub fn order(self) -> (usize, u8) {
+        match self {
+            Self::NextFreeVgpr => (RSRC1.into(), 1),
+            Self::NextFreeSgpr => (RSRC1.into(), 2),
+            Self::ReserveVcc | Self::ReserveFlatScratch | Self::ReserveXnackMask => {
+                (RSRC1.into(), 3)
+            }
+            Self::AccumOffset => (RSRC3.into(), 1),
+            _ => (self.row().bits.byte.into(), 0),
+        }
+    }
+
     /// The user SGPRs that each unit of its value takes.
     pub fn user_sgprs(self) -> u64 {
         self.row().user_sgprs.into()

@@ -26,6 +26,7 @@ use crate::bits::Bits;
 
 const SGPR_GRANULE: u64 = 8;
 const ACCUM_GRANULE: u64 = 4;
+const MOST_ACCUM_OFFSET: u64 = 256;
 
 /// The bytes of a kernel descriptor.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -91,11 +92,6 @@ impl RawBits {
     /// The directive.
     pub const DIRECTIVE: &str = ".gfxas_bits";
 
-    /// Whether a record of this size has a word at the offset.
-    pub fn fits(&self, size: usize) -> bool {
-        self.offset.is_multiple_of(4) && usize::from(self.offset) < size
-    }
-
     pub(crate) fn apply(&self, record: &mut [u8]) {
         let word = Bits::new(self.offset, 0, 32);
         let kept = word.get(record) as u32 & !self.mask;
@@ -145,6 +141,17 @@ impl Directives {
             Field::UserSgprCount => self.implied_user_sgprs(),
             _ => field.default(&self.target),
         })
+    }
+
+    /// A value for a field that breaks no rule beside the others.
+    pub fn harmless(&self, field: Field) -> u64 {
+        match field {
+            Field::AccumOffset => ACCUM_GRANULE,
+            Field::NextFreeVgpr => self.value(Field::AccumOffset).min(MOST_ACCUM_OFFSET),
+            Field::UserSgprCount => self.implied_user_sgprs(),
+            Field::ReserveXnackMask => field.default(&self.target),
+            _ => 0,
+        }
     }
 
     /// The target, in the block's wave size.

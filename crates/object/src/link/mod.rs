@@ -23,7 +23,7 @@ mod sections;
 mod symbols;
 
 use gfxas_diag::{Diagnostic, Location};
-use gfxas_target::{Abi, Os, Setting};
+use gfxas_target::{Abi, Os};
 
 pub use build_id::BuildId;
 
@@ -135,15 +135,8 @@ fn combine(a: Abi, b: Abi) -> Option<Abi> {
     if a == b {
         return Some(a);
     }
-    let (mut target, other, version) = (a.target()?, b.target()?, a.version()?);
-    let both = |a, b| match (a, b) {
-        (Setting::Any, fixed) | (fixed, Setting::Any) => Some(fixed),
-        _ => (a == b).then_some(a),
-    };
-    target.xnack = both(target.xnack, other.xnack)?;
-    target.sramecc = both(target.sramecc, other.sramecc)?;
-    (target.processor == other.processor && b.version() == Some(version))
-        .then(|| Abi::new(&target, Os::Hsa, version))
+    let version = a.version().filter(|_| a.version() == b.version())?;
+    Some(Abi::new(&a.target()?.narrowed(&b.target()?)?, Os::Hsa, version))
 }
 
 fn describe(abi: Abi) -> String {

@@ -1,0 +1,180 @@
+//! `gfxas asm`: sources to a loadable code object, or to relocatable objects.
+
+use std::path::{Path, PathBuf};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gfxas::asm::Warnings;
+use gfxas::{CodeObjectVersion, Diagnostic, Location, Options, Target, WaveSize};
+
+use super::build::{self, Job, Rule, usage};
+use super::files;
+use super::language::{self, LanguageArgs};
+use super::link::LinkArgs;
+use super::report::{self, Failure, Outcome};
+
+const EXAMPLES: &str = "\
+Examples:
+  gfxas asm saxpy.s -o saxpy.co
+  gfxas asm --mcpu gfx90a:xnack- -D TILE=32 -I include gemm.s helpers.s -o gemm.co
+  gfxas asm -c kernels/*.s -o build/ --depfile build/kernels.d";
+
+/// Assemble sources into a loadable code object
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Sources, and relocatable objects to link with them; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    inputs: Vec<PathBuf>,
+
+    /// The file to write; or a folder, which gets a file for each input; - is standard output
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+
+    /// Stop at relocatable objects
+    #[arg(short = 'c', conflicts_with_all = ["allow_undefined", "build_id"])]
+    relocatable: bool,
+
+    /// The processor, such as gfx942 or gfx90a:xnack-; needed unless the source names it
+    #[arg(long, value_name = "ID")]
+    mcpu: Option<String>,
+
+    /// Features as LLVM lists them, such as +real-true16,+cumode
+    #[arg(long, value_name = "LIST", requires = "mcpu", allow_hyphen_values = true)]
+    mattr: Option<String>,
+
+    /// The wave size, where the processor has a choice
+    #[arg(long, value_name = "LANES", value_parser = PossibleValuesParser::new(["32", "64"]).map(wave))]
+    wave: Option<WaveSize>,
+
+    /// The code object version, from 2 to 6, unless the source names one [default: 6]
+    #[arg(long, value_name = "N", value_parser = code_object_version)]
+    code_object_version: Option<CodeObjectVersion>,
+
+    /// A folder to look for included files in, before the source's own
+    #[arg(short = 'I', value_name = "FOLDER")]
+    include_folders: Vec<PathBuf>,
+
+    /// Define a symbol before the first line
+    #[arg(short = 'D', long = "defsym", value_name = "NAME=VALUE", value_parser = language::definition)]
+    definitions: Vec<(String, i64)>,
+
+    /// Add debug information, so that a debugger or profiler shows the source's lines
+    #[arg(short = 'g')]
+    debug: bool,
+
+    /// Treat warnings as errors
+    #[arg(long)]
+    fatal_warnings: bool,
+
+    /// Write the files that each output was made from, for make and ninja
+    #[arg(long, value_name = "FILE")]
+    depfile: Option<PathBuf>,
+
+    #[command(flatten)]
+    language: LanguageArgs,
+
+    #[command(flatten)]
+    linking: LinkArgs,
+}
+
+fn wave(lanes: String) -> WaveSize {
+    if lanes == "32" { WaveSize::Wave32 } else { WaveSize::Wave64 }
+}
+
+pub fn code_object_version(text: &str) -> Result<CodeObjectVersion, String> {
+    let version = text.parse().ok().and_then(CodeObjectVersion::new);
+    version.ok_or_else(|| format!("the code object versions are 2 to 6, not `{text}`"))
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let options = args.options()?;
+    let jobs = args.inputs.iter().map(|path| {
+        let mut options = options.clone();
+        options.include_folders.extend(path.parent().map(Path::to_owned));
+        Job { path: path.clone(), options }
+    });
+    let linking = args.linking.options();
+    let rules = if args.output.is_dir()
+        || args.output.to_string_lossy().ends_with(std::path::is_separator)
+    {
+        let extension = if args.relocatable { "o" } else { "co" };
+        create_folder(&args.output)?;
+        let placed = |job: Job| {
+            let output = args.output.join(build::output_name(&job.path, extension));
+            (job, output)
+        };
+        build::apart(
+            &jobs.map(placed).collect::<Vec<_>>(),
+            (!args.relocatable).then_some(&linking),
+        )?
+    } else if !args.relocatable {
+        vec![build::together(&jobs.collect::<Vec<_>>(), &args.output, &linking)?]
+    } else if args.inputs.len() == 1 {
+        build::apart(&jobs.map(|job| (job, args.output.clone())).collect::<Vec<_>>(), None)?
+    } else {
+        return Err(usage("with `-c` and several inputs, `-o` names a folder: end it with `/`"));
+    };
+    args.depfile.as_ref().map_or(Ok(()), |path| files::write(path, &depfile(&rules)))
+}
+
+impl Args {
+    fn options(&self) -> Outcome<Options> {
+        let mut options = Options::default();
+        options.target =
+            self.mcpu.as_deref().map(Target::parse).transpose().map_err(Failure::Usage)?;
+        if let (Some(target), Some(list)) = (&mut options.target, &self.mattr) {
+            report::show(&target.apply_features(list).map_err(Failure::Usage)?);
+        }
+        if let (Some(target), Some(wave)) = (options.target, self.wave) {
+            target.check_wave(wave).map_err(Failure::Usage)?;
+        }
+        options.wave = self.wave;
+        options.code_object_version = self.code_object_version;
+        options.include_folders = self.include_folders.clone();
+        options.definitions = self.definitions.clone();
+        options.warnings = if self.fatal_warnings { Warnings::Fail } else { Warnings::Show };
+        options.debug.generate = self.debug;
+        options.debug.folder = working_folder();
+        self.language.apply(&mut options);
+        Ok(options)
+    }
+}
+
+/// The folder that debug information counts relative file names from.
+pub fn working_folder() -> String {
+    std::env::current_dir().map(|folder| folder.display().to_string()).unwrap_or_default()
+}
+
+fn create_folder(path: &Path) -> Result<(), Diagnostic> {
+    std::fs::create_dir_all(path).map_err(|error| {
+        Diagnostic::error(format!("cannot create the folder: {error}"))
+            .at(Location::file(path.display().to_string()))
+    })
+}
+
+/// Rules in make's syntax, which ninja reads too.
+fn depfile(rules: &[Rule]) -> Vec<u8> {
+    let mut text = Vec::new();
+    for (output, inputs) in rules {
+        escape(output, &mut text);
+        text.push(b':');
+        let mut seen = std::collections::HashSet::new();
+        for input in inputs.iter().filter(|&input| seen.insert(input)) {
+            text.push(b' ');
+            escape(input, &mut text);
+        }
+        text.push(b'\n');
+    }
+    text
+}
+
+fn escape(path: &Path, text: &mut Vec<u8>) {
+    for &byte in path.as_os_str().as_encoded_bytes() {
+        match byte {
+            b' ' | b'#' | b':' => text.push(b'\\'),
+            b'$' => text.push(b'$'),
+            _ => {}
+        }
+        text.push(byte);
+    }
+}

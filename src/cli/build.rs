@@ -1,0 +1,196 @@
+//! Assembling and linking files, for `asm` and `cc`. Several files go in parallel.
+
+use std::path::{Path, PathBuf};
+
+use gfxas::asm::{self, Assembly};
+use gfxas::link::{self, Input};
+use gfxas::{Diagnostic, Location, Object, Options, Source};
+use gfxas_object::SectionId;
+use rayon::prelude::*;
+
+use super::progress::Progress;
+use super::report::{self, Failure, Outcome};
+use super::{files, language};
+
+/// The most bytes between the start of an instruction and a relocation in it.
+const INSTRUCTION_REACH: u64 = 16;
+
+/// A source to assemble, or a relocatable object to link as it is.
+pub struct Job {
+    pub path: PathBuf,
+    pub options: Options,
+}
+
+/// An input that has been read.
+struct Unit<'a> {
+    job: &'a Job,
+    name: String,
+    contents: Vec<u8>,
+}
+
+/// What came of an input besides its object.
+#[derive(Default)]
+struct Log {
+    diagnostics: Vec<Diagnostic>,
+    printed: String,
+    dependencies: Vec<PathBuf>,
+}
+
+/// A file that was written, and the files that it was made from.
+pub type Rule = (PathBuf, Vec<PathBuf>);
+
+impl<'a> Unit<'a> {
+    fn read(job: &'a Job) -> Outcome<Self> {
+        Ok(Self { job, name: files::input_name(&job.path), contents: files::read(&job.path)? })
+    }
+
+    fn is_object(&self) -> bool {
+        self.contents.starts_with(b"\x7fELF")
+    }
+
+    fn assemble<T>(&self, options: &Options, take: impl FnOnce(Assembly) -> T) -> T {
+        take(asm::assemble(&Source::decode(&self.name, &self.contents), options, &language::load))
+    }
+
+    fn object(&self, log: &mut Log) -> Outcome<Object<'_>> {
+        log.dependencies
+            .extend(Some(self.job.path.clone()).filter(|path| !files::is_standard_stream(path)));
+        if self.is_object() {
+            return super::link::parse(&self.name, &self.contents);
+        }
+        self.assemble(&self.job.options, |assembly| {
+            log.diagnostics.extend(assembly.diagnostics);
+            log.printed.push_str(&assembly.printed);
+            log.dependencies.extend(assembly.dependencies);
+            assembly.object.ok_or(Failure::Input(Vec::new()))
+        })
+    }
+
+    /// The line of the instruction at an offset. Only a failed link pays for assembling again.
+    fn locate(&self, section: SectionId, offset: u64) -> Option<Location> {
+        let mut options = self.job.options.clone();
+        options.record_origins = true;
+        let find = |Assembly { origins, .. }: Assembly| {
+            let mut starts = (offset.saturating_sub(INSTRUCTION_REACH)..=offset).rev();
+            starts
+                .find_map(|start| origins.find(section, start))
+                .map(|origin| origins.location(origin))
+        };
+        if self.is_object() { None } else { self.assemble(&options, find) }
+    }
+}
+
+impl Log {
+    /// Runs `work`, and takes in the faults that it finds in its input.
+    fn of<T>(work: impl FnOnce(&mut Self) -> Outcome<T>) -> (Outcome<T>, Self) {
+        let mut log = Self::default();
+        let mut outcome = work(&mut log);
+        if let Err(Failure::Input(errors)) = &mut outcome {
+            log.diagnostics.append(errors);
+        }
+        (outcome, log)
+    }
+}
+
+/// Does some work on each item, then shows the logs in order, whatever the number of threads.
+fn for_each<'a, I: Sync, T: Send>(
+    items: &'a [I],
+    work: impl Fn(&'a I, &mut Log) -> Outcome<T> + Sync,
+) -> Outcome<Vec<(T, Vec<PathBuf>)>> {
+    let progress = Progress::new(items.len());
+    let one = |item| {
+        let done = Log::of(|log| work(item, log));
+        progress.advance();
+        done
+    };
+    let done: Vec<_> = match items {
+        [only] => vec![one(only)],
+        _ => items.par_iter().map(one).collect(),
+    };
+    drop(progress);
+    for (_, log) in &done {
+        if !log.printed.is_empty() {
+            files::write(Path::new("-"), log.printed.as_bytes())?;
+        }
+        report::show(&log.diagnostics);
+    }
+    done.into_iter().map(|(outcome, log)| Ok((outcome?, log.dependencies))).collect()
+}
+
+fn link_units(units: &[Unit], objects: &[Object], options: &link::Options) -> Outcome<Vec<u8>> {
+    let locators: Vec<_> =
+        units.iter().map(|unit| |section, offset| unit.locate(section, offset)).collect();
+    let mut inputs: Vec<_> =
+        units.iter().zip(objects).map(|(unit, object)| Input::new(&unit.name, object)).collect();
+    for (input, locate) in inputs.iter_mut().zip(&locators) {
+        input.locate = Some(locate);
+    }
+    Ok(link::link(&inputs, options)?)
+}
+
+/// Makes one code object of all inputs.
+pub fn together(jobs: &[Job], output: &Path, options: &link::Options) -> Outcome<Rule> {
+    refuse_overwriting(jobs.iter().map(|job| (job, output)))?;
+    let units = jobs.iter().map(Unit::read).collect::<Outcome<Vec<_>>>()?;
+    let (objects, dependencies): (Vec<_>, Vec<_>) =
+        for_each(&units, Unit::object)?.into_iter().unzip();
+    files::write(output, &link_units(&units, &objects, options)?)?;
+    Ok((output.into(), dependencies.concat()))
+}
+
+/// Makes a file of each input: a code object with `linking`, and otherwise a relocatable one.
+pub fn apart(jobs: &[(Job, PathBuf)], linking: Option<&link::Options>) -> Outcome<Vec<Rule>> {
+    refuse_overwriting(jobs.iter().map(|(job, output)| (job, output.as_path())))?;
+    refuse_shared_outputs(jobs)?;
+    for_each(jobs, |(job, output), log| {
+        let units = [Unit::read(job)?];
+        let objects = [units[0].object(log)?];
+        let bytes = match linking {
+            Some(options) => link_units(&units, &objects, options)?,
+            None if units[0].is_object() => {
+                return Err(Diagnostic::error("this file is already assembled")
+                    .at(Location::file(&units[0].name))
+                    .into());
+            }
+            None => objects[0].to_bytes(),
+        };
+        files::write(output, &bytes).map(|()| output.clone())
+    })
+}
+
+/// The input's file name with another extension.
+pub fn output_name(input: &Path, extension: &str) -> PathBuf {
+    Path::new(input.file_name().unwrap_or_default()).with_extension(extension)
+}
+
+fn refuse_overwriting<'a>(mut pairs: impl Iterator<Item = (&'a Job, &'a Path)>) -> Outcome {
+    let is_same = |input: &Path, output: &Path| {
+        output.is_file()
+            && output
+                .canonicalize()
+                .is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output))
+    };
+    match pairs.find(|(job, output)| is_same(&job.path, output)) {
+        Some((_, output)) => {
+            Err(usage(format!("the output `{}` is also an input", output.display())))
+        }
+        None => Ok(()),
+    }
+}
+
+fn refuse_shared_outputs(jobs: &[(Job, PathBuf)]) -> Outcome {
+    let mut sorted: Vec<_> = jobs.iter().collect();
+    sorted.sort_by_key(|(_, output)| output);
+    match sorted.windows(2).find(|pair| pair[0].1 == pair[1].1) {
+        Some([(first, output), (second, _)]) => {
+            let [first, second, output] =
+                [&first.path, &second.path, output].map(|path| path.display());
+            Err(usage(format!("`{first}` and `{second}` would both be written to `{output}`")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn usage(message: impl Into<String>) -> Failure {
+    Failure::Usage(Diagnostic::error(message))
+}
