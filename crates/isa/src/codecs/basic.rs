@@ -111,7 +111,7 @@ fn parse_branch(parser: &mut Parser, slot: &Slot) -> Attempt {
         Term::Integer(words) if !is_wrapped && crate::constant::fits(words, 16) => {
             parser.store(slot, words as u32)
         }
-        Term::Float(zero) if !is_wrapped && zero.to_bits() == 0 => {}
+        Term::Float(zero) if !is_wrapped && zero == 0.0 => {}
         _ => {
             return parser.fail(|_| {
                 Error::new(operand.range(), "expected a label alone, or a 16-bit count of words")

@@ -137,6 +137,12 @@ fn check_return(parser: &mut Parser, start: usize, is_asked: bool) -> Attempt {
     if !traits.has(Traits::ATOMIC) || is_asked == traits.has(Traits::RETURNS) {
         return Ok(());
     }
+    if is_asked && parser.isa.generation() >= 12 && traits.has(Traits::FLAT | Traits::GLOBAL) {
+        let message =
+            "this returns the old value but names no register for it, so `v0` would take it";
+        parser.lose(parser.cursor.since(start), message);
+        return Ok(());
+    }
     parser.fail(|parser| {
         let range = parser.cursor.since(start);
         let written = &parser.cursor.text[range.clone()];

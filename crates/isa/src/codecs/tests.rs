@@ -77,6 +77,11 @@ fn dropped_bits_are_reported() {
         gfx1100 | s_delay_alu instid0(VALU_DEP_1)|instid0(VALU_DEP_2) | instid0 | named twice
         gfx1100 | s_sendmsg sendmsg(MSG_SYSMSG, 1) | MSG_SYSMSG, 1 | another message
         gfx1100 | s_sendmsg_rtn_b32 s0, 0x180 | 0x180 | to 255
+        gfx1030 | buffer_atomic_add v0, off, s[0:3], 0 dlc | dlc | no bit for `dlc`
+        gfx90a | global_atomic_add_f32 v[0:1], v2, off scc | scc | no bit for `scc`
+        gfx1200 | s_ceil_f16 s0, 3.14 | 3.14 | low half
+        gfx1200 | flat_atomic_add_u32 v[0:1], v2 th:TH_ATOMIC_RETURN | th:TH_ATOMIC_RETURN | `v0` would take it
+        gfx1200 | global_load_b32 v0, v[0:1], off nv | nv | takes no `nv`
         gfx1200 | s_prefetch_data s[0:1], 0, null, 32 | 32 | to 31
     ";
     check(cases, |processor, statement| assemble(processor, statement).1);

@@ -2,11 +2,11 @@
 
 use super::operand::{Part, Wrappers};
 use super::{Attempt, Operand, Parser, Term};
-use crate::Error;
 use crate::flags::{Accept, Features, Options};
 use crate::model::{Class, Slot, Type};
 use crate::register::{FIRST_VGPR, File, Register};
 use crate::value::LOW_REGISTERS;
+use crate::{Error, Traits};
 
 /// How well a misplaced register fits the slot, to rank above a wrong kind of operand.
 const RIGHT_KIND: u32 = 100;
@@ -136,11 +136,13 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// In a memory instruction that has cache flags, LLVM reads `scc` as one of them.
+    /// Where a shorter form of a memory instruction has its cache flags, LLVM reads `scc` as one.
     #[cold]
     fn check_not_modifier(&mut self, operand: &Operand) -> Attempt {
         let has_flags = self.instruction.slots().iter().any(|slot| slot.keyword.text() == "glc");
-        if &self.cursor.text[operand.range()] != "scc" || !has_flags {
+        let mut forms = self.isa.profile.forms_named(self.instruction.form.name());
+        let can_end_here = forms.any(|form| form.traits().has(Traits::SMEM | Traits::TO_LDS));
+        if &self.cursor.text[operand.range()] != "scc" || !has_flags || !can_end_here {
             return Ok(());
         }
         self.fail(|_| {
