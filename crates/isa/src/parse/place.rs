@@ -123,7 +123,7 @@ impl Parser<'_> {
         } else if slot.options.has(Options::READ) {
             self.scalar_reads += 1;
         }
-        if register.file == File::Scc {
+        if register.file == File::Scc && slot.field != Field::SDATA {
             self.check_not_modifier(operand)?;
         }
         self.place_code(slot, operand, code)?;
