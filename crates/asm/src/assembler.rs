@@ -1,5 +1,7 @@
 //! The assembler's state, and what each kind of statement does.
 
+use std::collections::BTreeMap;
+
 use gfxas_diag::{Diagnostic, Source};
 use gfxas_isa::{Error, Isa};
 use gfxas_target::Target;
@@ -12,7 +14,7 @@ use crate::input::Frame;
 use crate::macros::Macros;
 use crate::origin::{Origins, Site};
 use crate::section::{Position, Sections};
-use crate::symbol::Symbols;
+use crate::symbol::{SymbolId, Symbols};
 use crate::{Assembly, Loader, Options, Product, amdgpu, dwarf};
 
 /// Lines that a C preprocessor would act on, and what does their job here.
@@ -58,6 +60,8 @@ pub struct Assembler<'s, 'o> {
     pub roundtrip: crate::roundtrip::State,
     /// Each instruction's place, if the options ask for origins.
     pub instructions: Vec<(Position, Site)>,
+    /// The words that were read as registers or modifiers in upper case, and where first.
+    pub folded_words: BTreeMap<SymbolId, Site>,
     pub diagnostics: Vec<Diagnostic>,
     pub errors: u64,
     pub expanded_bytes: u64,
@@ -79,7 +83,7 @@ impl<'s, 'o> Assembler<'s, 'o> {
             origins: Origins::default(),
             symbols: Symbols::default(),
             expressions: Expressions::default(),
-            sections: Sections::new(),
+            sections: Sections::default(),
             macros: Macros::default(),
             conditions: Conditions::default(),
             includes: Includes::default(),
@@ -88,6 +92,7 @@ impl<'s, 'o> Assembler<'s, 'o> {
             amdgpu: amdgpu::State::default(),
             roundtrip: Default::default(),
             instructions: Vec::new(),
+            folded_words: BTreeMap::new(),
             diagnostics: Vec::new(),
             errors: 0,
             expanded_bytes: 0,
@@ -102,6 +107,7 @@ impl<'s, 'o> Assembler<'s, 'o> {
         if let Some(target) = self.options.target {
             self.set_target(target);
         }
+        self.start_in_text();
         self.define_from_options();
         self.read_file(file, None);
         let object = self.finish();

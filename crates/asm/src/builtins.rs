@@ -87,26 +87,31 @@ impl Assembler<'_, '_> {
     /// Starts the counts of a new kernel.
     pub fn restart_register_counts(&mut self) {
         self.counters.used = RegisterCounts::default();
-        self.count_registers(RegisterCounts::default());
+        self.publish_kernel_counts();
     }
 
     /// Raises the counts to cover an instruction's registers.
     #[inline]
-    pub fn count_registers(&mut self, named: RegisterCounts) {
+    pub fn count_registers(&mut self, named: RegisterCounts) -> Result<(), Error> {
         let used = &mut self.counters.used;
         used.sgprs = used.sgprs.max(named.sgprs);
         used.vgprs = used.vgprs.max(named.vgprs);
         used.agprs = used.agprs.max(named.agprs);
+        self.publish_kernel_counts();
         if let Some([sgprs, vgprs]) = self.counters.next_free {
-            let sgprs = self.raise(sgprs, named.sgprs);
-            self.counters.next_free = Some([sgprs, self.raise(vgprs, named.vgprs)]);
+            let sgprs = self.raise(sgprs, named.sgprs)?;
+            self.counters.next_free = Some([sgprs, self.raise(vgprs, named.vgprs)?]);
         }
+        Ok(())
+    }
+
+    #[inline]
+    fn publish_kernel_counts(&mut self) {
         if let (Some(symbols), Some(target)) = (self.counters.per_kernel, &self.target) {
             let used = self.counters.used;
             let vgprs = target.total_vgprs(used.vgprs.into(), used.agprs.into()) as i64;
-            for (id, count) in
-                symbols.into_iter().zip([used.sgprs.into(), vgprs, used.agprs.into()])
-            {
+            let counts = [used.sgprs.into(), vgprs, used.agprs.into()];
+            for (id, count) in symbols.into_iter().zip(counts) {
                 self.symbols[id].definition = Definition::Constant(count);
             }
         }
@@ -114,16 +119,14 @@ impl Assembler<'_, '_> {
 
     /// Gives the counter's symbol, which is a new one if the source has set it since.
     #[inline]
-    fn raise(&mut self, id: SymbolId, count: u16) -> SymbolId {
+    fn raise(&mut self, id: SymbolId, count: u16) -> Result<SymbolId, Error> {
         let id = self.symbols.latest(id);
-        match &mut self.symbols[id].definition {
+        let symbol = &mut self.symbols[id];
+        match &mut symbol.definition {
             Definition::Constant(value) => *value = i64::from(count).max(*value),
             _ if count == 0 => {}
-            _ => {
-                let message = format!("`{}` must be a constant", self.symbols[id].name);
-                self.report(Error::new(0..0, message));
-            }
+            _ => return Err(Error::new(0..0, format!("`{}` must be a constant", symbol.name))),
         }
-        id
+        Ok(id)
     }
 }

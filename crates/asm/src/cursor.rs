@@ -79,10 +79,11 @@ impl<'t> Cursor<'t> {
     /// Passes over `length` bytes and the blanks after them.
     #[inline]
     pub fn skip(&mut self, length: usize) {
-        self.at += length;
-        while is_blank(self.peek()) {
-            self.at += 1;
+        let (bytes, mut at) = (self.text.as_bytes(), self.at + length);
+        while at < bytes.len() && is_blank(bytes[at]) {
+            at += 1;
         }
+        self.at = at;
     }
 
     /// The next `length` bytes, which are passed over.

@@ -20,6 +20,7 @@ impl Assembler<'_, '_> {
             self.report_open_conditions();
         }
         self.report_missing_numbered_labels();
+        self.report_symbols_read_as_registers();
         self.report_open_frame();
         self.report_missing_files();
         amdgpu::finish(self);

@@ -246,6 +246,9 @@ impl Assembler<'_, '_> {
     }
 
     fn named_base(&mut self, id: SymbolId) -> Base {
+        if let Some(section) = self.symbols[id].section {
+            return Base::Section(section);
+        }
         self.symbols[id].needed = true;
         self.symbols.register(id);
         Base::Symbol(id)

@@ -79,7 +79,7 @@ impl<'s> Assembler<'s, '_> {
     /// Each of `starts` inside the block needs an end of its own. With no end at all, the error is
     /// reported here and the answer is `None`.
     pub fn block(&mut self, cursor: &mut Cursor, starts: &[&str], ends: &[&str]) -> Option<Block> {
-        let opening = self.passing_site(cursor.whole().start);
+        let opening = self.site(cursor.whole().start);
         let start = Site { line: opening.line + 1, column: 0, ..opening };
         let (mut text, mut depth) = (String::new(), 0usize);
         while self.next_line(cursor) {

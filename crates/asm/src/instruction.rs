@@ -1,10 +1,12 @@
 //! Instructions: what the instruction set asks of the assembler, and where its answer goes.
 
+use gfxas_diag::Diagnostic;
 use gfxas_isa::{Assembled, Context, Error, FixupKind, Value};
 
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::fixup::Field;
+use crate::symbol::{Definition, Symbol};
 
 /// The assembler, as seen from a statement that starts at a column.
 struct Surroundings<'a, 's, 'o> {
@@ -35,8 +37,7 @@ impl Context for Surroundings<'_, '_, '_> {
     }
 
     fn folds_case(&mut self, word: &str) -> bool {
-        let symbols = &self.assembler.symbols;
-        self.assembler.options.strict && symbols.find(word).is_none_or(|id| symbols[id].order == 0)
+        self.assembler.options.strict && self.assembler.reserve_for_register(word, self.column)
     }
 
     fn lossy(&mut self, loss: Error) {
@@ -58,7 +59,7 @@ impl Assembler<'_, '_> {
         let assembled =
             isa.assemble(statement, &mut surroundings).map_err(|e| shifted(e, column))?;
         let deferred_at = surroundings.deferred_at;
-        self.count_registers(assembled.registers);
+        self.count_registers(assembled.registers).map_err(|error| shifted(error, column))?;
         if self.listing.is_some() {
             self.list_assembled(&isa, &assembled);
         }
@@ -84,6 +85,32 @@ impl Assembler<'_, '_> {
         self.sections.current().has_instructions = true;
         for word in assembled.instruction.words() {
             self.emit(&word.to_le_bytes());
+        }
+    }
+
+    /// Takes a word as a register or modifier in upper case, unless a symbol has that name.
+    fn reserve_for_register(&mut self, word: &str, column: usize) -> bool {
+        let id = self.symbols.named(word);
+        let is_free = !self.symbols[id].is_defined() && self.symbols[id].order == 0;
+        if is_free && !self.folded_words.contains_key(&id) {
+            let site = self.site(column);
+            self.folded_words.insert(id, site);
+        }
+        is_free
+    }
+
+    /// A word that was read as a register may have been meant as the symbol defined after it.
+    pub fn report_symbols_read_as_registers(&mut self) {
+        for (id, site) in std::mem::take(&mut self.folded_words) {
+            let Symbol { name, definition, .. } = &self.symbols[id];
+            if *definition != Definition::Undefined {
+                let lower = name.to_ascii_lowercase();
+                let error = Diagnostic::error(format!(
+                    "`{name}` is read as `{lower}` here, and defined as a symbol later"
+                ));
+                let help = format!("define the symbol before this line, or write `{lower}`");
+                self.report_at(site, error.with_help(help));
+            }
         }
     }
 

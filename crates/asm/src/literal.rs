@@ -31,18 +31,22 @@ impl<'t> Cursor<'t> {
     }
 
     /// A short decimal integer, which most numbers are.
-    #[inline]
+    #[inline(always)]
     pub fn plain_decimal(&mut self) -> Option<i64> {
-        let (mut value, mut length) = (0, 0);
-        while let digit @ b'0'..=b'9' = self.peek_at(length)
-            && length < 18
-        {
-            value = value * 10 + i64::from(digit - b'0');
-            length += 1;
-        }
-        let is_octal = length > 1 && self.peek() == b'0';
-        if length == 0 || is_octal || continues_name(self.peek_at(length)) {
+        const MOST_DIGITS: usize = 18;
+        let first = self.peek().wrapping_sub(b'0');
+        if first > 9 {
             return None;
+        }
+        let (mut value, mut length) = (i64::from(first), 1);
+        loop {
+            match self.peek_at(length) {
+                digit @ b'0'..=b'9' if first != 0 && length < MOST_DIGITS => {
+                    (value, length) = (value * 10 + i64::from(digit - b'0'), length + 1);
+                }
+                other if continues_name(other) => return None,
+                _ => break,
+            }
         }
         self.skip(length);
         Some(value)
@@ -74,8 +78,12 @@ impl<'t> Cursor<'t> {
             };
             Error::new(token.clone(), message)
         })?;
-        match &*self.take(self.run_length(continues_name)).to_ascii_lowercase() {
-            "" | "u" | "l" | "ul" | "ll" | "ull" => Ok(Number::Integer(value)),
+        let suffix = self.take(self.run_length(continues_name));
+        if suffix.is_empty() {
+            return Ok(Number::Integer(value));
+        }
+        match &*suffix.to_ascii_lowercase() {
+            "u" | "l" | "ul" | "ll" | "ull" => Ok(Number::Integer(value)),
             way @ ("b" | "f") => Ok(Number::Label { number: value as u64, forward: way == "f" }),
             _ => Err(Error::new(token, "this is not a number")),
         }

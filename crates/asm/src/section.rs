@@ -10,7 +10,7 @@ use crate::assembler::Assembler;
 use crate::fixup::Fixup;
 use crate::layout::Gap;
 use crate::origin::Site;
-use crate::symbol::SymbolId;
+use crate::symbol::{Definition, SymbolId};
 
 /// A place between two bytes. Its offset in the section is known after layout.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -113,6 +113,7 @@ pub struct Selection {
     previous: Option<u32>,
 }
 
+#[derive(Default)]
 pub struct Sections {
     pub all: Vec<Section>,
     pub parts: Vec<Part>,
@@ -124,23 +125,6 @@ pub struct Sections {
 }
 
 impl Sections {
-    /// Just `.text`.
-    pub fn new() -> Self {
-        let mut sections = Self {
-            all: Vec::new(),
-            parts: Vec::new(),
-            by_key: FxHashMap::default(),
-            selection: Selection::default(),
-            stack: Vec::new(),
-            laid_out: false,
-        };
-        let code = Attributes::new(elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
-        let text = sections.add(SectionKey::named(".text"), code, 0);
-        sections.all[text.index()].align = 4;
-        sections.part_of(text, 0);
-        sections
-    }
-
     pub fn len(&self) -> usize {
         self.parts.len()
     }
@@ -162,6 +146,7 @@ impl Sections {
             has_instructions,
             parts,
         });
+        self.part_of(id, 0);
         id
     }
 
@@ -275,8 +260,30 @@ impl Assembler<'_, '_> {
                 self.symbols.register(signature);
                 self.symbols[signature].needed = true;
             }
-            self.sections.add(key, attributes, self.symbols.next_turn())
+            let name = self.symbols.named(&key.name);
+            let id = self.sections.add(key, attributes, self.symbols.next_turn());
+            self.name_section(id, name);
+            id
         })
+    }
+
+    /// Makes a section's name a label of its start, unless that name is taken.
+    fn name_section(&mut self, id: SectionId, name: SymbolId) {
+        let (site, symbol) = (self.site(0), &mut self.symbols[name]);
+        if symbol.is_defined() || symbol.needed {
+            return;
+        }
+        symbol.definition = Definition::Label(self.sections.start_of(id));
+        (symbol.section, symbol.temporary, symbol.site) = (Some(id), true, site);
+        if symbol.order != 0 {
+            self.sections.all[id.index()].order = symbol.order;
+        }
+    }
+
+    pub fn start_in_text(&mut self) {
+        let code = Attributes::new(elf::SHT_PROGBITS, elf::SHF_ALLOC | elf::SHF_EXECINSTR);
+        self.section(SectionKey::named(".text"), code);
+        self.sections.current().raise_alignment(4);
     }
 
     /// Does some work in another section, and returns to the current one.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use gfxas_diag::Diagnostic;
 use gfxas_isa::{Deferred, Error, Value};
-use gfxas_object::{Binding, SymbolKind, Visibility};
+use gfxas_object::{Binding, SectionId, SymbolKind, Visibility};
 use rustc_hash::FxHashMap;
 
 use crate::Dialect;
@@ -71,6 +71,8 @@ pub struct Symbol {
     pub needed: bool,
     /// Whether a kept expression refers to it.
     pub referenced: bool,
+    /// The section whose name this is, and whose start it labels.
+    pub section: Option<SectionId>,
     /// The symbol that took its name when that was assigned again.
     successor: Option<SymbolId>,
 }

@@ -107,8 +107,7 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// Ends the process on a wrong command line, or after `--help`.
-    pub fn read(words: Vec<OsString>) -> Self {
+    pub fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
         let mut takes_any_word = false;
         let normal = words.into_iter().map(|word| {
             let text = word.to_str().unwrap_or_default();
@@ -122,7 +121,7 @@ impl Flags {
                 (false, _) => word,
             }
         });
-        Self::parse_from(std::iter::once("gfxas mc".into()).chain(normal))
+        Self::try_parse_from(std::iter::once("gfxas mc".into()).chain(normal))
     }
 
     pub fn asks_for_processors(&self) -> bool {

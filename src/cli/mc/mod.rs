@@ -21,12 +21,19 @@ pub struct Args {
 }
 
 pub fn run(words: Vec<OsString>) -> Outcome {
-    let flags = Flags::read(words);
+    let flags = match Flags::read(words) {
+        Ok(flags) => flags,
+        Err(help) if !help.use_stderr() => help.exit(),
+        // llvm-mc has one status for every failure, a wrong command line included.
+        Err(error) => {
+            _ = error.print();
+            return Err(Failure::Input(Vec::new()));
+        }
+    };
     if flags.asks_for_processors() {
         let names = gfxas::Processor::all().iter().map(|processor| [processor.name, "\n"].concat());
         return files::write(Path::new("-"), names.collect::<String>().as_bytes());
     }
-    // Like llvm-mc, which gives status 1 for a processor that it does not know.
     let (target, warnings) = flags.target()?;
     report::show(&warnings);
     let options = flags.options(target)?;

@@ -59,6 +59,9 @@ const SHAPING: &[Table] = &[
     crate::roundtrip::DIRECTIVES,
 ];
 
+/// The most macro names that a misspelt directive is compared with.
+const MOST_SUGGESTIONS: usize = 1000;
+
 #[derive(Clone, Copy)]
 struct Directive {
     handler: Handler,
@@ -106,7 +109,10 @@ pub fn run(
 #[cold]
 fn unknown(asm: &Assembler, name: &str, start: usize) -> Error {
     let error = Error::new(start..start + name.len(), format!("unknown directive `{name}`"));
-    match gfxas_diag::nearest(name, BY_NAME.keys().copied().chain(asm.macros.names())) {
+    match gfxas_diag::nearest(
+        name,
+        BY_NAME.keys().copied().chain(asm.macros.names().take(MOST_SUGGESTIONS)),
+    ) {
         Some(near) => error.with_help(format!("did you mean `{near}`?")),
         None => error,
     }

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 pub use evaluate::{Labels, Linear};
 use function::Function;
 pub use operator::Binary;
-use operator::Unary;
+use operator::{Infix, Unary};
 
 use crate::assembler::Assembler;
 use crate::symbol::SymbolId;

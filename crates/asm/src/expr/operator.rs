@@ -1,6 +1,7 @@
 //! The operators, with GNU as's precedence.
 
 use super::evaluate::Failure;
+use crate::cursor::Cursor;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unary {
@@ -35,61 +36,103 @@ impl Unary {
     }
 }
 
-macro_rules! binary_operators {
-    ($($name:ident $spelling:literal $precedence:literal: $($bytes:pat_param)|+,)*) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Binary {
-            $($name,)*
-        }
-
-        impl Binary {
-            /// The operator that starts with two bytes.
-            #[inline]
-            pub fn written(first: u8, second: u8) -> Option<Self> {
-                match (first, second) {
-                    $($($bytes)|+ => Some(Self::$name),)*
-                    _ => None,
-                }
-            }
-
-            #[inline]
-            pub fn spelling(self) -> &'static str {
-                [$($spelling),*][self as usize]
-            }
-
-            /// A higher one binds tighter.
-            #[inline]
-            pub fn precedence(self) -> u8 {
-                [$($precedence),*][self as usize]
-            }
-        }
-    };
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Binary {
+    LogicalOr,
+    LogicalAnd,
+    Equal,
+    NotEqual,
+    LessOrEqual,
+    GreaterOrEqual,
+    Less,
+    Greater,
+    Add,
+    Subtract,
+    Or,
+    OrNot,
+    Xor,
+    And,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
 }
 
-binary_operators! {
-    LogicalOr "||" 1: (b'|', b'|'),
-    LogicalAnd "&&" 2: (b'&', b'&'),
-    Equal "==" 3: (b'=', b'='),
-    NotEqual "!=" 3: (b'!', b'=') | (b'<', b'>'),
-    LessOrEqual "<=" 3: (b'<', b'='),
-    GreaterOrEqual ">=" 3: (b'>', b'='),
-    ShiftLeft "<<" 6: (b'<', b'<'),
-    ShiftRight ">>" 6: (b'>', b'>'),
-    Less "<" 3: (b'<', _),
-    Greater ">" 3: (b'>', _),
-    Add "+" 4: (b'+', _),
-    Subtract "-" 4: (b'-', _),
-    Or "|" 5: (b'|', _),
-    OrNot "!" 5: (b'!', _),
-    Xor "^" 5: (b'^', _),
-    And "&" 5: (b'&', _),
-    Multiply "*" 6: (b'*', _),
-    Divide "/" 6: (b'/', _),
-    Remainder "%" 6: (b'%', _),
+/// A binary operator as it is written.
+#[derive(Debug, Clone, Copy)]
+pub struct Infix {
+    pub operator: Binary,
+    /// A higher one binds tighter.
+    pub precedence: u8,
+    pub spelling: &'static str,
+}
+
+const fn infix(spelling: &'static str, precedence: u8, operator: Binary) -> Infix {
+    Infix { operator, precedence, spelling }
+}
+
+static INFIXES: [Infix; 20] = [
+    infix("||", 1, Binary::LogicalOr),
+    infix("&&", 2, Binary::LogicalAnd),
+    infix("==", 3, Binary::Equal),
+    infix("!=", 3, Binary::NotEqual),
+    infix("<>", 3, Binary::NotEqual),
+    infix("<=", 3, Binary::LessOrEqual),
+    infix(">=", 3, Binary::GreaterOrEqual),
+    infix("<", 3, Binary::Less),
+    infix(">", 3, Binary::Greater),
+    infix("+", 4, Binary::Add),
+    infix("-", 4, Binary::Subtract),
+    infix("|", 5, Binary::Or),
+    infix("!", 5, Binary::OrNot),
+    infix("^", 5, Binary::Xor),
+    infix("&", 5, Binary::And),
+    infix("*", 6, Binary::Multiply),
+    infix("/", 6, Binary::Divide),
+    infix("%", 6, Binary::Remainder),
+    infix("<<", 6, Binary::ShiftLeft),
+    infix(">>", 6, Binary::ShiftRight),
+];
+
+/// For each byte, the position in [`INFIXES`] of the operator that it is alone.
+static SINGLE: [u8; 256] = {
+    let (mut positions, mut index) = ([u8::MAX; 256], 0);
+    while index < INFIXES.len() {
+        if let [byte] = INFIXES[index].spelling.as_bytes() {
+            positions[*byte as usize] = index as u8;
+        }
+        index += 1;
+    }
+    positions
+};
+
+impl Infix {
+    /// The operator that is next.
+    #[inline(always)]
+    pub fn at(cursor: &Cursor) -> Option<&'static Self> {
+        let first = cursor.peek();
+        let single = INFIXES.get(usize::from(SINGLE[usize::from(first)]));
+        if single.is_none() && first != b'=' {
+            return None;
+        }
+        match cursor.peek_at(1) {
+            second @ (b'|' | b'&' | b'=' | b'<' | b'>') => Self::double([first, second]).or(single),
+            _ => single,
+        }
+    }
+
+    fn double(bytes: [u8; 2]) -> Option<&'static Self> {
+        INFIXES.iter().find(|infix| infix.spelling.as_bytes() == bytes)
+    }
 }
 
 impl Binary {
-    #[inline]
+    pub fn spelling(self) -> &'static str {
+        INFIXES.iter().find(|infix| infix.operator == self).map_or("", |infix| infix.spelling)
+    }
+
+    #[inline(always)]
     pub fn apply(self, left: i64, right: i64) -> Result<i64, Failure> {
         let comparison = |holds: bool| -i64::from(holds);
         Ok(match self {

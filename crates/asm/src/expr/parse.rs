@@ -5,7 +5,7 @@ use std::ops::Range;
 use gfxas_isa::{Deferred, Error, Value};
 use gfxas_object::RelocationKind;
 
-use super::{Binary, Function, Labels, Node, SPECIFIERS, Unary};
+use super::{Binary, Function, Infix, Labels, Node, SPECIFIERS, Unary};
 use crate::Limit;
 use crate::assembler::Assembler;
 use crate::cursor::{Cursor, continues_name};
@@ -16,14 +16,14 @@ impl Assembler<'_, '_> {
     /// Reads an expression. A difference of labels stays deferred, as it does in LLVM.
     #[inline]
     pub fn expression(&mut self, cursor: &mut Cursor) -> Result<Value, Error> {
-        let first = self.term(cursor)?;
-        let value = match Binary::written(cursor.peek(), cursor.peek_at(1)) {
-            Some(_) => self.operations(first, 0, cursor)?,
-            None => first,
-        };
+        let kept = self.expressions.len();
+        let mut value = self.term(cursor)?;
+        if let Some(infix) = Infix::at(cursor) {
+            value = self.operations(value, infix, 0, cursor)?.0;
+        }
         match value {
             Value::Known(_) => Ok(value),
-            Value::Deferred(expression) => self.conclude(expression, cursor),
+            Value::Deferred(expression) => self.conclude(expression, kept, cursor),
         }
     }
 
@@ -38,13 +38,24 @@ impl Assembler<'_, '_> {
     }
 
     /// Applies a specifier that follows a whole expression, and folds what symbols now allow.
-    fn conclude(&mut self, mut id: Deferred, cursor: &mut Cursor) -> Result<Value, Error> {
+    /// The nodes after the first `kept` are this expression's, and go if it folds.
+    #[cold]
+    fn conclude(
+        &mut self,
+        mut id: Deferred,
+        kept: usize,
+        cursor: &mut Cursor,
+    ) -> Result<Value, Error> {
         if cursor.peek() == b'@' {
             let range = cursor.here();
             let written = cursor.take(cursor.run_length(continues_name));
             id = self.with_specifier(id, specifier(&written[1..], range)?);
         }
-        Ok(self.fold(Value::Deferred(id)))
+        let value = self.fold(Value::Deferred(id));
+        if let Value::Known(_) = value {
+            self.expressions.nodes.truncate(kept);
+        }
+        Ok(value)
     }
 
     /// The value itself, if constants alone decide it.
@@ -52,38 +63,48 @@ impl Assembler<'_, '_> {
         self.absolute(value, Labels::Opaque).map_or(value, Value::Known)
     }
 
-    /// Reads the operators that bind tighter than `weakest`, with their right operands.
+    /// Reads `infix` and further operators that bind tighter than `weakest`, with their right
+    /// operands. Also gives the operator that stopped it.
     fn operations(
         &mut self,
         mut left: Value,
+        mut infix: &'static Infix,
         weakest: u8,
         cursor: &mut Cursor,
-    ) -> Result<Value, Error> {
-        let next = |cursor: &Cursor, weakest: u8| {
-            Binary::written(cursor.peek(), cursor.peek_at(1)).filter(|op| op.precedence() > weakest)
-        };
-        while let Some(operator) = next(cursor, weakest) {
+    ) -> Result<(Value, Option<&'static Infix>), Error> {
+        loop {
             let start = cursor.at;
-            cursor.skip(operator.spelling().len());
-            let mut right = self.term(cursor)?;
-            if next(cursor, operator.precedence()).is_some() {
-                right = self.operations(right, operator.precedence(), cursor)?;
+            cursor.skip(infix.spelling.len());
+            let (mut right, mut next) = (self.term(cursor)?, Infix::at(cursor));
+            if let Some(tighter) = next.filter(|next| next.precedence > infix.precedence) {
+                (right, next) = self.operations(right, tighter, infix.precedence, cursor)?;
             }
             // A listing shows an expression as it was written, so it folds only whole ones.
             left = match (left, right) {
                 (Value::Known(left), Value::Known(right))
                     if self.listing.is_none()
-                        && let Ok(value) = operator.apply(left, right) =>
+                        && let Ok(value) = infix.operator.apply(left, right) =>
                 {
                     Value::Known(value)
                 }
-                _ => {
-                    let node = Node::Binary(operator, self.node_of(left), self.node_of(right));
-                    self.keep(node, start..cursor.at)?
-                }
+                _ => self.keep_operation(infix.operator, [left, right], start..cursor.at)?,
             };
+            match next {
+                Some(next) if next.precedence > weakest => infix = next,
+                _ => return Ok((left, next)),
+            }
         }
-        Ok(left)
+    }
+
+    #[cold]
+    fn keep_operation(
+        &mut self,
+        operator: Binary,
+        operands: [Value; 2],
+        at: Range<usize>,
+    ) -> Result<Value, Error> {
+        let [left, right] = operands.map(|operand| self.node_of(operand));
+        self.keep(Node::Binary(operator, left, right), at)
     }
 
     /// Reads an expression up to its first binary operator.
@@ -148,6 +169,7 @@ impl Assembler<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn number(&mut self, cursor: &mut Cursor) -> Result<Value, Error> {
         let start = cursor.at;
         let number = cursor.number()?;
@@ -183,9 +205,15 @@ impl Assembler<'_, '_> {
         {
             return self.nested(cursor, |this, cursor| this.call(function, start, cursor));
         }
-        if let Some(symbol) = self.symbols.find(word) {
-            return Ok(self.symbol_value(symbol, None, start));
+        match self.symbols.find(word) {
+            Some(symbol) => Ok(self.symbol_value(symbol, None, start)),
+            None => self.new_name(word, start, cursor),
         }
+    }
+
+    /// A word that names no symbol so far, or is one with a specifier.
+    #[cold]
+    fn new_name(&mut self, word: &str, start: usize, cursor: &Cursor) -> Result<Value, Error> {
         let (symbol, specifier) = match word.split_once('@') {
             Some((name, written)) => {
                 (self.symbols.named(name), Some(specifier(written, cursor.since(start))?))
@@ -216,6 +244,7 @@ impl Assembler<'_, '_> {
         Value::Deferred(self.reference(id, by))
     }
 
+    #[cold]
     fn call(
         &mut self,
         function: Function,

@@ -148,13 +148,15 @@ pub fn read_plain(cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
     let (text, bytes) = (cursor.text, cursor.text.as_bytes());
     let (start, mut at, mut depth) = (cursor.at, cursor.at, 0usize);
     let mut copied = at;
-    while let Some(&byte) = bytes.get(at) {
-        match byte {
-            b',' if depth == 0 => break,
+    // Every byte that matters here sorts at or below the comma.
+    while let Some(ordinary) = bytes[at..].iter().position(|&byte| byte <= b',') {
+        at += ordinary;
+        match bytes[at] {
+            b',' if depth == 0 => return finish_plain(copied..at, cursor, out),
             b' ' | b'\t' if depth == 0 => {
                 let next = Cursor::within(text, at).at;
                 if !ends_operator(&bytes[start..at]) && !starts_operator(&bytes[next..]) {
-                    break;
+                    return finish_plain(copied..at, cursor, out);
                 }
                 out.push_str(&text[copied..at]);
                 (copied, at) = (next, next);
@@ -175,10 +177,15 @@ pub fn read_plain(cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
         at += 1;
     }
     if depth > 0 {
-        return Err(Error::new(start..at, "the argument has a `(` with no `)`"));
+        return Err(Error::new(start..bytes.len(), "the argument has a `(` with no `)`"));
     }
-    out.push_str(&text[copied..at]);
-    cursor.skip(at - start);
+    finish_plain(copied..bytes.len(), cursor, out)
+}
+
+/// Copies the last piece of an argument, and passes over it.
+fn finish_plain(piece: Range<usize>, cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
+    out.push_str(&cursor.text[piece.clone()]);
+    cursor.skip(piece.end - cursor.at);
     Ok(())
 }
 

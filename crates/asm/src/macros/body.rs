@@ -72,7 +72,8 @@ pub struct Body {
 impl Body {
     pub fn new(block: Block, parameters: Vec<Parameter>) -> Self {
         let lines = memchr::memchr_iter(b'\n', block.text.as_bytes()).count() as u64;
-        let cost = EXPANSION_COST + LINE_COST * lines + block.text.len() as u64;
+        let defaults: usize = parameters.iter().map(|parameter| parameter.default.len() + 4).sum();
+        let cost = EXPANSION_COST + LINE_COST * lines + (block.text.len() + defaults) as u64;
         let (text, start) = (Rc::new(block.text), block.start);
         Self { text, start, parameters, cost, calls: Cell::new(0), templates: Default::default() }
     }

@@ -20,6 +20,9 @@ use crate::input::{Expansion, Frame};
 use crate::origin::{CallId, CallKind};
 use crate::{Dialect, Limit};
 
+/// Parameters are found by searching, so their number is bounded.
+const MOST_PARAMETERS: usize = 1024;
+
 #[derive(Default)]
 pub struct Macros {
     by_name: FxHashMap<Box<str>, Rc<Body>>,
@@ -154,6 +157,9 @@ impl Assembler<'_, '_> {
             let at = cursor.here();
             if parameters.last().is_some_and(|last| last.takes_rest) {
                 return Err(Error::new(at, "no parameter can follow a `vararg` one"));
+            }
+            if parameters.len() == MOST_PARAMETERS {
+                return Err(Error::new(at, format!("the limit is {MOST_PARAMETERS} parameters")));
             }
             let parameter = self.read_parameter(cursor)?;
             if parameters.iter().any(|earlier| earlier.name == parameter.name) {
