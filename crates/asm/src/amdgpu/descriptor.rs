@@ -218,7 +218,10 @@ impl Kernel {
         );
         let distance = asm.expressions.add(Node::Binary(Binary::Subtract, ends.0, ends.1));
         asm.emit_value(Value::Deferred(distance), 8, at)?;
-        late.iter().for_each(|waiting| asm.register_symbols_in(waiting.1));
+        let processor = self.directives.target().processor;
+        late.iter()
+            .filter(|waiting| waiting.0.counts_on(processor))
+            .for_each(|waiting| asm.register_symbols_in(waiting.1));
         asm.emit(&bytes[back..]);
         Ok(())
     }

@@ -199,6 +199,13 @@ impl Field {
         }
     }
 
+    /// Whether its value shapes the descriptor. From gfx10, every wave gets all scalar registers.
+    pub fn counts_on(self, processor: &Processor) -> bool {
+        let counts_sgprs =
+            matches!(self, Self::NextFreeSgpr | Self::ReserveVcc | Self::ReserveFlatScratch);
+        !counts_sgprs || (processor.version.major < 10 && !processor.has_sgpr_init_bug)
+    }
+
     /// The user SGPRs that each unit of its value takes.
     pub fn user_sgprs(self) -> u64 {
         self.row().user_sgprs.into()

@@ -62,6 +62,7 @@ fn layouts_that_people_write_are_read() {
         ("a:\n\t- 1\r\n\t- b: 2\r\n", "{a: [1, {b: 2}]}"),
         ("a: [1,\n2,]\nb:\nc: one\n  two # three", "{a: [1, 2], b: [], c: one two}"),
         ("a: \"x;y\" ; z\nb: 'it''s'", "{a: \"x;y\", b: \"it's\"}"),
+        ("{a: {b: 1}\n c:\n - {d: 2}\n - [3]\n}", "{a: {b: 1}, c: [{d: 2}, [3]]}"),
         ("a: >-\n  one\n  two\nb: &anchor 5", "{a: one two, b: 5}"),
     ] {
         assert_eq!(inline(yaml), tree);

@@ -1,8 +1,9 @@
 //! Reads YAML as it stands in assembly source.
 //!
-//! This is the dialect that llvm-mc takes, which no general parser does: `;` and `//` start
-//! comments, a tab indents by one column, a bracketed list may go on at any indentation, an empty
-//! value is an empty list, and there are no aliases. Text is borrowed unless it has escapes.
+//! This is the dialect that llvm-mc takes, which no general parser does. `;` and `//` start
+//! comments, a tab indents by one column, an empty value is an empty list, and there are no
+//! aliases. Between brackets, indentation does not count, `- item` lines make a list, and a map
+//! needs a comma only after plain text. Text is borrowed unless it has escapes.
 
 mod text;
 
@@ -258,6 +259,7 @@ impl<'a> Parser<'a> {
         let node = match self.peek(0) {
             b'[' => self.nested(Self::flow_list)?,
             b'{' => self.nested(Self::flow_map)?,
+            b'-' if self.at_mark(b'-') => self.nested(Self::dashed_list)?,
             first => {
                 let mut text = self.scalar_text(Style::Flow)?;
                 if !matches!(first, b'"' | b'\'') {
@@ -298,7 +300,7 @@ impl<'a> Parser<'a> {
                 }
                 _ => {
                     entry(self)?;
-                    needs_comma = true;
+                    needs_comma = close == b']';
                 }
             }
         }
@@ -315,6 +317,17 @@ impl<'a> Parser<'a> {
             items.push(item);
             Ok(())
         })?;
+        Ok(Node::new(Value::List(items), start))
+    }
+
+    /// A list of `- item` lines inside brackets.
+    fn dashed_list(&mut self) -> Parsed<Node<'a>> {
+        let (start, mut items) = (self.at, Vec::new());
+        while self.at_mark(b'-') {
+            self.at += 1;
+            self.skip_space();
+            items.push(self.flow_value()?);
+        }
         Ok(Node::new(Value::List(items), start))
     }
 
