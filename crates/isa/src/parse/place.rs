@@ -3,7 +3,7 @@
 use super::operand::{Part, Wrappers};
 use super::{Attempt, Operand, Parser, Term};
 use crate::flags::{Accept, Features, Options};
-use crate::model::{Class, Slot, Type};
+use crate::model::{Class, Field, Slot, Type};
 use crate::register::{FIRST_VGPR, File, Register};
 use crate::value::LOW_REGISTERS;
 use crate::{Error, Traits};
