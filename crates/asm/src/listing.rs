@@ -26,13 +26,13 @@ fn list(
 ) {
     out.push('\t');
     let start = out.len();
-    isa.print(instruction, symbolic, out);
+    isa.print_as_llvm(instruction, symbolic, out);
     if let Some(waiting) = encoding {
         let padding = INSTRUCTION_WIDTH.saturating_sub(out.len() - start);
         out.extend(std::iter::repeat_n(' ', padding));
         out.push_str(" ; encoding: ");
-        let normalized = instruction.normalized();
-        let bytes = normalized.words().iter().flat_map(|word| word.to_le_bytes());
+        let listed = isa.encoding_as_llvm(instruction);
+        let bytes = listed.words().iter().flat_map(|word| word.to_le_bytes());
         for (index, byte) in bytes.enumerate() {
             out.push(if index == 0 { '[' } else { ',' });
             if waiting.contains(&index) {

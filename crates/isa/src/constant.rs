@@ -47,6 +47,11 @@ fn floats(isa: &Isa) -> &'static [InlineFloat] {
     &FLOATS[..FLOATS.len() - usize::from(isa.generation() < FIRST_WITH_INVERSE_TWO_PI)]
 }
 
+/// The 16-bit pattern of the inline float with an operand code.
+pub(crate) fn half_bits_of(code: u16) -> Option<u16> {
+    FLOATS.get(usize::from(code.checked_sub(FIRST_FLOAT)?)).map(|float| float.half)
+}
+
 /// The value of an inline constant.
 pub(crate) enum Inline {
     Integer(i64),
@@ -86,6 +91,7 @@ impl Type {
     pub fn inline_code(self, bits: u64, isa: &Isa) -> Option<u16> {
         let integer = match self {
             Self::F16 | Self::BF16 => i64::from(bits as i16),
+            Self::SPLATF16 if bits >> 16 == bits & 0xffff => i64::from(bits as i16),
             Self::B64 | Self::I64 | Self::F64 => bits as i64,
             _ => i64::from(bits as i32),
         };
@@ -121,7 +127,8 @@ impl Type {
             Self::BF16 | Self::V2BF16 if value == INVERSE_TWO_PI_AS_PRINTED => {
                 return Some(FLOATS[FLOATS.len() - 1].bfloat.into());
             }
-            Self::BF16 | Self::V2BF16 => float::BFLOAT,
+            Self::BF16 => float::HALF.round(value).map(|_| float::BFLOAT)?,
+            Self::V2BF16 => float::BFLOAT,
             Self::F16 | Self::V2F16 | Self::SPLATF16 => float::HALF,
             Self::B16 => float::HALF.round(value).map(|_| float::SINGLE)?,
             _ => float::SINGLE,

@@ -1,6 +1,6 @@
 //! From bytes to an instruction.
 
-use crate::flags::Accept;
+use crate::flags::{Accept, Options};
 use crate::instruction::Spelling;
 use crate::model::{Class, Form, Kind, Type, Words};
 use crate::value::Held;
@@ -8,46 +8,62 @@ use crate::{Instruction, Isa, tables};
 
 const MOST_WORDS: usize = 5;
 
+/// Which operands let a form decode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Operands {
+    /// Those that the assembler takes there.
+    Acceptable,
+    /// Any source that has a name.
+    Any,
+}
+
 impl Isa {
     /// The instruction at the start of `bytes`.
     pub fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
+        self.decode_with(bytes, Operands::Acceptable)
+    }
+
+    #[inline]
+    pub(crate) fn decode_with(&self, bytes: &[u8], operands: Operands) -> Option<Instruction> {
         let available = &bytes.as_chunks().0[..MOST_WORDS.min(bytes.len() / 4)];
         let mut words = Words::default();
         for (word, bytes) in words.iter_mut().zip(available) {
             *word = u32::from_le_bytes(*bytes);
         }
-        let mut forms = self.profile.forms_starting(words[0]).filter(|&form| matches(form, &words));
-        forms.find_map(|form| self.decode_as(form, words, available.len()))
+        let forms = self.profile.forms_starting(words[0]).filter(|&form| matches(form, &words));
+        forms
+            .filter_map(|form| self.decode_as(form, words, operands))
+            .find(|it| usize::from(it.len) <= available.len())
     }
 
-    fn decode_as(&self, form: Form, words: Words, available: usize) -> Option<Instruction> {
+    #[inline]
+    fn decode_as(&self, form: Form, words: Words, operands: Operands) -> Option<Instruction> {
         let len = form.shape().pattern().words;
         let mut instruction = Instruction { words, form, len, spelling: Spelling::Plain };
         let mut literal_reader = None;
         for slot in instruction.slots() {
             match slot.kind {
                 Kind::Value => {
-                    let held =
-                        slot.held(&words, self).filter(|held| slot.class.takes(held, self))?;
+                    let held = slot.held(&words, self)?;
+                    let may_pass = operands == Operands::Any && !slot.options.has(Options::WRITTEN);
+                    if !may_pass && !slot.class.takes(&held, self) {
+                        return None;
+                    }
                     if let Held::Literal(size) = held {
                         instruction.len = instruction.len.max(len + size);
-                        literal_reader = literal_reader.or(slot
-                            .class
-                            .accepts
-                            .has(Accept::INLINE)
-                            .then_some(&slot.class));
+                        // An operand that is always a 32-bit literal needs no `lit`.
+                        if slot.class.accepts != Accept::LITERAL {
+                            literal_reader.get_or_insert(&slot.class);
+                        }
                     }
                 }
-                Kind::Coded(codec) => {
-                    (tables::codec(codec).decodes)(&instruction, slot, self).then_some(())?
+                Kind::Coded(codec) if !(tables::codec(codec).decodes)(&instruction, slot, self) => {
+                    return None;
                 }
-                Kind::Word => {}
+                _ => {}
             }
         }
-        if usize::from(instruction.len) > available {
-            return None;
-        }
-        instruction.words[usize::from(instruction.len)..].fill(0);
+        instruction.words.get_mut(usize::from(instruction.len)..)?.fill(0);
         if let (Some(class), Some(literal)) = (literal_reader, instruction.literal()) {
             instruction.spelling = self.spelling(class, literal, instruction.len - len);
         }

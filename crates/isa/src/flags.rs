@@ -82,6 +82,8 @@ flags! {
         UNALIGNED,
         /// `-` and `abs` on a constant change its bits, since the encoding has none for them.
         FOLDS_SIGN,
+        /// llvm-mc encodes `-` and `abs`, but does not print them.
+        UNPRINTED_SIGN,
         /// `sext` on a constant is dropped, since it changes nothing.
         IGNORES_SEXT,
     }

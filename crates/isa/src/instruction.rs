@@ -131,17 +131,6 @@ impl Instruction {
         fields.find(|(field, _)| field.name() == name).map(|(_, bits)| bits.get(&self.words))
     }
 
-    /// The same instruction, with the bits that mean nothing as the assembler writes them.
-    #[must_use]
-    pub fn normalized(mut self) -> Self {
-        let pattern = self.form.shape().pattern();
-        for index in 0..usize::from(pattern.words) {
-            let used = pattern.used[index];
-            self.words[index] = self.words[index] & used | pattern.base[index] & !used;
-        }
-        self
-    }
-
     /// The value of a field, or zero where the layout lacks it.
     pub(crate) fn get(&self, field: Field) -> u32 {
         let mut fields = self.form.shape().pattern().fields().iter();

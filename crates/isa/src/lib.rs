@@ -25,6 +25,7 @@ mod float;
 mod hash;
 mod image;
 mod instruction;
+mod llvm_view;
 mod model;
 mod parse;
 mod print;

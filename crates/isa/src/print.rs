@@ -5,7 +5,7 @@ use crate::flags::{Accept, Options};
 use crate::instruction::Spelling;
 use crate::model::{Kind, Slot, Type};
 use crate::value::Held;
-use crate::{Instruction, Isa, tables};
+use crate::{Instruction, Isa, llvm_view, tables};
 
 /// What codecs print with.
 pub(crate) struct Printer<'a> {
@@ -14,39 +14,42 @@ pub(crate) struct Printer<'a> {
     /// Text that stands in for the literal or the branch offset.
     pub symbolic: Option<&'a str>,
     pub out: &'a mut String,
+    /// Whether to print llvm-mc's remarks and omissions.
+    pub as_llvm: bool,
 }
 
 impl Isa {
     /// Appends an instruction's text as LLVM prints it. `symbolic` stands in for the literal or
     /// the branch offset.
     pub fn print(&self, instruction: &Instruction, symbolic: Option<&str>, out: &mut String) {
-        let shape = instruction.form.shape();
-        out.push_str(instruction.name());
-        out.push_str(shape.suffix.text());
-        let mut printer = Printer { isa: self, instruction, symbolic, out };
-        let mut follows_operand = false;
-        for slot in shape.slots().iter().filter(|slot| !slot.options.has(Options::HIDDEN)) {
-            let before = printer.out.len();
-            if follows_operand && slot.options.has(Options::COMMA) {
-                printer.out.push(',');
-            }
-            printer.out.push(' ');
-            let start = printer.out.len();
-            match slot.kind {
-                Kind::Value => printer.operand(slot),
-                Kind::Word => printer.keyword(slot),
-                Kind::Coded(codec) => (tables::codec(codec).print)(&mut printer, slot),
-            }
-            if printer.out.len() == start {
-                printer.out.truncate(before);
-            } else {
-                follows_operand = true;
-            }
-        }
+        Printer { isa: self, instruction, symbolic, out, as_llvm: false }.instruction();
     }
 }
 
 impl Printer<'_> {
+    pub fn instruction(&mut self) {
+        let shape = self.instruction.form.shape();
+        self.text(self.instruction.name());
+        self.text(shape.suffix.text());
+        let first = self.out.len();
+        for slot in shape.slots().iter().filter(|slot| !slot.options.has(Options::HIDDEN)) {
+            let before = self.out.len();
+            if before > first && slot.options.has(Options::COMMA) {
+                self.out.push(',');
+            }
+            self.out.push(' ');
+            let start = self.out.len();
+            match slot.kind {
+                Kind::Value => self.operand(slot),
+                Kind::Word => self.keyword(slot),
+                Kind::Coded(codec) => (tables::codec(codec).print)(self, slot),
+            }
+            if self.out.len() == start {
+                self.out.truncate(before);
+            }
+        }
+    }
+
     /// The value of a slot's field.
     #[inline]
     pub fn value(&self, slot: &Slot) -> u32 {
@@ -98,15 +101,17 @@ impl Printer<'_> {
     pub fn operand(&mut self, slot: &Slot) {
         let (class, words) = (&slot.class, &self.instruction.words);
         let Some(held) = slot.held(words, self.isa) else { return };
-        let (open, close) = match (class.neg.get(words), class.abs.get(words)) {
-            (false, false) if !class.sext.get(words) => return self.held(&held, slot),
-            (false, false) => ("sext(", ")"),
-            (false, true) => ("|", "|"),
-            (true, true) => ("-|", "|"),
-            // `-1` would be another constant.
-            (true, false) if self.is_plain_constant(&held) => ("neg(", ")"),
-            (true, false) => ("-", ""),
-        };
+        let shows_sign = !(self.as_llvm && class.accepts.has(Accept::UNPRINTED_SIGN));
+        let (open, close) =
+            match (shows_sign && class.neg.get(words), shows_sign && class.abs.get(words)) {
+                (false, false) if !class.sext.get(words) => return self.held(&held, slot),
+                (false, false) => ("sext(", ")"),
+                (false, true) => ("|", "|"),
+                (true, true) => ("-|", "|"),
+                // `-1` would be another constant.
+                (true, false) if self.is_plain_constant(&held) => ("neg(", ")"),
+                (true, false) => ("-", ""),
+            };
         self.text(open);
         self.held(&held, slot);
         self.text(close);
@@ -137,14 +142,19 @@ impl Printer<'_> {
             Held::Inline(Inline::Float(text)) => self.text(text),
             Held::Literal(_) => self.literal(slot),
         }
+        if self.as_llvm && llvm_view::is_invalid(&slot.class, held, self.isa) {
+            self.text(&llvm_view::remark(&slot.class, held, self.isa));
+        }
     }
 
     fn literal(&mut self, slot: &Slot) {
         if let Some(text) = self.symbolic {
             return self.text(text);
         }
-        let literal = self.instruction.literal().unwrap_or(0);
-        let is_short = slot.class.ty.size() == 16;
+        // Where LLVM leaves the literal out of the encoding, its value is still in the next word.
+        let next_word = || self.instruction.words[usize::from(self.instruction.len)].into();
+        let literal = self.instruction.literal().unwrap_or_else(next_word);
+        let is_short = slot.class.ty.size() == 16 && slot.class.accepts.has(Accept::INLINE);
         let (open, value) = match self.instruction.spelling {
             Spelling::Lit if slot.class.accepts.has(Accept::INLINE) => ("lit(", literal),
             Spelling::NegativeLit if is_short => ("lit(", literal as i16 as u64),

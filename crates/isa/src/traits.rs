@@ -30,6 +30,8 @@ flags! {
         DUAL,
         /// A dual instruction in the longer encoding.
         VOPD3,
+        /// A dual instruction whose register banks LLVM does not check.
+        UNCHECKED_BANKS,
         /// Permutes lanes.
         PERMLANE,
         /// Moves one lane's value to or from a scalar register.

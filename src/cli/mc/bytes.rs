@@ -92,10 +92,10 @@ impl Disassembler<'_> {
     fn decode(&mut self) {
         let mut at = 0;
         while at < self.bytes.len() {
-            if let Some(instruction) = self.isa.decode(&self.bytes[at..]) {
+            if let Some((instruction, size)) = self.isa.decode_as_llvm(&self.bytes[at..]) {
                 let (encoding, text) = (self.flags.show_encoding, &mut self.listing.text);
                 gfxas_asm::list_instruction(&self.isa, &instruction, encoding, text);
-                at += WORD * instruction.words().len();
+                at += size;
                 continue;
             }
             self.report(self.offsets[at], Diagnostic::warning("invalid instruction encoding"));

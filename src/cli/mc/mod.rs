@@ -7,6 +7,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use gfxas::{Diagnostic, Source};
+use gfxas_asm::Product;
 
 use super::report::{self, Failure, Outcome};
 use super::{files, language};
@@ -41,7 +42,8 @@ pub fn run(words: Vec<OsString>) -> Outcome {
     let source = Source::decode(files::input_name(&flags.input), &contents);
     if flags.disassemble {
         let listing = bytes::disassemble(&source, &target, &flags, &options.limits);
-        return conclude(&flags.output, &listing.text, &listing.diagnostics, listing.failed);
+        let text = if options.product == Product::Nothing { "" } else { &listing.text };
+        return conclude(&flags.output, text, &listing.diagnostics, listing.failed);
     }
     let assembly = gfxas_asm::assemble(&source, &options, &language::load);
     if !assembly.printed.is_empty() {

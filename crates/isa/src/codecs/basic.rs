@@ -135,8 +135,12 @@ fn print_branch(printer: &mut Printer, slot: &Slot) {
     }
 }
 
-/// Consumes `:NAME`, and stores the name's place in a list.
+/// Consumes `:NAME` or `:N`, and stores the name's place in a list.
 pub(crate) fn named(parser: &mut Parser, slot: &Slot, names: &[&'static str]) -> Attempt {
+    let mut ahead = parser.cursor;
+    if ahead.eat(b':') && !ahead.peek().is_ascii_alphabetic() {
+        return store_within(parser, slot, 0..=names.len() as i64 - 1);
+    }
     parser.expect(b':')?;
     let value = super::named::one_of(parser, slot.keyword.text(), names)?;
     parser.store(slot, value);

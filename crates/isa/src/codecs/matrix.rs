@@ -1,8 +1,7 @@
 //! The element formats and scales of matrix instructions.
 
-use super::{Codec, UNSIGNED, named, print_named, store_within};
+use super::{Codec, UNSIGNED, named, print_named};
 use crate::model::Slot;
-use crate::parse::{Attempt, Parser};
 use crate::print::Printer;
 use crate::{Instruction, Isa};
 
@@ -32,29 +31,20 @@ pub(crate) const MFMA_FORMAT: Codec = Codec { decodes: has_width, ..UNSIGNED };
 pub(crate) const WMMA_FORMAT: Codec = Codec {
     decodes: has_width,
     ..Codec::new(
-        |parser, slot| parse(parser, slot, &FORMATS),
+        |parser, slot| named(parser, slot, &FORMATS),
         |printer, slot| print(printer, slot, &FORMATS),
     )
 };
 
 pub(crate) const SCALE_ROW: Codec = Codec::new(
-    |parser, slot| parse(parser, slot, &SCALE_ROWS),
+    |parser, slot| named(parser, slot, &SCALE_ROWS),
     |printer, slot| print(printer, slot, &SCALE_ROWS),
 );
 
 pub(crate) const SCALE_FORMAT: Codec = Codec::new(
-    |parser, slot| parse(parser, slot, &SCALE_FORMATS),
+    |parser, slot| named(parser, slot, &SCALE_FORMATS),
     |printer, slot| print(printer, slot, &SCALE_FORMATS),
 );
-
-/// A name, or its number.
-fn parse(parser: &mut Parser, slot: &Slot, names: &[&'static str]) -> Attempt {
-    let mut ahead = parser.cursor;
-    if ahead.eat(b':') && ahead.peek().is_ascii_alphabetic() {
-        return named(parser, slot, names);
-    }
-    store_within(parser, slot, 0..=names.len() as i64 - 1)
-}
 
 fn print(printer: &mut Printer, slot: &Slot, names: &[&str]) {
     if printer.shown_value(slot).is_some() {

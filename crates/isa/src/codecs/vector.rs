@@ -41,7 +41,7 @@ pub(crate) const OMOD: Codec = Codec::new(
 
 const MOST_ELEMENTS: u32 = 4;
 /// In a slot's `arg`, above the mask of elements that must be zero: print one more element.
-const EXTRA_ELEMENT: u32 = 8;
+const EXTRA_ELEMENT: u32 = 16;
 
 /// `[0,1,0]`: a bit for each operand.
 pub(crate) const BITS: Codec = Codec::new(

@@ -1,7 +1,7 @@
 //! Constants: inline where the operand has a code for them, and otherwise in the one literal.
 
 use super::operand::Wrappers;
-use super::{Attempt, Operand, Parser, Term};
+use super::{Attempt, Cursor, Operand, Parser, Term};
 use crate::constant::{LITERAL, LITERAL64, fits};
 use crate::flags::{Accept, Features};
 use crate::instruction::Spelling;
@@ -140,6 +140,9 @@ impl Parser<'_> {
             }
         }
         if has_wide {
+            if is_double && bits >> 32 == 0 {
+                self.instruction.spelling = Spelling::Lit64;
+            }
             return Ok(match is_double {
                 _ if self.instruction.always_has_wide_literal() => Literal::Wide(bits),
                 true if bits as u32 == 0 => Literal::Narrow((bits >> 32) as u32),
@@ -166,7 +169,13 @@ impl Parser<'_> {
 
     fn place_deferred(&mut self, slot: &Slot, operand: &Operand, expression: Deferred) -> Attempt {
         let class = &slot.class;
+        let first_word = Cursor::new(&self.cursor.text[operand.range()]).word();
         let (kind, code) = match class.ty {
+            _ if class.accepts.has(Accept::FOLDS_SIGN) && ["neg", "abs"].contains(&first_word) => {
+                return self.fail(|_| {
+                    Error::new(operand.range(), format!("expected `(` after `{first_word}`"))
+                });
+            }
             _ if self.names_modifier(operand) => return self.missing_before(slot, operand.range()),
             _ if class.neg.exists()
                 || !class.accepts.has(Accept::INLINE) && class.ty == Type::F32 =>

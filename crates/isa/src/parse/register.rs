@@ -84,7 +84,7 @@ impl Parser<'_> {
                 small_number(cursor, colon + 1).filter(|it| cursor.byte(it.1) == b']')?;
             let count = last.checked_sub(first).filter(|&more| i64::from(more) < WIDEST_TUPLE)? + 1;
             let is_octal = |at| cursor.byte(at) == b'0' && cursor.byte(at + 1).is_ascii_digit();
-            if is_octal(2) || is_octal(colon + 1) {
+            if is_octal(2) || is_octal(colon + 1) || cursor.byte(close + 1) == b'.' {
                 return None;
             }
             (Register::new(file, first, count as u8), close + 1)

@@ -3,7 +3,7 @@
 use crate::flags::{Features, Options};
 use crate::model::Field;
 use crate::parse::{Attempt, Parser};
-use crate::{File, Register, Traits};
+use crate::{Error, File, Register, Traits};
 
 /// The fields of one half: its result and its sources.
 const HALVES: [[Field; 4]; 2] = [
@@ -66,9 +66,24 @@ pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
             _ => share(BANKS)
                 .then_some("must be in different banks: their numbers must differ modulo 4"),
         };
-        if let Some(fault) = fault {
-            return parser.reject(field, |_| format!("`{first}` and `{second}` {fault}"));
+        let Some(fault) = fault else { continue };
+        let message = || format!("`{first}` and `{second}` {fault}");
+        if port == 0 || !parser.instruction.traits().has(Traits::UNCHECKED_BANKS) {
+            return parser.reject(field, |_| message());
         }
+        parser.lose(parser.span_or_all(field), message());
+    }
+    Ok(())
+}
+
+/// The long encoding has no bit for `abs`. llvm-mc says so, and lists the instruction all the same.
+pub(crate) fn no_abs(parser: &mut Parser) -> Attempt {
+    let words = parser.instruction.words;
+    if let Some(slot) = parser.instruction.slots().iter().find(|slot| slot.class.abs.get(&words)) {
+        parser.refuse(Error::new(
+            parser.span_or_all(slot.field),
+            "a dual instruction takes no `abs`",
+        ));
     }
     Ok(())
 }

@@ -36,9 +36,7 @@ pub(crate) fn constant_bus(parser: &mut Parser) -> Attempt {
     let traits = parser.instruction.traits();
     let limit = if parser.isa.generation() < 10 || traits.has(Traits::ONE_SCALAR) { 1 } else { 2 };
     let implied = match () {
-        () if traits.has(Traits::READS_VCC) => {
-            Some(Register::new(File::Vcc, 0, if traits.has(Traits::DUAL) { 1 } else { 2 }))
-        }
+        () if traits.has(Traits::READS_VCC) => Some(Register::new(File::Vcc, 0, 2)),
         () if traits.has(Traits::READS_M0) => Some(Register::new(File::M0, 0, 1)),
         () => None,
     };
@@ -96,6 +94,37 @@ fn register(parser: &Parser, field: Field) -> Option<Register> {
     parser.instruction.register_in(parser.instruction.slot(field)?, parser.isa)
 }
 
+/// Packed single precision reads only the first of a pair of scalar registers.
+pub(crate) fn scalar_pairs(parser: &mut Parser) -> Attempt {
+    let selects = parser.instruction.get(Field::OP_SEL) | parser.instruction.get(Field::OP_SEL_HI);
+    for (number, field) in [Field::SRC0, Field::SRC1, Field::SRC2].into_iter().enumerate() {
+        if selects >> number & 1 != 0
+            && register(parser, field).is_some_and(|it| !it.file.is_vector())
+        {
+            return parser.reject(field, |_| "only the first register of a scalar pair is read here, so its `op_sel` and `op_sel_hi` must be 0");
+        }
+    }
+    Ok(())
+}
+
+/// gfx908 fills an AGPR from a VGPR or a number, and from no scalar register.
+pub(crate) fn no_scalar_source(parser: &mut Parser) -> Attempt {
+    match register(parser, Field::SRC0) {
+        Some(source) if !source.file.is_vector() => {
+            parser.reject(Field::SRC0, |_| "expected a VGPR or an inline constant")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// gfx908 has the encoding for a constant addend, but computes wrong results with it.
+pub(crate) fn register_addend(parser: &mut Parser) -> Attempt {
+    match register(parser, Field::SRC2) {
+        Some(addend) if addend.file.is_vector() => Ok(()),
+        _ => parser.reject(Field::SRC2, |_| "on gfx908 the addend must be in AGPRs"),
+    }
+}
+
 /// A 64-bit operand can only be broadcast along a row.
 pub(crate) fn wide_dpp(parser: &mut Parser) -> Attempt {
     if ROW_BROADCASTS.contains(&parser.instruction.get(Field::DPP_CTRL)) {
@@ -129,11 +158,8 @@ pub(crate) fn addend_overlap(parser: &mut Parser) -> Attempt {
 
 /// A and B are as wide as their formats make them. Each format's slot has that width as its `arg`.
 pub(crate) fn format_widths(parser: &mut Parser) -> Attempt {
-    let formats = parser
-        .instruction
-        .slots()
-        .iter()
-        .filter(|slot| slot.arg != 0 && slot.bits.width() == 3 && slot.arg >= 4);
+    let formats =
+        parser.instruction.slots().iter().filter(|slot| slot.bits.width() == 3 && slot.arg >= 4);
     for (format, matrix) in formats.zip([Field::SRC0, Field::SRC1]) {
         let (name, value) = (format.keyword.text(), format.bits.get(&parser.instruction.words));
         let width = matrix_width(value, parser.isa);

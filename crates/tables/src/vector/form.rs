@@ -209,6 +209,7 @@ impl<'a> FormBuilder<'a> {
             (true, "+sconst"),
             (is_plain && (is_short || self.generation >= 10), "+literal"),
             (is_plain && self.is_long && self.generation < 10, "+drops_literal"),
+            (self.extension == Extension::Sdwa && operand.ty == "v2f16", "+unprinted_sign"),
             (is_short && signature.profile.has("gfx125"), "+literal64"),
             (is_plain && index == 0 && operand.words == 1 && !signature.is("reversed"), "+direct"),
             (
@@ -257,6 +258,9 @@ impl<'a> FormBuilder<'a> {
             false if has_sext => format!(",sext=dropped.{number}"),
             _ => String::new(),
         };
+        if self.extension == Extension::Sdwa && signature.sources[index].ty == "v2f16" {
+            options += &format!(",sext=dropped.{number}");
+        }
         if self.extension == Extension::Sdwa && self.generation >= 9 {
             options += &format!(",scalar=scalar.{number}");
         }
@@ -276,7 +280,7 @@ impl<'a> FormBuilder<'a> {
         }
         self.words.extend(late.into_iter().map(String::from));
         if signature.has_clamp() {
-            self.push("+clamp");
+            self.push("+clamp,also=noclamp");
         }
         if signature.has_omod() {
             self.push("omod()");
@@ -294,7 +298,7 @@ impl<'a> FormBuilder<'a> {
             }
             Some(_) => format!("+op_sel.3/{last}-0:op_sel"),
             None if signature.writes_mask() && self.extension == Extension::None => {
-                format!("+op_sel.{last}-0:op_sel,arg=8")
+                format!("+op_sel.{last}-0:op_sel,arg=16")
             }
             None => format!("+op_sel.{last}-0:op_sel"),
         }

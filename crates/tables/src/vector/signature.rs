@@ -157,7 +157,7 @@ impl<'a> Signature<'a> {
 
     pub fn has_clamp(&self) -> bool {
         if self.profile.generation <= 7 {
-            return self.has_float_result() && !self.is("carry_out");
+            return self.has_float_result();
         }
         !self.is("no_clamp") && (self.is("clamp") || self.operands().any(Operand::is_float))
     }

@@ -1,0 +1,119 @@
+//! Instructions as llvm-mc shows them, where that differs from what the bits mean.
+//!
+//! llvm-mc prints an operand that its instruction does not take, with a remark. It also shows an
+//! instruction as it would encode it again, which can change the bits. Only `gfxas mc` wants this.
+
+use crate::constant::{Inline, LITERAL, half_bits_of};
+use crate::decode::Operands;
+use crate::flags::{Accept, Features};
+use crate::instruction::Spelling;
+use crate::model::{Class, Kind, Type};
+use crate::print::Printer;
+use crate::value::Held;
+use crate::{Instruction, Isa};
+
+impl Isa {
+    /// The instruction at the start of `bytes` as llvm-mc shows it, and the bytes that it takes.
+    pub fn decode_as_llvm(&self, bytes: &[u8]) -> Option<(Instruction, usize)> {
+        // Of two readings LLVM takes the longer, sound or not.
+        let readings = [self.decode_with(bytes, Operands::Any), self.decode(bytes)];
+        let mut instruction =
+            readings.into_iter().flatten().max_by_key(|it| it.form.shape().pattern().words)?;
+        let size = 4 * instruction.words().len();
+        clear_ignored_bits(&mut instruction);
+        self.rewrite_short_constants(&mut instruction);
+        Some((instruction, size))
+    }
+
+    /// Like [`Self::print`], with llvm-mc's remarks and omissions.
+    pub fn print_as_llvm(
+        &self,
+        instruction: &Instruction,
+        symbolic: Option<&str>,
+        out: &mut String,
+    ) {
+        Printer { isa: self, instruction, symbolic, out, as_llvm: true }.instruction();
+    }
+
+    /// The instruction whose bits llvm-mc lists. It puts the value of a constant, not its code, in
+    /// a field that takes none.
+    pub fn encoding_as_llvm(&self, instruction: &Instruction) -> Instruction {
+        let mut listed = *instruction;
+        for slot in instruction.slots().iter().filter(|slot| slot.kind == Kind::Value) {
+            let value = match slot
+                .held(&instruction.words, self)
+                .filter(|held| is_invalid(&slot.class, held, self))
+            {
+                Some(Held::Inline(Inline::Integer(value))) => value as u32,
+                Some(Held::Inline(Inline::Float(_))) => 0,
+                Some(Held::Literal(_)) => {
+                    listed.len = instruction.form.shape().pattern().words;
+                    instruction.words[usize::from(listed.len)]
+                }
+                _ => continue,
+            };
+            slot.bits.set(&mut listed.words, value);
+        }
+        listed
+    }
+
+    /// LLVM keeps 16 bits of a 16-bit float's literal, and turns an inline float that a 16-bit
+    /// integer operand reads into a literal.
+    fn rewrite_short_constants(&self, instruction: &mut Instruction) {
+        let size = instruction.form.shape().pattern().words;
+        let values = instruction.slots().iter().filter(|slot| slot.kind == Kind::Value);
+        for slot in values
+            .filter(|slot| slot.class.ty.size() == 16 && slot.class.accepts.has(Accept::INLINE))
+        {
+            let code = slot.code(&instruction.words);
+            if code == LITERAL && slot.class.ty != Type::B16 {
+                instruction.words[usize::from(size)] &= 0xffff;
+            } else if let (Type::B16, Some(bits)) = (slot.class.ty, half_bits_of(code)) {
+                slot.bits.set(&mut instruction.words, LITERAL.into());
+                if instruction.len == size {
+                    instruction.words[usize::from(size)] = bits.into();
+                    instruction.len += u8::from(slot.class.accepts.has(Accept::LITERAL));
+                    instruction.spelling = Spelling::Plain;
+                }
+            }
+        }
+    }
+}
+
+fn clear_ignored_bits(instruction: &mut Instruction) {
+    let pattern = instruction.form.shape().pattern();
+    for index in 0..usize::from(pattern.words) {
+        let used = pattern.used[index];
+        instruction.words[index] = instruction.words[index] & used | pattern.base[index] & !used;
+    }
+}
+
+/// Whether llvm-mc remarks on an operand. It lets a literal pass wherever constants may stand.
+pub(crate) fn is_invalid(class: &Class, held: &Held, isa: &Isa) -> bool {
+    !class.takes(held, isa)
+        && !(matches!(held, Held::Literal(_)) && class.accepts.has(Accept::INLINE))
+}
+
+/// The remark after an operand that its class does not take.
+pub(crate) fn remark(class: &Class, held: &Held, isa: &Isa) -> String {
+    if !matches!(held, Held::Register(_)) {
+        return "/*Invalid immediate*/".into();
+    }
+    let has = |flag| class.accepts.has(flag);
+    let bits = if has(Accept::HALF) { 16 } else { 32 * u32::from(class.words) };
+    let file = match (has(Accept::VGPR | Accept::HALF), has(Accept::AGPR), has(Accept::SGPR)) {
+        (true, _, true) => "VS",
+        (true, true, _) => "AV",
+        (true, ..) if class.words == 1 => "VGPR",
+        (true, ..) => "VReg",
+        (_, true, _) if class.words == 1 => "AGPR",
+        (_, true, _) => "AReg",
+        _ => "SReg",
+    };
+    let limit = match () {
+        () if has(Accept::LOW128) => "_Lo128",
+        () if file != "SReg" && class.words > 1 && isa.has(Features::ALIGNED_VGPRS) => "_Align2",
+        () => "",
+    };
+    format!("/*Invalid register, operand has '{file}_{bits}{limit}' register class*/")
+}
