@@ -159,13 +159,15 @@ impl Directives {
         in_wave(&self.target, wave_size(self.value(Field::WavefrontSize32)))
     }
 
-    /// The scalar registers that the kernel takes, with reserved ones.
+    /// The scalar registers that the kernel takes, with preloaded and reserved ones.
     pub fn total_sgprs(&self) -> u64 {
         let [vcc, flat_scratch, xnack_mask] =
             [Field::ReserveVcc, Field::ReserveFlatScratch, Field::ReserveXnackMask]
                 .map(|field| self.value(field) != 0);
         let extra = self.target.extra_sgprs(ReservedSgprs { vcc, flat_scratch, xnack_mask });
-        self.value(Field::NextFreeSgpr).wrapping_add(extra.into())
+        let preloads = self.value(Field::KernargPreloadLength) != 0;
+        let filled = if preloads { self.value(Field::UserSgprCount) } else { 0 };
+        self.value(Field::NextFreeSgpr).max(filled).wrapping_add(extra.into())
     }
 
     /// The bytes, with a zero entry offset. What [`Self::check`] refuses is cut to fit.
