@@ -18,26 +18,9 @@ Examples:
   gfxas asm --mcpu gfx90a:xnack- -D TILE=32 -I include gemm.s helpers.s -o gemm.co
   gfxas asm -c kernels/*.s -o build/ --depfile build/kernels.d";
 
-/// Assemble sources into a loadable code object
+/// The flags that say how to read a source, besides its processor.
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// Sources, and relocatable objects to link with them; - is standard input
-    #[arg(required = true, value_name = "FILE")]
-    inputs: Vec<PathBuf>,
-
-    /// The file to write; or a folder, which gets a file for each input; - is standard output
-    #[arg(short, long, value_name = "PATH")]
-    output: PathBuf,
-
-    /// Stop at relocatable objects
-    #[arg(short = 'c', conflicts_with_all = ["allow_undefined", "build_id"])]
-    relocatable: bool,
-
-    /// The processor, such as gfx942 or gfx90a:xnack-; needed unless the source names it
-    #[arg(long, value_name = "ID")]
-    mcpu: Option<String>,
-
+pub struct SourceArgs {
     /// Features as LLVM lists them, such as +real-true16,+cumode
     #[arg(long, value_name = "LIST", requires = "mcpu", allow_hyphen_values = true)]
     mattr: Option<String>,
@@ -58,6 +41,33 @@ pub struct Args {
     #[arg(short = 'D', long = "defsym", value_name = "NAME=VALUE", value_parser = language::definition)]
     definitions: Vec<(String, i64)>,
 
+    #[command(flatten)]
+    language: LanguageArgs,
+}
+
+/// Assemble sources into a loadable code object
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Sources, and relocatable objects to link with them; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    inputs: Vec<PathBuf>,
+
+    /// The file to write; or a folder, which gets a file for each input; - is standard output
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+
+    /// Stop at relocatable objects
+    #[arg(short = 'c', conflicts_with_all = ["allow_undefined", "build_id"])]
+    relocatable: bool,
+
+    /// The processor, such as gfx942 or gfx90a:xnack-; needed unless the source names it
+    #[arg(long, value_name = "ID")]
+    mcpu: Option<String>,
+
+    #[command(flatten)]
+    source: SourceArgs,
+
     /// Add debug information, so that a debugger or profiler shows the source's lines
     #[arg(short = 'g')]
     debug: bool,
@@ -69,9 +79,6 @@ pub struct Args {
     /// Write the files that each output was made from, for make and ninja
     #[arg(long, value_name = "FILE")]
     depfile: Option<PathBuf>,
-
-    #[command(flatten)]
-    language: LanguageArgs,
 
     #[command(flatten)]
     linking: LinkArgs,
@@ -117,11 +124,10 @@ pub fn run(args: &Args) -> Outcome {
     args.depfile.as_ref().map_or(Ok(()), |path| files::write(path, &depfile(&rules)))
 }
 
-impl Args {
-    fn options(&self) -> Outcome<Options> {
+impl SourceArgs {
+    pub fn options(&self, target: Option<Target>) -> Outcome<Options> {
         let mut options = Options::default();
-        options.target =
-            self.mcpu.as_deref().map(Target::parse).transpose().map_err(Failure::Usage)?;
+        options.target = target;
         if let (Some(target), Some(list)) = (&mut options.target, &self.mattr) {
             report::show(&target.apply_features(list).map_err(Failure::Usage)?);
         }
@@ -132,10 +138,18 @@ impl Args {
         options.code_object_version = self.code_object_version;
         options.include_folders = self.include_folders.clone();
         options.definitions = self.definitions.clone();
+        self.language.apply(&mut options);
+        Ok(options)
+    }
+}
+
+impl Args {
+    fn options(&self) -> Outcome<Options> {
+        let target = self.mcpu.as_deref().map(Target::parse).transpose().map_err(Failure::Usage)?;
+        let mut options = self.source.options(target)?;
         options.warnings = if self.fatal_warnings { Warnings::Fail } else { Warnings::Show };
         options.debug.generate = self.debug;
         options.debug.folder = working_folder();
-        self.language.apply(&mut options);
         Ok(options)
     }
 }

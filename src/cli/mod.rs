@@ -5,6 +5,7 @@ mod binary;
 mod build;
 mod bundle;
 mod cc;
+mod check;
 mod disasm;
 mod files;
 mod info;
@@ -33,6 +34,7 @@ enum Command {
     Asm(asm::Args),
     Link(link::Args),
     Disasm(disasm::Args),
+    Check(check::Args),
     /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
     Info(info::Args),
     /// List, extract, create and replace the entries of clang offload bundles
@@ -73,6 +75,7 @@ fn dispatch(command: Command) -> report::Outcome {
         Command::Asm(args) => asm::run(&args),
         Command::Link(args) => link::run(args),
         Command::Disasm(args) => disasm::run(&args),
+        Command::Check(args) => check::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Bundle(command) => bundle::run(command),
         Command::Mc(args) => mc::run(args.words),

@@ -49,3 +49,8 @@ pub fn finish(outcome: Outcome) -> ExitCode {
     show(&diagnostics);
     ExitCode::from(status)
 }
+
+/// Prints text that is no diagnostic to standard error.
+pub fn say(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}

@@ -54,7 +54,7 @@ pub use limits::{Limit, Limits};
 pub use listing::list_instruction;
 pub use literal::parse_integer;
 pub use options::{DebugInfo, Dialect, Options, Product, Warnings};
-pub use origin::{Origin, Origins};
+pub use origin::{Declaration, Origin, Origins};
 
 /// Reads the file at a path, for `.include` and `.incbin`.
 pub type Loader<'a> = &'a (dyn Fn(&Path) -> io::Result<Vec<u8>> + Sync);

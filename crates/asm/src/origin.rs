@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use gfxas_diag::{Diagnostic, Location, Source};
 use gfxas_object::SectionId;
+use gfxas_object::descriptor::Field;
 
 use crate::cursor::Cursor;
 
@@ -59,6 +60,27 @@ pub struct Origin {
     pub(crate) site: Site,
 }
 
+impl Origin {
+    /// The origin of a directive, which has no place in the object.
+    pub(crate) fn of_directive(site: Site) -> Self {
+        Self { section: SectionId(0), offset: 0, site }
+    }
+}
+
+/// A line of an `.amdhsa_kernel` block. Descriptors round register counts up; this has them exact.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// The kernel's name.
+    pub kernel: String,
+    /// The directive.
+    pub field: Field,
+    /// Its value.
+    pub value: u64,
+    /// Where it was written. The section and offset mean nothing.
+    pub origin: Origin,
+}
+
 /// The sources of an assembly, and where in them each instruction was written.
 #[derive(Debug, Default)]
 pub struct Origins<'a> {
@@ -69,12 +91,24 @@ pub struct Origins<'a> {
     kept_calls: usize,
     /// In order of section and offset.
     pub(crate) instructions: Vec<Origin>,
+    pub(crate) declarations: Vec<Declaration>,
+    pub(crate) metadata: Option<Origin>,
 }
 
 impl<'a> Origins<'a> {
     /// Every instruction, in order of section and offset.
     pub fn instructions(&self) -> &[Origin] {
         &self.instructions
+    }
+
+    /// The lines of all `.amdhsa_kernel` blocks.
+    pub fn declarations(&self) -> &[Declaration] {
+        &self.declarations
+    }
+
+    /// Where the first `.amdgpu_metadata` block starts.
+    pub fn metadata(&self) -> Option<&Origin> {
+        self.metadata.as_ref()
     }
 
     /// The instruction that starts at an offset of a section.

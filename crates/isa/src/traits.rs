@@ -158,6 +158,8 @@ flags! {
 
         /// Waits for `vmcnt`, `expcnt` and `lgkmcnt`, each a field.
         WAITS_PACKED,
+        /// Computes, but first waits for `expcnt`, in its field `wait_exp`.
+        WAITS_INLINE,
         /// Waits for everything.
         WAITS_IDLE,
         /// Waits for results within the ALUs.

@@ -12,7 +12,7 @@ use super::auto;
 use crate::assembler::{Assembler, Flow};
 use crate::cursor::Cursor;
 use crate::expr::{Binary, Node};
-use crate::origin::Site;
+use crate::origin::{Declaration, Origin, Site};
 use crate::section::Position;
 use crate::symbol::SymbolId;
 
@@ -102,7 +102,7 @@ pub fn read(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
         asm.report_at(kernel.site_of(&fault, asm.options.strict), Diagnostic::error(fault.message));
     }
     kernel.emit(asm, cursor.whole())?;
-    if kernel.is_settled() {
+    if kernel.is_settled() && !asm.options.record_origins {
         kernel.sites = Vec::new();
     }
     asm.amdgpu.kernels.push(kernel);
@@ -247,6 +247,15 @@ impl Kernel {
         Ok(id)
     }
 
+    fn record(&self, asm: &mut Assembler) {
+        asm.origins.declarations.extend(self.sites.iter().map(|&(field, site)| Declaration {
+            kernel: asm.symbols[self.symbol].name.to_string(),
+            field,
+            value: self.directives.value(field),
+            origin: Origin::of_directive(site),
+        }));
+    }
+
     /// Takes in the values that have become known, and gives the errors of the others.
     pub fn catch_up(&mut self, asm: &mut Assembler) -> Vec<(Site, Error)> {
         let mut errors = Vec::new();
@@ -275,9 +284,8 @@ fn unknown_field(name: &str, at: Range<usize>, target: &Target) -> Error {
 
 /// Rewrites the descriptors that waited for a value.
 pub fn resolve(asm: &mut Assembler) {
-    for mut kernel in
-        std::mem::take(&mut asm.amdgpu.kernels).into_iter().filter(|kernel| !kernel.is_settled())
-    {
+    let mut kernels = std::mem::take(&mut asm.amdgpu.kernels);
+    for kernel in kernels.iter_mut().filter(|kernel| !kernel.is_settled()) {
         let errors = kernel.catch_up(asm);
         if errors.is_empty()
             && let Err(fault) = kernel.directives.check()
@@ -286,5 +294,8 @@ pub fn resolve(asm: &mut Assembler) {
         }
         errors.into_iter().for_each(|(site, error)| asm.report_error_at(site, error));
         asm.sections.patch(kernel.position, &kernel.directives.encode().0);
+    }
+    if asm.options.record_origins {
+        kernels.iter().for_each(|kernel| kernel.record(asm));
     }
 }

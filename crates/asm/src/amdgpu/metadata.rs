@@ -23,6 +23,8 @@ pub struct Unfinished {
 
 /// `.amdgpu_metadata`, YAML, `.end_amdgpu_metadata`
 pub fn read(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    let start = crate::Origin::of_directive(asm.site(0));
+    asm.origins.metadata.get_or_insert(start);
     asm.need_descriptors(cursor)?;
     let yaml = Yaml::read(asm, cursor, ".end_amdgpu_metadata")?;
     let Ok(mut tree) = Node::from_yaml(yaml.text).map_err(|fault| yaml.report(asm, [fault])) else {

@@ -1,0 +1,161 @@
+//! On gfx11 and gfx12, an SGPR that the VALU once read can keep its old value for a while after it
+//! is written. The earlier read may lie any distance back, so these rules follow paths forwards.
+
+use std::collections::BTreeMap;
+
+use gfxas_isa::{File, Register, Traits as T};
+use gfxas_target::WaveSize;
+
+use super::drain;
+use crate::Checker;
+use crate::fault::{Fault, Subject};
+use crate::gpu::{GFX110, GFX115, GFX120};
+use crate::graph::Facts;
+use crate::op::{Op, OpId, Operand, Role};
+use crate::rule::Rule;
+
+pub const MASK: Rule = Rule::new(
+    "mask-overwrite",
+    GFX110.to(GFX115),
+    "a read of a new value in an SGPR that a wave64 VALU instruction used as a lane mask",
+);
+pub const SGPR: Rule = Rule::new(
+    "valu-read-sgpr-overwrite",
+    GFX120,
+    "a read of a new value in an SGPR pair that the VALU read before",
+);
+
+/// A bit for each SGPR and for the halves of `vcc`.
+type Sgprs = u128;
+
+const FIRST_VCC_BIT: u16 = 106;
+const VCC: Sgprs = 0b11 << FIRST_VCC_BIT;
+const EVEN: Sgprs = Sgprs::MAX / 3;
+
+fn bits(register: Register) -> Sgprs {
+    let first = match register.file {
+        File::Sgpr => register.index,
+        File::Vcc => FIRST_VCC_BIT + register.index,
+        _ => return 0,
+    };
+    ((1 << register.count) - 1) << first
+}
+
+fn all_bits<'a>(operands: impl Iterator<Item = &'a Operand>) -> Sgprs {
+    operands.fold(0, |all, operand| all | bits(operand.register))
+}
+
+fn whole_pairs(sgprs: Sgprs) -> Sgprs {
+    ((sgprs | sgprs >> 1) & EVEN) * 3
+}
+
+/// A write that may not have arrived.
+#[derive(Debug, Clone, Copy)]
+struct Write {
+    sgprs: Sgprs,
+    /// The counter that tells when it has.
+    counter: &'static str,
+    op: OpId,
+}
+
+#[derive(Debug, Clone, Default)]
+struct State {
+    read_by_valu: Sgprs,
+    writes: Vec<Write>,
+}
+
+impl State {
+    /// Adds what is new of a write, and tells whether there was any.
+    fn add(&mut self, write: Write) -> bool {
+        let alike = self.writes.iter().filter(|known| known.counter == write.counter);
+        let sgprs = alike.fold(write.sgprs, |new, known| new & !known.sgprs);
+        if sgprs != 0 {
+            self.writes.push(Write { sgprs, ..write });
+        }
+        sgprs != 0
+    }
+
+    fn finish(&mut self, counter: &str) {
+        self.writes.retain(|write| write.counter != counter);
+    }
+
+    /// Takes in an instruction's reads, and gives a write that one of them comes too soon after.
+    fn read(&mut self, op: &Op) -> Option<Write> {
+        let read = all_bits(op.reads());
+        let mut too_recent = None;
+        while let Some(&write) = self.writes.iter().find(|write| write.sgprs & read != 0) {
+            // The SALU waits for the VALU's writes unasked.
+            if op.is(T::VALU) || write.counter == "sa_sdst" {
+                too_recent = Some(write);
+            }
+            self.finish(write.counter);
+        }
+        too_recent
+    }
+
+    fn write(&mut self, op: &Op, id: OpId, written: Sgprs) {
+        self.writes.retain_mut(|write| {
+            write.sgprs &= !written;
+            write.sgprs != 0
+        });
+        let sgprs = written & self.read_by_valu;
+        if op.is(T::SALU) {
+            self.add(Write { sgprs, counter: "sa_sdst", op: id });
+        } else {
+            self.add(Write { sgprs: sgprs & VCC, counter: "va_vcc", op: id });
+            self.add(Write { sgprs: sgprs & !VCC, counter: "va_sdst", op: id });
+        }
+    }
+}
+
+impl Facts for State {
+    const PASS_SHARED_EDGES: bool = false;
+
+    fn merge(&mut self, other: &Self) -> bool {
+        let is_news = other.read_by_valu & !self.read_by_valu != 0;
+        self.read_by_valu |= other.read_by_valu;
+        other.writes.iter().fold(is_news, |is_news, &write| self.add(write) | is_news)
+    }
+}
+
+/// The lane mask of a select, or the carry into a sum.
+fn lane_mask(op: &Op) -> Sgprs {
+    let is_narrow = op.register(Role::Destination).is_some_and(|result| result.count == 1);
+    let is_mask = |it: &&Operand| match it.role {
+        Role::Src2 => is_narrow && it.register.count == 2,
+        role => role == Role::Other,
+    };
+    if op.wave == WaveSize::Wave64 { all_bits(op.reads().filter(is_mask)) } else { 0 }
+}
+
+pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
+    let Some(rule) = [&MASK, &SGPR].into_iter().find(|rule| checker.runs(rule)) else { return };
+    let masks_only = rule.name == MASK.name;
+    let mut early = BTreeMap::new();
+    checker.graph.solve(|state: &mut State, id| {
+        let op = checker.program.op(id);
+        if op.is(T::WAITS_ALU | T::WAITS_IDLE) {
+            state.writes.retain(|write| !op.drains(write.counter));
+        } else if op.is(T::SMEM | T::BUFFER | T::IMAGE) {
+            state.writes.clear();
+        } else if op.is(T::SALU | T::VALU) {
+            if !state.writes.is_empty() {
+                early.extend(state.read(&op).map(|write| (id, write)));
+            }
+            if op.is(T::VALU) {
+                state.read_by_valu |=
+                    if masks_only { lane_mask(&op) } else { whole_pairs(all_bits(op.reads())) };
+            }
+            let written = all_bits(op.writes());
+            if written != 0 {
+                state.write(&op, id, written);
+                state.read_by_valu &= if masks_only { !written } else { Sgprs::MAX };
+            }
+        }
+    });
+    faults.extend(early.into_iter().map(|(id, write)| {
+        let message = format!("{} needs a wait", rule.summary);
+        Fault::new(rule.name, Subject::Op(id), message, drain(checker.gpu, &[write.counter]))
+            .with_note(Subject::Op(write.op), "the new value is written here")
+    }));
+}

@@ -1,0 +1,160 @@
+//! One instruction as the checks see it: its traits, and the registers that it touches.
+
+use gfxas_isa::{File, Instruction, Register, Traits, Use};
+use gfxas_target::WaveSize;
+
+/// An instruction's position in its program.
+pub type OpId = usize;
+
+/// Memory instructions that go through the vector caches.
+pub const VMEM: Traits = FLAT_LIKE.with(Traits::BUFFER).with(Traits::IMAGE);
+pub const FLAT_LIKE: Traits = Traits::FLAT.with(Traits::GLOBAL).with(Traits::SCRATCH);
+
+/// Which operand a register is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Destination,
+    Src0,
+    Src1,
+    Src2,
+    Address,
+    /// What a memory instruction stores or, in buffers and images, loads.
+    Data,
+    /// The second value of an LDS instruction.
+    SecondData,
+    ScalarOffset,
+    Other,
+}
+
+impl Role {
+    fn of_field(field: &str) -> Self {
+        match field {
+            "vdst" | "vdstx" | "vdsty" => Self::Destination,
+            "src0" | "src0x" | "src0y" | "ssrc0" => Self::Src0,
+            "src1" | "src1x" | "src1y" | "ssrc1" => Self::Src1,
+            "src2" | "src2x" | "src2y" => Self::Src2,
+            "vaddr" | "addr" => Self::Address,
+            "vdata" | "data0" => Self::Data,
+            "data1" => Self::SecondData,
+            "soffset" => Self::ScalarOffset,
+            _ => Self::Other,
+        }
+    }
+}
+
+/// The 16-bit halves of a register that are meant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Halves {
+    Low = 1,
+    High = 2,
+    Both = 3,
+}
+
+impl Halves {
+    pub fn overlaps(self, other: Self) -> bool {
+        self as u8 & other as u8 != 0
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Operand {
+    pub register: Register,
+    pub role: Role,
+    pub halves: Halves,
+    pub is_read: bool,
+    pub is_written: bool,
+}
+
+impl Operand {
+    pub fn new(used: Use, traits: Traits) -> Self {
+        let role = Role::of_field(used.field);
+        let is_data = matches!(role, Role::Data | Role::Destination) && used.register.count == 1;
+        let halves = match used.high_half {
+            Some(true) => Halves::High,
+            Some(false) => Halves::Low,
+            None if is_data && traits.has(Traits::HIGH_HALF) => Halves::High,
+            None if is_data && traits.has(Traits::LOW_HALF) => Halves::Low,
+            None => Halves::Both,
+        };
+        // A load into one half keeps the other without reading it.
+        let is_read = used.is_read && !(used.is_written && traits.has(Traits::LOAD));
+        let mut register = used.register;
+        if register.count == 32 && traits.has(FLAT_LIKE) {
+            // A block transfer touches only the registers that a mask in `m0` picks.
+            register.count = 1;
+        }
+        Self { register, role, halves, is_read, is_written: used.is_written }
+    }
+
+    pub fn is_vector(&self) -> bool {
+        self.register.file.is_vector()
+    }
+
+    /// Whether it is an SGPR, or a special register that can stand for one.
+    pub fn is_scalar(&self) -> bool {
+        use File::{Exec, FlatScratch, M0, Sgpr, Ttmp, Vcc};
+        matches!(self.register.file, Sgpr | Vcc | Exec | M0 | Ttmp | FlatScratch)
+    }
+
+    pub fn is(&self, file: File) -> bool {
+        self.register.file == file
+    }
+}
+
+/// A decoded instruction.
+#[derive(Debug, Clone, Copy)]
+pub struct Op<'a> {
+    pub instruction: &'a Instruction,
+    pub traits: Traits,
+    pub operands: &'a [Operand],
+    pub wave: WaveSize,
+}
+
+impl<'a> Op<'a> {
+    /// Whether it has any of these traits.
+    #[inline]
+    pub fn is(&self, traits: Traits) -> bool {
+        self.traits.has(traits)
+    }
+
+    #[inline]
+    pub fn reads(&self) -> impl Iterator<Item = &'a Operand> + Clone + use<'a> {
+        self.operands.iter().filter(|operand| operand.is_read)
+    }
+
+    #[inline]
+    pub fn writes(&self) -> impl Iterator<Item = &'a Operand> + Clone + use<'a> {
+        self.operands.iter().filter(|operand| operand.is_written)
+    }
+
+    pub fn reads_file(&self, file: File) -> bool {
+        self.reads().any(|operand| operand.is(file))
+    }
+
+    pub fn writes_file(&self, file: File) -> bool {
+        self.writes().any(|operand| operand.is(file))
+    }
+
+    pub fn register(&self, role: Role) -> Option<Register> {
+        self.operands.iter().find(|operand| operand.role == role).map(|operand| operand.register)
+    }
+
+    /// A field of the encoding, or 0 where there is none of that name.
+    pub fn field(&self, name: &str) -> u32 {
+        self.instruction.field(name).unwrap_or(0)
+    }
+
+    /// The constant of an instruction with a 16-bit one.
+    pub fn immediate(&self) -> u16 {
+        self.instruction.words()[0] as u16
+    }
+
+    /// Whether it waits until one of the ALUs' counters, such as `va_vdst`, is zero.
+    pub fn drains(&self, counter: &str) -> bool {
+        self.is(Traits::WAITS_IDLE) || self.is(Traits::WAITS_ALU) && self.field(counter) == 0
+    }
+
+    pub fn goes_to_gds(&self) -> bool {
+        self.is(Traits::GDS) || self.is(Traits::DS) && self.field("gds") != 0
+    }
+}

@@ -1,0 +1,101 @@
+//! What a kernel's descriptor, or its older `amd_kernel_code_t`, gives it.
+
+use gfxas_object::descriptor::{Field, KernelDescriptor};
+use gfxas_object::kernel::Header;
+use gfxas_object::kernel_code::KernelCode;
+use gfxas_target::Target;
+
+use crate::Checker;
+
+/// The inputs that come before the kernarg pointer in the user SGPRs, by their names in each header.
+const BEFORE_KERNARG_POINTER: [(Field, &str); 3] = [
+    (Field::PrivateSegmentBuffer, "enable_sgpr_private_segment_buffer"),
+    (Field::DispatchPtr, "enable_sgpr_dispatch_ptr"),
+    (Field::QueuePtr, "enable_sgpr_queue_ptr"),
+];
+const SGPR_GRANULE: u64 = 8;
+/// The VGPRs in a unit of `.amdhsa_shared_vgpr_count`.
+const SHARED_GRANULE: u64 = 8;
+
+#[derive(Debug)]
+pub struct Allocation {
+    /// With AGPRs, where the two share a file.
+    pub vgprs: u64,
+    /// With `vcc` and its kin. From gfx10 a wave has all.
+    pub sgprs: Option<u64>,
+    /// The SGPRs that a source declares, without `vcc` and its kin.
+    pub numbered_sgprs: Option<u64>,
+    pub accum_offset: Option<u64>,
+    pub lds_bytes: u64,
+    pub scratch_bytes: u64,
+    pub has_dynamic_stack: bool,
+    /// `None` where the header leaves it to the metadata.
+    pub kernarg_bytes: Option<u64>,
+    /// The first SGPR of the pointer to the arguments.
+    pub kernarg_pointer: Option<u16>,
+    /// What the kernel's header calls its counts of VGPRs and SGPRs.
+    pub count_names: [&'static str; 2],
+}
+
+impl Allocation {
+    pub fn new(checker: &Checker, index: usize) -> Self {
+        let (kernel, mut target) = (&checker.kernels[index], checker.image.target);
+        target.wave = kernel.wave(target.processor);
+        let declared = |field| checker.declaration(index, field).map(|line| line.value);
+        match &kernel.header {
+            Header::Descriptor(descriptor) => Self::of_descriptor(descriptor, &target, declared),
+            Header::Code(code) => Self::of_kernel_code(code, &target),
+        }
+    }
+
+    fn of_descriptor(
+        descriptor: &KernelDescriptor,
+        target: &Target,
+        declared: impl Fn(Field) -> Option<u64>,
+    ) -> Self {
+        let get = |field| descriptor.get(field, target.processor);
+        let allocated = descriptor.allocated_vgprs(target).into();
+        // Shared VGPRs are numbered from the end of the allocation.
+        let vgprs = match get(Field::SharedVgprCount) {
+            0 => declared(Field::NextFreeVgpr).unwrap_or(allocated),
+            shared => allocated + SHARED_GRANULE * shared,
+        };
+        Self {
+            vgprs,
+            sgprs: descriptor.allocated_sgprs(target.processor).map(u64::from),
+            numbered_sgprs: declared(Field::NextFreeSgpr),
+            accum_offset: descriptor.accum_offset(target.processor).map(u64::from),
+            lds_bytes: get(Field::GroupSegmentFixedSize),
+            scratch_bytes: get(Field::PrivateSegmentFixedSize),
+            has_dynamic_stack: get(Field::UsesDynamicStack) != 0,
+            kernarg_bytes: Some(get(Field::KernargSize)).filter(|&size| size > 0),
+            kernarg_pointer: (get(Field::KernargSegmentPtr) != 0)
+                .then(|| kernarg_pointer(|field, _| get(field))),
+            count_names: [Field::NextFreeVgpr.directive(), Field::NextFreeSgpr.directive()],
+        }
+    }
+
+    fn of_kernel_code(code: &KernelCode, target: &Target) -> Self {
+        let get = |name| code.get_named(name).unwrap_or(0) as u64;
+        let count_names = ["granulated_workitem_vgpr_count", "granulated_wavefront_sgpr_count"];
+        let [vgpr_blocks, sgpr_blocks] = count_names.map(|name| get(name) + 1);
+        Self {
+            vgprs: vgpr_blocks * u64::from(target.vgpr_encoding_granule()),
+            sgprs: (target.processor.version.major < 10).then_some(sgpr_blocks * SGPR_GRANULE),
+            numbered_sgprs: None,
+            accum_offset: None,
+            lds_bytes: get("workgroup_group_segment_byte_size"),
+            scratch_bytes: get("workitem_private_segment_byte_size"),
+            has_dynamic_stack: get("is_dynamic_callstack") != 0,
+            kernarg_bytes: Some(get("kernarg_segment_byte_size")).filter(|&size| size > 0),
+            kernarg_pointer: (get("enable_sgpr_kernarg_segment_ptr") != 0)
+                .then(|| kernarg_pointer(|_, name| get(name))),
+            count_names,
+        }
+    }
+}
+
+fn kernarg_pointer(get: impl Fn(Field, &'static str) -> u64) -> u16 {
+    let taken = BEFORE_KERNARG_POINTER.map(|(field, name)| get(field, name) * field.user_sgprs());
+    taken.iter().sum::<u64>() as u16
+}

@@ -1,0 +1,154 @@
+//! A kernel's code against its descriptor.
+
+use gfxas_isa::{File, Flow, Register, Traits};
+use gfxas_object::descriptor::Field;
+
+use super::usage::Extent;
+use super::{ACCUM_OFFSET, AGPRS, KERNARG, RUNS_OFF, SCRATCH, SGPRS, Survey, VGPRS};
+use crate::fault::{Fault, Subject};
+use crate::op::{Op, Role};
+use crate::rule::Rule;
+
+const VCC_SGPRS: u64 = 2;
+
+pub fn check(survey: &Survey, faults: &mut Vec<Fault>) {
+    faults.extend(vgprs(survey).or_else(|| accum_offset(survey)));
+    faults.extend([agprs, sgprs, scratch, dead_end].iter().filter_map(|check| check(survey)));
+}
+
+/// A count that a kernel's header gives, and what the code needs it to be.
+struct Shortfall {
+    field: Field,
+    called: &'static str,
+    has: u64,
+    needs: u64,
+}
+
+impl Shortfall {
+    fn fault(self, survey: &Survey, rule: &Rule, file: File, extent: Extent) -> Option<Fault> {
+        let Self { field, called, has, needs } = self;
+        if extent.count == 0 || needs <= has {
+            return None;
+        }
+        let register = Register::new(file, extent.count - 1, 1);
+        let message = format!("{register} is beyond the registers that `{}` declares", survey.name);
+        let help = format!("raise `{called}` so that it covers {needs} registers");
+        let fault = Fault::new(rule.name, Subject::Op(extent.op), message, help);
+        Some(fault.with_note(survey.field(field), format!("`{called}` covers {has}")))
+    }
+}
+
+fn vgprs(survey: &Survey) -> Option<Fault> {
+    let Survey { allocation, usage, .. } = survey;
+    let (called, has, needs) =
+        (allocation.count_names[0], allocation.vgprs, usage.vgprs.count.into());
+    Shortfall { field: Field::NextFreeVgpr, called, has, needs }.fault(
+        survey,
+        &VGPRS,
+        File::Vgpr,
+        usage.vgprs,
+    )
+}
+
+fn accum_offset(survey: &Survey) -> Option<Fault> {
+    let (field, used) = (Field::AccumOffset, survey.usage.vgprs);
+    let (has, needs) = (survey.allocation.accum_offset?, used.count.next_multiple_of(4).into());
+    Shortfall { field, called: field.directive(), has, needs }.fault(
+        survey,
+        &ACCUM_OFFSET,
+        File::Vgpr,
+        used,
+    )
+}
+
+fn agprs(survey: &Survey) -> Option<Fault> {
+    let Survey { allocation, usage, .. } = survey;
+    let needs = allocation.accum_offset.unwrap_or(0) + u64::from(usage.agprs.count);
+    let (called, has) = (allocation.count_names[0], allocation.vgprs);
+    Shortfall { field: Field::NextFreeVgpr, called, has, needs }.fault(
+        survey,
+        &AGPRS,
+        File::Agpr,
+        usage.agprs,
+    )
+}
+
+/// `vcc` takes the last two SGPRs of the allocation.
+fn sgprs(survey: &Survey) -> Option<Fault> {
+    let Survey { allocation, usage, .. } = survey;
+    let (field, called, used) = (Field::NextFreeSgpr, allocation.count_names[1], usage.sgprs);
+    let fault = |has, needs| {
+        Shortfall { field, called, has, needs }.fault(survey, &SGPRS, File::Sgpr, used)
+    };
+    let with_vcc = u64::from(used.count) + if usage.uses_vcc { VCC_SGPRS } else { 0 };
+    let allocated = allocation.sgprs?;
+    (allocation.numbered_sgprs.and_then(|declared| fault(declared, used.count.into()))).or_else(
+        || {
+            let fault = fault(allocated, with_vcc)?;
+            let note = "that count includes `vcc`, unless `.amdhsa_reserve_vcc` is 0";
+            Some(fault.with_note(survey.field(Field::ReserveVcc), note))
+        },
+    )
+}
+
+fn scratch(survey: &Survey) -> Option<Fault> {
+    let Survey { allocation, name, .. } = survey;
+    let access = survey.usage.scratch_access?;
+    let field = Field::PrivateSegmentFixedSize;
+    (allocation.scratch_bytes == 0 && !allocation.has_dynamic_stack).then(|| {
+        let message = format!("`{name}` has no private segment for this access");
+        let help = format!("give the bytes that a lane needs in `{}`", field.directive());
+        Fault::new(SCRATCH.name, Subject::Op(access), message, help)
+    })
+}
+
+fn dead_end(survey: &Survey) -> Option<Fault> {
+    let id = survey.usage.dead_end?;
+    let (what, help) = match survey.checker.program.op(id).instruction.flow() {
+        Flow::Next => {
+            ("runs off the end of its code after this instruction", "end the path with `s_endpgm`")
+        }
+        _ => (
+            "can go on from here to where there is no instruction",
+            "let every path end in `s_endpgm`",
+        ),
+    };
+    Some(Fault::new(RUNS_OFF.name, Subject::Op(id), format!("`{}` {what}", survey.name), help))
+}
+
+/// Finds a load that starts past the arguments, for as long as the code runs straight and the
+/// pointer is as the hardware set it. Compilers widen loads, so one may end past them.
+pub fn load_past_arguments(survey: &Survey, size: u64) -> Option<Fault> {
+    let program = survey.checker.program;
+    let pointer = Register::new(File::Sgpr, survey.allocation.kernarg_pointer?, 2);
+    let entry = program.op_at(survey.checker.kernels[survey.index].entry?)?;
+    for id in entry..program.len() {
+        let op = program.op(id);
+        let offset = argument_offset(&op, pointer, survey.checker.gpu.generation);
+        if let Some(offset) = offset.filter(|&offset| offset >= size) {
+            let message = format!(
+                "this loads from offset {offset}, and `{}` has {size} bytes of arguments",
+                survey.name
+            );
+            let help = "mend the offset, or the kernarg size in the descriptor and the metadata";
+            return Some(Fault::new(KERNARG.name, Subject::Op(id), message, help));
+        }
+        if op.instruction.flow() != Flow::Next
+            || op.writes().any(|it| it.register.overlaps(pointer))
+        {
+            break;
+        }
+    }
+    None
+}
+
+fn argument_offset(op: &Op, pointer: Register, generation: u8) -> Option<u64> {
+    let is_load = op.is(Traits::SMEM) && op.is(Traits::LOAD);
+    let is_constant = op.reads().all(|it| it.register == pointer && it.role != Role::ScalarOffset);
+    if !is_load || !is_constant {
+        return None;
+    }
+    // Up to gfx7 the offset counts words, and its highest value means a literal.
+    let offset = u64::from(op.field("offset"));
+    Some(if generation <= 7 { 4 * offset } else { offset })
+}

@@ -1,0 +1,236 @@
+//! Finds registers that are read or overwritten while a memory operation may still be using them.
+
+mod counter;
+mod in_flight;
+
+use std::collections::BTreeMap;
+
+use gfxas_isa::{File, Register, Traits};
+
+pub use counter::{ANY_WAIT, Counter, each_wait};
+use counter::{QUEUED, Queue};
+use in_flight::{Claim, InFlight};
+
+use crate::Checker;
+use crate::fault::{Fault, Subject};
+use crate::gpu::{Families, GFX125, Gpu};
+use crate::op::{Op, OpId, Operand, VMEM};
+use crate::rule::Rule;
+
+const READ: Rule = Rule::new(
+    "read-before-wait",
+    Families::ALL,
+    "a read of a register while a load to it may be in flight",
+);
+const OVERWRITE: Rule = Rule::new(
+    "overwrite-before-wait",
+    Families::ALL,
+    "a write to a register while a load to it may be in flight",
+);
+const SOURCE: Rule = Rule::new(
+    "source-overwrite-before-wait",
+    Families::ALL,
+    "a write to a register that an export, GDS access, gfx6 store or gfx1250 access may yet read",
+);
+pub const RULES: [&Rule; 3] = [&READ, &OVERWRITE, &SOURCE];
+
+/// Whether code opens by waiting until no load is in flight.
+pub fn drains_all<'a>(gpu: Gpu, code: impl Iterator<Item = Op<'a>>) -> bool {
+    let queues = [Queue::Memory, Queue::Lds, Queue::Scalar];
+    let mut needed = queues.map(|queue| Some(queue.counter(gpu)));
+    for op in code.take_while(|op| op.is(ANY_WAIT)) {
+        each_wait(gpu, &op, |counter, count| {
+            needed = needed.map(|it| it.filter(|&it| it != counter || count > 0));
+        });
+    }
+    needed == [None; 3]
+}
+
+/// An instruction that comes too early.
+#[derive(Default)]
+struct Early {
+    /// For each counter, the claim that needs the lowest count.
+    clashes: BTreeMap<Counter, Clash>,
+}
+
+#[derive(Clone, Copy)]
+struct Clash {
+    claim: Claim,
+    operand: Operand,
+}
+
+impl Clash {
+    fn rule(&self) -> &'static Rule {
+        match self.claim.queue.holds_sources() {
+            true => &SOURCE,
+            false if self.operand.is_read => &READ,
+            false => &OVERWRITE,
+        }
+    }
+
+    /// The registers that both instructions use.
+    fn shared(&self) -> Register {
+        let (a, b) = (self.claim.register, self.operand.register);
+        let first = a.index.max(b.index);
+        Register::new(a.file, first, (a.end().min(b.end()) - first) as u8)
+    }
+}
+
+struct Tracker<'a> {
+    checker: &'a Checker<'a>,
+    gpu: Gpu,
+    /// A flat address can lie in LDS only if some code takes the base of that segment.
+    flat_reaches_lds: bool,
+    early: BTreeMap<OpId, Early>,
+}
+
+pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
+    let has_flat = checker.traits.has(Traits::FLAT);
+    let flat_reaches_lds =
+        has_flat && checker.program.operands().iter().any(|it| it.is(File::SharedBase));
+    let mut tracker =
+        Tracker { checker, gpu: checker.gpu, flat_reaches_lds, early: BTreeMap::new() };
+    checker.graph.solve(|in_flight, id| tracker.step(in_flight, id));
+    faults.extend(tracker.early.iter().filter_map(|(&id, early)| early.fault(checker.gpu, id)));
+}
+
+impl Tracker<'_> {
+    #[inline]
+    fn step(&mut self, in_flight: &mut InFlight, id: OpId) {
+        let op = self.checker.program.op(id);
+        if !in_flight.is_empty() {
+            if op.is(ANY_WAIT) {
+                return each_wait(self.gpu, &op, |counter, count| {
+                    self.wait(in_flight, counter, count)
+                });
+            }
+            if op.is(Traits::WAITS_INLINE) {
+                self.wait(in_flight, Counter::Export, op.field("wait_exp") as u8);
+            }
+        }
+        if op.is(QUEUED) {
+            self.issue(in_flight, id, &op);
+        } else if !in_flight.is_empty() {
+            self.inspect(in_flight, id, &op, &[]);
+        }
+    }
+
+    fn wait(&self, in_flight: &mut InFlight, counter: Counter, count: u8) {
+        in_flight.release(|claim| {
+            claim.followers >= count
+                && (claim.queue.counter(self.gpu) == counter || self.implies(counter, claim))
+        });
+    }
+
+    /// An access that has ended is not replayed.
+    fn implies(&self, counter: Counter, claim: &Claim) -> bool {
+        let returns = || self.checker.program.op(claim.op).is(Traits::LOAD | Traits::RETURNS);
+        match (claim.queue, counter) {
+            (Queue::ScalarReplay, Counter::Scalar) => true,
+            (Queue::VectorReplay, Counter::Load) => returns(),
+            (Queue::VectorReplay, Counter::Store) => !returns(),
+            _ => false,
+        }
+    }
+
+    fn issue(&mut self, in_flight: &mut InFlight, id: OpId, op: &Op) {
+        let queues = counter::queues(self.gpu, op, self.flat_reaches_lds);
+        if self.gpu.is(GFX125) && op.is(VMEM | Traits::SMEM) {
+            // The hardware finishes one kind of translation before it starts the other.
+            let other = if op.is(VMEM) { Queue::ScalarReplay } else { Queue::VectorReplay };
+            in_flight.release(|claim| claim.queue == other);
+        }
+        self.inspect(in_flight, id, op, &queues);
+        for queue in queues.into_iter().flatten() {
+            if queue.is_ordered() {
+                in_flight.advance(queue, queue.counter(self.gpu).limit(self.gpu));
+            }
+            for &Operand { register, halves, .. } in op.operands.iter().filter(|it| queue.holds(it))
+            {
+                in_flight.add(Claim { register, halves, queue, followers: 0, op: id });
+            }
+        }
+    }
+
+    /// Notes the claims that an instruction runs into, and goes on as if it had waited for them.
+    #[inline]
+    fn inspect(&mut self, in_flight: &mut InFlight, id: OpId, op: &Op, queues: &[Option<Queue>]) {
+        let mut waits = Vec::new();
+        for operand in op.operands {
+            for &claim in in_flight.on(operand) {
+                let clash = Clash { claim, operand: *operand };
+                if self.is_fault(&clash, op, queues) && self.checker.runs(clash.rule()) {
+                    let counter = claim.queue.counter(self.gpu);
+                    self.early.entry(id).or_default().add(counter, clash);
+                    waits.push((counter, claim.followers));
+                }
+            }
+        }
+        waits.into_iter().for_each(|(counter, count)| self.wait(in_flight, counter, count));
+    }
+
+    fn is_fault(
+        &self,
+        Clash { claim, operand }: &Clash,
+        op: &Op,
+        queues: &[Option<Queue>],
+    ) -> bool {
+        let is_behind = claim.queue.is_ordered() && queues.contains(&Some(claim.queue));
+        if claim.queue.holds_sources() {
+            return operand.is_written && !is_behind;
+        }
+        operand.is_read || !(is_behind && self.writes_in_order(claim, op))
+    }
+
+    /// Whether a later load in the same queue is sure to write its register last.
+    fn writes_in_order(&self, claim: &Claim, later: &Op) -> bool {
+        let unit = |op: &Op| (op.is(Traits::SAMPLER), op.is(Traits::BVH));
+        let earlier = self.checker.program.op(claim.op);
+        match claim.queue {
+            Queue::Memory | Queue::Sample | Queue::Bvh => {
+                self.gpu.generation < 12 && unit(&earlier) == unit(later)
+            }
+            _ => true,
+        }
+    }
+}
+
+impl Early {
+    fn add(&mut self, counter: Counter, clash: Clash) {
+        let known = self.clashes.entry(counter).or_insert(clash);
+        if clash.claim.followers < known.claim.followers {
+            *known = clash;
+        }
+    }
+
+    fn fault(&self, gpu: Gpu, id: OpId) -> Option<Fault> {
+        let first = self.clashes.values().min_by_key(|clash| !clash.operand.is_read)?;
+        let what = match first.claim.queue.holds_sources() {
+            true => "is overwritten while an earlier instruction may yet read it",
+            false if first.operand.is_read => "is read while a load to it may be in flight",
+            false => "is overwritten while a load to it may be in flight",
+        };
+        let message = format!("{} {what}", first.shared());
+        let help = format!("insert {} before this instruction", self.weakest_wait(gpu));
+        let fault = Fault::new(first.rule().name, Subject::Op(id), message, help);
+        Some(self.clashes.values().fold(fault, |fault, clash| {
+            let Claim { queue, op, .. } = clash.claim;
+            let verb = if queue.holds_sources() { "read" } else { "loaded" };
+            let order =
+                if queue.is_ordered() { "" } else { ", and such operations end in any order" };
+            fault.with_note(Subject::Op(op), format!("{} is {verb} here{order}", clash.shared()))
+        }))
+    }
+
+    fn weakest_wait(&self, gpu: Gpu) -> String {
+        let counts = self.clashes.iter().map(|(counter, clash)| {
+            (counter.name(gpu), clash.claim.followers.min(counter.limit(gpu) - 1))
+        });
+        if gpu.generation >= 12 {
+            let waits = counts.map(|(name, count)| format!("`s_wait_{name} {count}`"));
+            return waits.collect::<Vec<_>>().join(" and ");
+        }
+        let counts: String = counts.map(|(name, count)| format!(" {name}({count})")).collect();
+        format!("`s_waitcnt{counts}`")
+    }
+}
