@@ -93,16 +93,23 @@ impl Parser<'_> {
     pub(super) fn peek_keyword(&mut self) -> Option<Name> {
         if self.keyword.0 != self.cursor.position {
             let word = self.cursor.peek_word();
-            let found =
-                Name::find(word.as_bytes()).or_else(|| Name::find(self.folded(word)?.as_bytes()));
+            let found = self.in_any_case(word, |word| Name::find(word.as_bytes()));
             self.keyword = (self.cursor.position, found.filter(|_| !word.is_empty()));
         }
         self.keyword.1
     }
 
-    /// A word in lower case, if it has capitals and the assembler lets them pass.
-    pub(super) fn folded(&mut self, word: &str) -> Option<String> {
-        let has_capitals = word.bytes().any(|byte| byte.is_ascii_uppercase());
-        (has_capitals && self.context.folds_case(word)).then(|| word.to_ascii_lowercase())
+    /// What `find` makes of a word or, if the assembler lets capitals pass, of it in lower case.
+    #[inline]
+    pub(super) fn in_any_case<T>(
+        &mut self,
+        word: &str,
+        find: impl Fn(&str) -> Option<T>,
+    ) -> Option<T> {
+        find(word).or_else(|| {
+            let has_capitals = word.bytes().any(|byte| byte.is_ascii_uppercase());
+            let found = has_capitals.then(|| find(&word.to_ascii_lowercase()))?;
+            found.filter(|_| self.context.folds_case(word))
+        })
     }
 }

@@ -134,7 +134,8 @@ impl Parser<'_> {
 
     fn head(&mut self, cursor: &mut Cursor) -> Option<Head> {
         let word = cursor.word();
-        head(word, cursor.peek()).or_else(|| head(&self.folded(word)?, cursor.peek()))
+        let next = cursor.peek();
+        self.in_any_case(word, |word| head(word, next))
     }
 
     fn named(&mut self) -> Attempt<Option<(Register, Part)>> {
