@@ -25,6 +25,14 @@ impl Bits {
         self.0.iter().map(|&(_, width)| u32::from(width)).sum()
     }
 
+    /// The width without the bits that only keep spelling.
+    #[inline]
+    pub fn encoded_width(self) -> u32 {
+        const FIRST_SPELLING_BIT: u8 = 160;
+        let pieces = self.0.iter().filter(|&&(start, _)| start < FIRST_SPELLING_BIT);
+        pieces.map(|&(_, width)| u32::from(width)).sum()
+    }
+
     /// The largest value that fits.
     pub fn max(self) -> u32 {
         low_bits(self.width())

@@ -131,7 +131,7 @@ fn is_one_name(text: &str) -> bool {
 fn print_branch(printer: &mut Printer, slot: &Slot) {
     match printer.symbolic {
         Some(label) => printer.text(label),
-        None => printer.decimal(printer.value(slot)),
+        None => printer.decimal(printer.value(slot) as i32),
     }
 }
 

@@ -1,7 +1,7 @@
 //! Numbers that scalar instructions hold in a field of their own.
 
 use super::Codec;
-use super::named::{encoded_width, lose_excess, one_of, ranged, within};
+use super::named::{lose_excess, one_of, ranged, within};
 use crate::Error;
 use crate::constant::{Inline, fits};
 use crate::model::{Slot, Type};
@@ -33,6 +33,20 @@ pub(crate) const ANY16: Codec =
 
 pub(crate) const UNSIGNED16: Codec =
     Codec::new(|parser, slot| parse_16_bits(parser, slot, 0), print_hex);
+
+/// The operand of a wait for one counter. `arg` has the bits that the hardware reads.
+pub(crate) const COUNT: Codec = Codec::new(
+    |parser, slot| {
+        let start = parser.cursor.position;
+        (ANY16.parse)(parser, slot)?;
+        let count = slot.bits.get(&parser.instruction.words);
+        if count & !slot.arg != 0 {
+            lose_excess(parser, parser.cursor.since(start), count.into(), 0..=slot.arg.into());
+        }
+        Ok(())
+    },
+    print_hex,
+);
 
 /// The number that `s_endpgm` may be given.
 pub(crate) const EXIT_CODE: Codec = Codec::new(
@@ -117,7 +131,7 @@ fn constant(parser: &mut Parser, slot: &Slot) -> Attempt<(i64, Option<std::ops::
 /// Stores a value that was written from `start`, and notes a loss if it does not fit.
 #[inline]
 pub(super) fn store_low_bits(parser: &mut Parser, slot: &Slot, start: usize, value: i64) {
-    let width = encoded_width(slot);
+    let width = slot.bits.encoded_width();
     if !fits(value, width) {
         let range = -(1 << (width - 1))..=(1 << width) - 1;
         lose_excess(parser, parser.cursor.since(start), value, range);

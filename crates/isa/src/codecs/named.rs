@@ -3,12 +3,8 @@
 use std::ops::{Range, RangeInclusive};
 
 use crate::flags::Features;
-use crate::model::Slot;
 use crate::parse::{Attempt, Parser};
 use crate::{Error, Isa};
-
-/// The first bit that keeps spelling and is not encoded.
-const FIRST_SPELLING_BIT: u8 = 160;
 
 /// A name for a number, on the processors that have it.
 pub(super) struct Named {
@@ -142,13 +138,6 @@ pub(super) fn within(
         let message = format!("{what} must be from {least} to {most}, not {value}");
         Error::new(parser.cursor.since(start), message)
     })
-}
-
-/// The number of a slot's bits that reach the encoding.
-#[inline]
-pub(super) fn encoded_width(slot: &Slot) -> u32 {
-    let pieces = slot.bits.0.iter().filter(|&&(start, _)| start < FIRST_SPELLING_BIT);
-    pieces.map(|&(_, width)| u32::from(width)).sum()
 }
 
 /// Notes that a value is outside the range that its field can hold.

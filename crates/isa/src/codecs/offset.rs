@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::immediate::loose_number;
-use super::named::{encoded_width, lose_excess, within};
+use super::named::{lose_excess, within};
 use super::{Codec, SIGNED, UNSIGNED, number, store_within};
 use crate::flags::Options;
 use crate::model::Slot;
@@ -92,7 +92,7 @@ fn parse_flat(parser: &mut Parser, slot: &Slot) -> Attempt {
 
 fn parse_buffer(parser: &mut Parser, slot: &Slot) -> Attempt {
     let start = parser.keyword_start();
-    let (value, most) = (number(parser, slot)?, (1 << encoded_width(slot)) - 1);
+    let (value, most) = (number(parser, slot)?, (1 << slot.bits.encoded_width()) - 1);
     if value > most && value <= slot.bits.max().into() {
         lose_excess(parser, parser.cursor.since(start), value, 0..=most);
     } else {

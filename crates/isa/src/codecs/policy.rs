@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::named::{encoded_width, one_of, ranged, unknown};
+use super::named::{one_of, ranged, unknown};
 use super::{Codec, FLAG};
 use crate::flags::Features;
 use crate::model::{Field, Slot};
@@ -162,7 +162,7 @@ fn parse_hint(parser: &mut Parser, slot: &Slot) -> Attempt {
     let start = parser.keyword_start();
     parser.expect(b':')?;
     let (word, hints) = (parser.cursor.peek_word(), Hints::of(parser.instruction.traits()));
-    let fits = |value: &u32| value >> encoded_width(slot) == 0;
+    let fits = |value: &u32| value >> slot.bits.encoded_width() == 0;
     // The default goes by the name that any kind of access has for it.
     let is_default = || word == DEFAULT_HINT || HINTS.iter().any(|any| any.value(word) == Some(0));
     let Some(value) = hints.value(word).filter(fits).or_else(|| is_default().then_some(0)) else {

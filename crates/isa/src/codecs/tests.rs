@@ -82,6 +82,7 @@ fn dropped_bits_are_reported() {
         gfx1200 | s_ceil_f16 s0, 3.14 | 3.14 | low half
         gfx1200 | flat_atomic_add_u32 v[0:1], v2 th:TH_ATOMIC_RETURN | th:TH_ATOMIC_RETURN | `v0` would take it
         gfx1200 | global_load_b32 v0, v[0:1], off nv | nv | takes no `nv`
+        gfx1200 | s_wait_kmcnt 32 | 32 | would become 0: it must be from 0 to 31
         gfx1200 | s_prefetch_data s[0:1], 0, null, 32 | 32 | to 31
     ";
     check(cases, |processor, statement| assemble(processor, statement).1);

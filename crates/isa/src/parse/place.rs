@@ -123,8 +123,8 @@ impl Parser<'_> {
         } else if slot.options.has(Options::READ) {
             self.scalar_reads += 1;
         }
-        if register.file == File::Scc && slot.field != Field::SDATA {
-            self.check_not_modifier(operand)?;
+        if kind.has(Accept::STATUS | Accept::SCRATCH_BASE) {
+            self.check_status_register(slot, operand, code)?;
         }
         self.place_code(slot, operand, code)?;
         if part == Part::High {
@@ -136,8 +136,23 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Where a shorter form of a memory instruction has its cache flags, LLVM reads `scc` as one.
+    /// These registers have 8-bit codes. A 7-bit field keeps the top bit only as spelling.
     #[cold]
+    fn check_status_register(&mut self, slot: &Slot, operand: &Operand, code: u16) -> Attempt {
+        if u32::from(code) >> slot.bits.encoded_width() != 0 && slot.bits.width() != 0 {
+            self.lose_register(operand);
+        }
+        if slot.field == Field::SDATA { Ok(()) } else { self.check_not_modifier(operand) }
+    }
+
+    #[cold]
+    fn lose_register(&mut self, operand: &Operand) {
+        let text = &self.cursor.text[operand.range()];
+        let message = format!("`{text}` cannot be encoded here, and would become another register");
+        self.lose(operand.range(), message);
+    }
+
+    /// Where a shorter form of a memory instruction has its cache flags, LLVM reads `scc` as one.
     fn check_not_modifier(&mut self, operand: &Operand) -> Attempt {
         let has_flags = self.instruction.slots().iter().any(|slot| slot.keyword.text() == "glc");
         let mut forms = self.isa.profile.forms_named(self.instruction.form.name());
@@ -189,11 +204,7 @@ impl Parser<'_> {
             if slot.bits.width() == 0 {
                 return self.unexpected(slot, operand);
             }
-            let text = &self.cursor.text[operand.range()];
-            self.lose(
-                operand.range(),
-                format!("`{text}` cannot be encoded here, and would become another register"),
-            );
+            self.lose_register(operand);
         }
         Ok(())
     }

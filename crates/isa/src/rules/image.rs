@@ -27,11 +27,13 @@ pub(crate) fn multisampled(parser: &mut Parser) -> Attempt {
 fn channels(parser: &mut Parser, has_data: bool) -> Attempt {
     let (traits, mask) = (parser.instruction.traits(), parser.instruction.get(Field::DMASK));
     if traits.has(Traits::GATHERS) && !mask.is_power_of_two() {
-        return parser
-            .reject(Field::DMASK, |_| "a gather reads one channel: `dmask` must be 1, 2, 4 or 8");
+        return parser.reject(
+            Field::WRITTEN_MASK,
+            |_| "a gather reads one channel: `dmask` must be 1, 2, 4 or 8",
+        );
     }
     if (traits.has(Traits::ATOMIC) || !has_data) && !matches!(mask, 0x1 | 0x3 | 0xf) {
-        return parser.reject(Field::DMASK, |_| "here `dmask` must be 0x1, 0x3 or 0xf");
+        return parser.reject(Field::WRITTEN_MASK, |_| "here `dmask` must be 0x1, 0x3 or 0xf");
     }
     Ok(())
 }
