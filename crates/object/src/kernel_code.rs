@@ -122,36 +122,32 @@ impl Field {
         self.name
     }
 
-    /// Says why a value does not fit in the field on a processor, if it does not.
-    pub fn misfit(&self, value: i64, processor: &Processor) -> Option<String> {
-        let exists = match self.name {
-            "enable_wgp_mode" | "enable_mem_ordered" | "enable_fwd_progress" => {
-                processor.version.major >= 10
-            }
-            "enable_dx10_clamp" | "enable_ieee_mode" => processor.version.major < 12,
-            _ => true,
-        };
-        if !exists && value != 0 {
-            return Some(format!(
-                "`{}` is reserved on {}, and must be 0",
-                self.name, processor.name
-            ));
-        }
+    /// Says why a value does not fit, if it does not.
+    pub fn misfit(&self, value: i64) -> Option<String> {
         let most = self.bits.max();
         let least = if self.signed { !(most >> 1) as i64 } else { 0 };
         let fits = value as u64 <= most || (least..0).contains(&value);
         (!fits).then(|| format!("`{}` takes {least} to {most}, not {value}", self.name))
     }
 
-    /// Says why a value contradicts the target's wave size, if it does.
+    /// Says why a value contradicts the target, if it does.
     pub fn conflict(&self, value: i64, target: &Target) -> Option<String> {
         let (name, value) = (self.name, value as u64 & self.bits.max());
-        let said = match (name, value) {
-            ("enable_wavefront_size32", 1) | ("wavefront_size", 5) => 32,
-            ("enable_wavefront_size32", 0) | ("wavefront_size", 6) => 64,
+        let (processor, major) = (target.processor.name, target.processor.version.major);
+        let wave = match (name, value) {
+            ("enable_wavefront_size32", 1) | ("wavefront_size", 5) => WaveSize::Wave32,
+            ("enable_wavefront_size32", 0) | ("wavefront_size", 6) => WaveSize::Wave64,
+            ("enable_wgp_mode" | "enable_mem_ordered" | "enable_fwd_progress", 1) if major < 10 => {
+                return Some(format!("`{name}` is for gfx10 and later, and this is {processor}"));
+            }
+            ("enable_dx10_clamp" | "enable_ieee_mode", 1) if major >= 12 => {
+                return Some(format!(
+                    "`{name}` is for processors before gfx12, and this is {processor}"
+                ));
+            }
             _ => return None,
         };
-        let (built, processor) = (target.wave.lanes(), target.processor.name);
+        let (said, built) = (wave.lanes(), target.wave.lanes());
         (said != built).then(|| {
             format!(
                 "`{name} = {value}` means wave{said}, and this is wave{built} code for {processor}"
@@ -233,11 +229,9 @@ impl KernelCode {
     pub fn lines(&self, target: &Target) -> impl fmt::Display {
         fmt::from_fn(move |f| {
             let mut built = Self::new(target);
-            let is_sound = |field: &&Field| {
-                let value = self.get(field);
-                field.conflict(value, target).or(field.misfit(value, target.processor)).is_none()
-            };
-            for field in FIELDS.iter().filter(is_sound) {
+            for field in
+                FIELDS.iter().filter(|field| field.conflict(self.get(field), target).is_none())
+            {
                 built.set(field, self.get(field));
                 writeln!(f, "  {} = {}", field.name, self.get(field))?;
             }

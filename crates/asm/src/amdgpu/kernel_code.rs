@@ -88,7 +88,7 @@ impl Header {
                 if let Some(message) = field.conflict(value, &self.target) {
                     return Err(Error::new(cursor.since(start), message));
                 }
-                if let Some(message) = field.misfit(value, self.target.processor) {
+                if let Some(message) = field.misfit(value) {
                     asm.report_loss(Error::new(cursor.since(start), message));
                 }
                 self.bytes.set(field, value);
@@ -112,7 +112,7 @@ pub fn resolve(asm: &mut Assembler) {
             };
             if let Some(message) = field.conflict(value, &target) {
                 asm.report_at(site, Diagnostic::error(message));
-            } else if let Some(message) = field.misfit(value, target.processor) {
+            } else if let Some(message) = field.misfit(value) {
                 asm.report_loss_at(site, message);
             }
             bytes.set(field, value);
