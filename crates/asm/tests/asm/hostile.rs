@@ -1,0 +1,81 @@
+//! Runaway and mangled sources get errors, never a panic or a hang.
+
+use gfxas_asm::{Limit, Product, assemble, no_files};
+use gfxas_diag::Source;
+
+use crate::{options, report, text, text_with};
+
+#[test]
+fn each_limit_is_named_with_its_flag() {
+    let nested = format!(".long {}1", "(".repeat(100_000));
+    let chain = format!(".long a{}", "+a".repeat(100_000));
+    for (source, limit) in [
+        (".macro m\nm\nm\n.endm\nm", Limit::MacroDepth),
+        (".include \"k.s\"", Limit::IncludeDepth),
+        (&nested, Limit::ExpressionDepth),
+        (&chain, Limit::ExpressionDepth),
+        (".rept 1000000000\ns_nop 0\n.endr", Limit::Expansion),
+        (".rept 2000\nl\\+:\n.endr", Limit::Symbols),
+        (".fill 1 << 40, 4", Limit::Output),
+        (".space later\nlater = 1 << 40", Limit::Output),
+        (".rept 200\n.err\n.endr", Limit::Errors),
+    ] {
+        let (source, mut options) = (Source::new("k.s", source), options());
+        options.limits[Limit::Symbols] = 1000;
+        let said = report(&assemble(&source, &options, &|_| Ok(source.text().into())));
+        assert!(said.ends_with(&format!("`--limit {}=N` raises it\n", limit.name())), "{said}");
+    }
+}
+
+#[test]
+fn a_raised_limit_brings_the_stack_that_it_needs() {
+    let mut options = options();
+    options.limits[Limit::ExpressionDepth] = 20_000;
+    let source = format!(".byte {}1{}", "(".repeat(20_000), ")".repeat(20_000));
+    assert_eq!(text_with(&source, &options), Ok(vec![1]));
+}
+
+#[test]
+fn a_symbol_is_worked_out_once_however_often_it_is_used() {
+    let doublings: String = (1..=62).map(|n| format!("x{n} = x{0} + x{0}\n", n - 1)).collect();
+    let source = format!(".byte x62 >> 60\n{doublings}x0 = 1");
+    assert_eq!(text(&source), Ok(vec![4]));
+}
+
+#[test]
+fn mangled_sources_do_not_panic() {
+    const PIECES: [&str; 16] = [
+        "\\", "\"", "'", "(", ",", "\n", "\u{e9}", "-1", "0x7fffffffffffffff", "@", ".", "/*", ":",
+        "a", "%", "<",
+    ];
+    let cases = [
+        include_str!("cases/dwarf.txt"),
+        include_str!("cases/expressions.txt"),
+        include_str!("cases/macros.txt"),
+        include_str!("cases/sections.txt"),
+    ];
+    let sources = cases.iter().flat_map(|file| file.split("=== ").skip(1));
+    let sources: Vec<&str> =
+        sources.map(|case| &case[case.find('\n').unwrap()..case.rfind("---").unwrap()]).collect();
+    let mut state = 0x2545_f491_4f6c_dd1du64;
+    let mut below = |bound: usize| {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        (state >> 33) as usize % bound
+    };
+    let (mut options, mut failures) = (options(), 0);
+    (options.limits[Limit::Output], options.limits[Limit::Expansion]) = (1 << 16, 1 << 16);
+    let rounds = std::env::var("ROUNDS").map_or(5000, |rounds| rounds.parse().unwrap());
+    for round in 0..rounds {
+        let mut source = sources[below(sources.len())].to_owned();
+        for _ in 0..=below(3) {
+            let start = source.floor_char_boundary(below(source.len()));
+            let end = source.ceil_char_boundary(start + below(4));
+            source.replace_range(start..end, PIECES[below(PIECES.len())]);
+        }
+        options.product = [Product::Object, Product::ListingWithEncodings][round % 4 / 3];
+        options.debug.generate = round % 3 == 0;
+        let run = || assemble(&Source::new("k.s", &source), &options, &no_files).failed();
+        failures += usize::from(std::panic::catch_unwind(run).expect(&source));
+    }
+    assert!(0 < failures && failures < rounds);
+}
