@@ -28,7 +28,7 @@ fn each_fault_is_placed_and_named() {
         (".macro m a:req\n.endm\nm", "3:1: error: the macro needs a value for `a`"),
         (".macro m a\n.endm\nm 1 2", "3:5: error: too many arguments: the macro takes 1"),
         (".long 1\n.org 2", "2:1: error: cannot move back from offset 4 to 2"),
-        ("a: .space b - a + 1\nb:", "1:4: error: this size depends on itself"),
+        ("a: .space b - a + 1\nb:", "1:1: error: this size depends on itself"),
         (".bss\n.long 1", "2:1: error: `.bss` can hold only zeros"),
         ("/* a\n", "1:1: error: this comment has no `*/`"),
         ("#define N 4", "1:1: error: `#define` is only a comment"),

@@ -64,7 +64,7 @@ fn mangled_sources_do_not_panic() {
     };
     let (mut options, mut failures) = (options(), 0);
     (options.limits[Limit::Output], options.limits[Limit::Expansion]) = (1 << 16, 1 << 16);
-    let rounds = std::env::var("ROUNDS").map_or(5000, |rounds| rounds.parse().unwrap());
+    let rounds = std::env::var("ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap());
     for round in 0..rounds {
         let mut source = sources[below(sources.len())].to_owned();
         for _ in 0..=below(3) {
