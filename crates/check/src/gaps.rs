@@ -7,7 +7,6 @@ use crate::Checker;
 use crate::fault::Subject;
 use crate::gpu::*;
 use crate::locate::Locator;
-use crate::report::counted;
 
 #[rustfmt::skip]
 const KNOWN: &[(Families, &str)] = &[
@@ -34,10 +33,9 @@ pub fn gaps(target: &Target) -> Vec<String> {
 pub(crate) fn of_input(checker: &Checker, locator: &Locator) -> Vec<String> {
     let (mut all, name) = (gaps(&checker.image.target), checker.name);
     if let [first, ..] = checker.graph.unfollowed[..] {
-        let count = counted(checker.graph.unfollowed.len(), "jump or call");
-        let count = count.replace("jump or calls", "jumps or calls");
+        let count = checker.graph.unfollowed.len();
         let first = locator.location(Subject::Op(first));
-        all.push(format!("paths through {count} that could not be followed, first at {first}"));
+        all.push(format!("paths through jumps and calls that could not be followed: {count}, first at {first}"));
     }
     if checker.kernels.is_empty() {
         all.push(format!("resources, since {name} has no kernel descriptor"));

@@ -102,7 +102,7 @@ impl Report {
 }
 
 /// A number and a noun, such as "1 kernel" or "no findings".
-pub fn counted(count: usize, noun: &str) -> String {
+fn counted(count: usize, noun: &str) -> String {
     match count {
         0 => format!("no {noun}s"),
         1 => format!("1 {noun}"),

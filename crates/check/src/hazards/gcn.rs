@@ -61,11 +61,11 @@ pub static HAZARDS: &[Hazard] = &[
         .depending(|pair| if pair.gpu.is(CDNA3) { 2 } else { 1 }),
     Hazard::new("xnack-scalar-clause", GFX8.to(GFX101), "a run of scalar loads that overwrites what its replay would read")
         .between(T::SMEM, T::SMEM)
-        .pattern(|pair, _| spoils_replay(pair, T::SMEM))
+        .pattern(|pair, length| spoils_replay(pair, length, T::SMEM))
         .with_xnack(),
     Hazard::new("xnack-vector-clause", FROM_GFX8, "a run of vector memory accesses that overwrites what its replay would read")
         .between(VMEM, VMEM)
-        .pattern(|pair, _| spoils_replay(pair, VMEM))
+        .pattern(|pair, length| spoils_replay(pair, length, VMEM))
         .with_xnack(),
 
     Hazard::new("trans-forwarding", CDNA3, "a plain VALU read of a transcendental result")
@@ -120,15 +120,16 @@ fn overwrites_wide_data(pair: &Pair) -> bool {
     is_late && pair.overwrites_source(|it| it.role == Role::Data && it.register.count > 2)
 }
 
-/// After a page fault, all accesses of a run start again.
-fn spoils_replay(pair: &Pair, kind: T) -> Step {
+/// After a page fault, all accesses of a run start again. Compilers look at its last few loads.
+fn spoils_replay(pair: &Pair, length: u16, kind: T) -> Step {
+    const LONGEST: u16 = 5;
     let Pair { first, second, .. } = pair;
-    if !first.is(kind) {
+    if !first.is(kind) || length == LONGEST {
         return Step::Safe;
     }
-    let (writes, reads) =
-        (first.writes().chain(second.writes()), first.reads().chain(second.reads()));
-    Step::until(meet(writes, reads), || false)
+    let writes = first.writes().chain(second.writes());
+    let spoils = first.writes().next().is_some() && meet(writes, first.reads().chain(second.reads()));
+    if spoils { Step::Found } else { Step::Back(length + 1) }
 }
 
 fn writes_part(op: &Op) -> bool {
