@@ -1,3 +1,19 @@
 //! Development tasks that need LLVM: recording test vectors and benchmarks.
 
-fn main() {}
+mod bench;
+
+use clap::Parser;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+/// Development tasks that need LLVM 22 on the path.
+#[derive(Parser)]
+enum Task {
+    Bench(bench::Args),
+}
+
+fn main() -> Result {
+    match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
+    }
+}

@@ -112,7 +112,9 @@ impl Assembler<'_, '_> {
             let mut fixups = std::mem::take(&mut self.sections.parts[part as usize].fixups);
             // LLVM lists stated relocations last, but those at plain offsets of `.text` first.
             fixups.sort_by_key(|fixup| match fixup.field {
-                Field::Stated(_, at) if part == 0 && self.expressions.is_constant(at) => Ordering::Less,
+                Field::Stated(_, at) if part == 0 && self.expressions.is_constant(at) => {
+                    Ordering::Less
+                }
                 Field::Stated(..) => Ordering::Greater,
                 _ => Ordering::Equal,
             });

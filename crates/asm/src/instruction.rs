@@ -53,6 +53,14 @@ impl Assembler<'_, '_> {
     /// Assembles the instruction that starts at a column of the cursor's line.
     #[inline]
     pub fn instruction(&mut self, column: usize, cursor: &Cursor) -> Result<(), Error> {
+        if cursor.text.trim_ascii_end().ends_with('}') {
+            return self.flipped_instruction(column, cursor);
+        }
+        self.plain_instruction(column, cursor)
+    }
+
+    #[inline]
+    pub fn plain_instruction(&mut self, column: usize, cursor: &Cursor) -> Result<(), Error> {
         let Some(isa) = self.isa else { return Err(self.no_target(cursor)) };
         let statement = cursor.text[column..].trim_ascii_end();
         let mut surroundings = Surroundings { assembler: self, column, deferred_at: column };

@@ -1,4 +1,4 @@
-//! The directives with which disassembly says what ordinary source cannot.
+//! The directives, and the one modifier, with which disassembly says what ordinary source cannot.
 //! `docs/patching-a-binary.md` describes them.
 
 use gfxas_isa::Error;
@@ -14,11 +14,12 @@ use crate::directives::Table;
 pub const DIRECTIVES: Table = &[
     (".gfxas_address", address),
     (".gfxas_allow_undefined", allow_undefined),
-    (".gfxas_flip", flip),
     (".gfxas_header", header),
     (".gfxas_name", name),
     (".gfxas_wave", wave),
 ];
+
+const FLIP: &str = " flip:{";
 
 /// What these directives change in the finished object.
 #[derive(Default)]
@@ -62,35 +63,6 @@ fn allow_undefined(asm: &mut Assembler, _: &mut Cursor) -> Result<(), Error> {
     Ok(())
 }
 
-/// `.gfxas_flip [mask, …] instruction`, with one mask for each word.
-fn flip(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
-    let (start, mut masks) = (cursor.at, Vec::new());
-    cursor.expect(b'[')?;
-    while masks.is_empty() || cursor.eat(b',') {
-        masks
-            .extend((asm.constant_in(0..=u32::MAX.into(), "a mask", cursor)? as u32).to_le_bytes());
-    }
-    cursor.expect(b']')?;
-    let (list, before) = (cursor.since(start), asm.sections.part().data.len());
-    // A listing shows the whole line, and must not show the instruction once more.
-    let listing = asm.listing.take();
-    let assembled = asm.instruction(cursor.at, cursor);
-    asm.listing = listing;
-    assembled?;
-    cursor.take_rest();
-    let bytes = &mut asm.sections.part().data[before..];
-    if bytes.len() != masks.len() {
-        let (words, masks) = (bytes.len() / 4, masks.len() / 4);
-        return Err(Error::new(
-            list,
-            format!("one mask is needed for each word: {words}, not {masks}"),
-        )
-        .with_help("the masks were for another instruction, so remove `.gfxas_flip` and them"));
-    }
-    bytes.iter_mut().zip(masks).for_each(|(byte, mask)| *byte ^= mask);
-    Ok(())
-}
-
 /// `.gfxas_header OS ABI, ABI version, flags`
 fn header(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     let os_abi = asm.constant_in(0..=255, "the OS ABI", cursor)? as u8;
@@ -130,4 +102,37 @@ fn wave(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     // `set_target` would put `--wave` first.
     (asm.target, asm.isa) = (Some(target), Some(gfxas_isa::Isa::new(&target)));
     Ok(())
+}
+
+impl Assembler<'_, '_> {
+    /// Assembles `instruction flip:{mask, …}`, which has a mask of bits to invert for each word.
+    #[cold]
+    pub fn flipped_instruction(&mut self, column: usize, line: &Cursor) -> Result<(), Error> {
+        let end = line.text[column..].find(FLIP).map(|length| column + length);
+        let Some(end) = end else { return self.plain_instruction(column, line) };
+        let (mut cursor, mut masks) = (Cursor::within(line.text, end + FLIP.len()), Vec::new());
+        while masks.is_empty() || cursor.eat(b',') {
+            let mask = self.constant_in(0..=u32::MAX.into(), "a mask", &mut cursor)?;
+            masks.extend((mask as u32).to_le_bytes());
+        }
+        cursor.expect(b'}')?;
+        cursor.expect_end()?;
+        let before = self.sections.part().data.len();
+        // A listing shows the line as it is written, with its masks.
+        self.list_statement(&line.text[column..]);
+        let listing = self.listing.take();
+        let assembled =
+            self.plain_instruction(column, &Cursor { text: &line.text[..end], ..*line });
+        self.listing = listing;
+        assembled?;
+        let bytes = &mut self.sections.part().data[before..];
+        if bytes.len() != masks.len() {
+            let (words, masks) = (bytes.len() / 4, masks.len() / 4);
+            let message = format!("`flip` takes one mask for each word: {words}, not {masks}");
+            return Err(Error::new(cursor.since(end + 1), message)
+                .with_help("the masks were for another instruction, so remove them"));
+        }
+        bytes.iter_mut().zip(masks).for_each(|(byte, mask)| *byte ^= mask);
+        Ok(())
+    }
 }

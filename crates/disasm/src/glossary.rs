@@ -21,7 +21,7 @@ const PLACEHOLDER: &str = "_label";
 pub enum Spelling {
     /// As the instruction.
     Exact,
-    /// As the instruction, after `.gfxas_flip` and the bits that its syntax cannot say.
+    /// As the instruction, with `flip:{…}` for the bits that its syntax cannot say.
     Flipped,
     /// As data.
     Words,
@@ -160,17 +160,18 @@ fn spell(isa: &Isa, instruction: &Instruction, out: &mut String) -> Spelling {
     let hex = |words: &mut dyn Iterator<Item = u32>, width: usize| {
         words.map(|word| format!("{word:#0width$x}")).collect::<Vec<_>>().join(", ")
     };
-    let (prefix, spelling) = match assembled.as_ref().map(|assembled| assembled.instruction.words())
-    {
-        Some(again) if again == words => return Spelling::Exact,
+    match assembled.as_ref().map(|assembled| assembled.instruction.words()) {
+        Some(again) if again == words => Spelling::Exact,
         Some(again) if again.len() == words.len() => {
             let masks = hex(&mut again.iter().zip(words).map(|(a, b)| a ^ b), 0);
-            (format!(".gfxas_flip [{masks}] "), Spelling::Flipped)
+            out.extend([" flip:{", &masks, "}"]);
+            Spelling::Flipped
         }
-        _ => (format!(".long {} // ", hex(&mut words.iter().copied(), 10)), Spelling::Words),
-    };
-    out.insert_str(start, &prefix);
-    spelling
+        _ => {
+            out.insert_str(start, &format!(".long {} // ", hex(&mut words.iter().copied(), 10)));
+            Spelling::Words
+        }
+    }
 }
 
 fn reassemble(isa: &Isa, text: &str) -> Option<Assembled> {

@@ -81,9 +81,10 @@ fn a_loss_is_a_warning_with_llvms_bytes_unless_assembly_is_strict() {
 #[test]
 fn older_dialects_take_what_the_error_says_they_take() {
     let bare = ".altmacro\n.macro wait vmcnt\ns_waitcnt vmcnt(\\vmcnt)\n.endm\nwait 3";
-    for (source, dialect, flag) in
-        [(bare, Dialect::Llvm14, "--dialect llvm14"), ("N = 2", Dialect::Llvm19, "--dialect llvm19")]
-    {
+    for (source, dialect, flag) in [
+        (bare, Dialect::Llvm14, "--dialect llvm14"),
+        ("N = 2", Dialect::Llvm19, "--dialect llvm19"),
+    ] {
         let mut options = options();
         options.definitions.push(("N".into(), 1));
         assert!(text_with(source, &options).unwrap_err().contains(flag));

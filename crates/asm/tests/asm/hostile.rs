@@ -45,8 +45,22 @@ fn a_symbol_is_worked_out_once_however_often_it_is_used() {
 #[test]
 fn mangled_sources_do_not_panic() {
     const PIECES: [&str; 16] = [
-        "\\", "\"", "'", "(", ",", "\n", "\u{e9}", "-1", "0x7fffffffffffffff", "@", ".", "/*", ":",
-        "a", "%", "<",
+        "\\",
+        "\"",
+        "'",
+        "(",
+        ",",
+        "\n",
+        "\u{e9}",
+        "-1",
+        "0x7fffffffffffffff",
+        "@",
+        ".",
+        "/*",
+        ":",
+        "a",
+        "%",
+        "<",
     ];
     let cases = [
         include_str!("cases/dwarf.txt"),

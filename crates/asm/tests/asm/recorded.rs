@@ -60,12 +60,14 @@ fn describe(file: &[u8]) -> String {
         other => format!("{other:?}"),
     };
     for section in &object.sections {
-        let (name, kind, flags, align) = (&section.name, section.kind, section.flags, section.align);
+        let (name, kind, flags, align) =
+            (&section.name, section.kind, section.flags, section.align);
         write!(out, "{name}: type {kind:#x}, flags {flags:#x}, align {align}").unwrap();
         writeln!(out, ", entry {}, size {}", section.entry_size, section.size()).unwrap();
         for row in section.data.chunks(40) {
             let word = |word: &[u8]| word.iter().map(|byte| format!("{byte:02x}")).collect();
-            writeln!(out, "  {}", row.chunks(4).map(word).collect::<Vec<String>>().join(" ")).unwrap();
+            writeln!(out, "  {}", row.chunks(4).map(word).collect::<Vec<String>>().join(" "))
+                .unwrap();
         }
         for relocation in &section.relocations {
             let base = relocation.symbol.map(|id| &object[id]).map_or(String::new(), |symbol| {
@@ -78,7 +80,8 @@ fn describe(file: &[u8]) -> String {
     for symbol in object.symbols.iter().filter(|symbol| !symbol.name.is_empty()) {
         write!(out, "{} = {}+{}", symbol.name, place(symbol.place), symbol.value).unwrap();
         let (binding, visibility) = (symbol.binding, symbol.visibility);
-        writeln!(out, ": {binding:?} {visibility:?} {:?}, size {}", symbol.kind, symbol.size).unwrap();
+        writeln!(out, ": {binding:?} {visibility:?} {:?}, size {}", symbol.kind, symbol.size)
+            .unwrap();
     }
     out
 }

@@ -20,7 +20,8 @@ fn files(path: &Path) -> std::io::Result<Vec<u8>> {
 
 #[test]
 fn included_files_are_found_and_listed() {
-    let (source, mut options) = (".include \"a.inc\"\npause\n.incbin \"data.bin\", 1, 2", options());
+    let (source, mut options) =
+        (".include \"a.inc\"\npause\n.incbin \"data.bin\", 1, 2", options());
     options.include_folders.push("lib".into());
     let source = Source::new("k.s", source);
     let assembly = assemble(&source, &options, &files);
@@ -57,7 +58,8 @@ fn bytes_that_are_not_text_may_stand_in_a_comment_but_not_in_a_string() {
 #[test]
 fn a_constant_defined_after_its_use_gets_its_value() {
     let expected = text("s_mov_b32 s0, 100\ns_mov_b32 s0, 0x77\ns_branch 2");
-    let source = "s_mov_b32 s0, N\ns_mov_b32 s0, W@abs32@hi\ns_branch B\nN = 100\nW = 0x77 << 32\nB = 2";
+    let source =
+        "s_mov_b32 s0, N\ns_mov_b32 s0, W@abs32@hi\ns_branch B\nN = 100\nW = 0x77 << 32\nB = 2";
     assert_eq!(text(source), expected);
 }
 

@@ -3,7 +3,7 @@
 use super::data::References;
 use super::symbol::Marks;
 use super::{Printer, put};
-use crate::glossary::{Glossary, INDENT};
+use crate::glossary::{Glossary, INDENT, Spelling};
 use crate::image::Spot;
 use crate::layout::Piece;
 use crate::scan::Step;
@@ -75,13 +75,14 @@ impl Printer<'_> {
                 1
             };
             let at = piece.start.at(step.offset());
-            if run < LONG_RUN {
+            let is_zeros = entry.is_padding && self.plan.image.bytes_from(at).starts_with(&[0; 4]);
+            if run < LONG_RUN && !(is_zeros && entry.spelling == Spelling::Words) {
                 self.out.push_str(glossary.line(entry));
                 self.encoding(at, entry.size());
                 steps = &steps[1..];
                 continue;
             }
-            if self.plan.image.bytes_from(at).starts_with(&[0; 4]) {
+            if is_zeros {
                 put!(self.out, ".zero {}", run as u64 * entry.size());
             } else {
                 put!(self.out, ".rept {run}");

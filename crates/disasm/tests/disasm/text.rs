@@ -1,0 +1,127 @@
+//! How the source reads.
+
+use gfxas_disasm::{Disassembly, Options};
+use gfxas_object::SymbolKind;
+use gfxas_target::Target;
+
+use crate::{kernel, linked, object, on, relocatable, round_trip, source_with};
+
+fn of_words(processor: &str, words: &[u32], options: &Options) -> String {
+    let code: Vec<_> = words.iter().copied().flat_map(u32::to_le_bytes).collect();
+    let text =
+        Disassembly::of_code(&code, Target::parse(processor).unwrap(), options).unwrap().text();
+    text[text.find("@progbits\n").unwrap() + "@progbits\n".len()..].to_owned()
+}
+
+#[test]
+fn bits_without_syntax_stay_readable() {
+    let text = |words| of_words("gfx1030", words, &Options::default());
+    assert_eq!(
+        text(&[0xd569_0001, 0x0006_0702]),
+        "  v_mul_lo_u32 v1, v2, v3 flip:{0x0, 0x40000}\n"
+    );
+    assert_eq!(text(&[0xffff_ffff]), "  .long 0xffffffff\n");
+}
+
+#[test]
+fn a_listing_shows_addresses_and_words() {
+    let mut options = Options::default();
+    options.listing = true;
+    let text = of_words("gfx900", &[0xbf80_0001, 0xbe80_00ff, 0x1234], &options);
+    let lines: Vec<_> =
+        text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    assert_eq!(
+        lines,
+        ["s_nop 1 // 00000000: bf800001", "s_mov_b32 s0, 0x1234 // 00000004: be8000ff 00001234"]
+    );
+}
+
+#[test]
+fn colour_adds_nothing_but_colour() {
+    let file = crate::COMPILED[1].2;
+    let mut options = Options::default();
+    options.color = true;
+    let colored = source_with(file, &options);
+    let plain: String =
+        colored.split('\x1b').skip(1).map(|part| &part[part.find('m').unwrap() + 1..]).collect();
+    assert_eq!(plain, crate::source(file));
+}
+
+#[test]
+fn each_kernel_has_its_own_wave_size() {
+    let narrow = kernel("narrow", "v_cmp_eq_u32 s4, v1, v2", ".amdhsa_wavefront_size32 1");
+    let wide = kernel("wide", "v_cmp_eq_u32 s[6:7], v1, v2", ".amdhsa_wavefront_size32 0");
+    let text = round_trip(&linked(&on(
+        "gfx1100",
+        &format!(".gfxas_wave 64\n{wide}.gfxas_wave 32\n{narrow}"),
+    )));
+    assert!(
+        text.contains("v_cmp_eq_u32_e64 s4, v1, v2")
+            && text.contains("v_cmp_eq_u32_e64 s[6:7], v1, v2")
+    );
+}
+
+#[test]
+fn a_mangled_name_is_explained_and_can_be_left_out() {
+    let file =
+        linked(&on("gfx900", &(kernel("_ZN2ns5scaleIfEEvPT_", "", "") + &kernel("other", "", ""))));
+    for name in ["_ZN2ns5scaleIfEEvPT_", "ns::scale<float>", "ns::scale", "scale"] {
+        let mut options = Options::default();
+        options.kernels.push(name.into());
+        let text = source_with(&file, &options);
+        assert!(
+            text.contains("// void ns::scale<float>(float*)\n") && !text.contains("other"),
+            "{text}"
+        );
+    }
+    let mut options = Options::default();
+    options.kernels.push("otter".into());
+    assert!(
+        Disassembly::new(&file, &options)
+            .unwrap_err()
+            .to_string()
+            .contains("did you mean `other`?")
+    );
+}
+
+#[test]
+fn names_stay_text() {
+    let body = kernel("k", "s_branch a\na: s_mov_b32 s0, b@abs32@lo\nc:\nd:", "")
+        + ".section .odd\n.byte 1";
+    for name in [
+        "x\"\n.error \"injected\" //",
+        "\x1b[2J\u{9b}",
+        "v0",
+        "exec",
+        ".Ltemporary",
+        ".",
+        "1",
+        "größe",
+        "a\\",
+    ] {
+        let mut object = object(&on("gfx900", &body));
+        for symbol in object.symbols.iter_mut().filter(|symbol| symbol.kind != SymbolKind::Section)
+        {
+            symbol.name = match &*symbol.name {
+                "k" => name.into(),
+                "k.kd" => format!("{name}.kd").into(),
+                "b" => format!("{name}b").into(),
+                _ => name.into(),
+            };
+        }
+        object.sections.last_mut().unwrap().name = name.into();
+        let text = round_trip(&object.to_bytes());
+        assert!(text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')), "{text}");
+        assert!(text.contains(".amdhsa_kernel"), "{text}");
+    }
+}
+
+#[test]
+fn debug_sections_are_left_out_and_said_to_be() {
+    let text =
+        crate::source(&relocatable(&on("gfx900", "s_endpgm\n.section .debug_info\n.long .text")));
+    assert!(
+        text.lines().nth(1).unwrap().starts_with("// Debug sections are left out")
+            && !text.contains(".debug_info")
+    );
+}
