@@ -6,7 +6,11 @@ use std::path::Path;
 
 use gfxas::{Diagnostic, Location};
 
+use super::atomic;
 use super::report::Outcome;
+
+/// The names of a process's own open files.
+const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -38,28 +42,24 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<(
     let result = if is_standard_stream(path) {
         let mut out = io::stdout().lock();
         fill(&mut out).and_then(|()| out.flush())
-    } else if fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-        // A device or a pipe must not be replaced.
-        File::create(path).and_then(|mut out| fill(&mut out))
+    } else if is_stream(path) {
+        File::options().append(true).open(path).and_then(|mut out| fill(&mut out))
     } else {
-        replace(path, fill)
+        atomic::replace(path, fill)
     };
     match result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(fault("write", path.display().to_string(), &error).into())
+            let name = if is_standard_stream(path) { Path::new("<stdout>") } else { path };
+            Err(fault("write", name.display().to_string(), &error).into())
         }
         _ => Ok(()),
     }
 }
 
-fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    // Write through a symbolic link, not over it.
-    let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let folder = path.parent().unwrap_or(Path::new("."));
-    // `File::create_new` gives ordinary permissions, where a temporary file would be private.
-    let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-    fill(file.as_file_mut())?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
+/// Whether a path is a device, a pipe or a file that the caller holds open: none may be replaced.
+fn is_stream(path: &Path) -> bool {
+    OPEN_FILES.iter().any(|start| path.starts_with(start))
+        || fs::metadata(path).is_ok_and(|found| !found.is_file())
 }
 
 fn fault(verb: &str, name: String, error: &io::Error) -> Diagnostic {

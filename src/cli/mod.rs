@@ -1,6 +1,7 @@
 //! The command line: one module a command.
 
 mod asm;
+mod atomic;
 mod binary;
 mod build;
 mod bundle;
