@@ -1,14 +1,107 @@
 //! Assembles, links, disassembles and checks AMD GPU code, and compiles MLIR's SPIR-V dialect.
+//!
+//! Everything happens in memory. No function prints or exits, and only a [`Loader`] that the caller
+//! passes in reads files. Faults come back as [`Diagnostic`]s.
+//!
+//! ```
+//! use gfxas::{Options, Target};
+//!
+//! let kernel = "global_load_dword v1, v0, s[0:1]\nv_add_f32 v2, v1, v1\ns_endpgm\n";
+//! let code_object = gfxas::assemble(kernel, &Options::new(Target::parse("gfx942")?))?;
+//!
+//! assert!(gfxas::disassemble(&code_object)?.contains("v_add_f32_e32 v2, v1, v1"));
+//!
+//! let report = gfxas::check::binary("kernel.co", &code_object, &Default::default())?;
+//! assert_eq!(report.findings[0].rule.name(), "read-before-wait");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | Job | In one call | With every choice |
+//! |---|---|---|
+//! | Assemble | [`assemble()`], [`assemble_object`] | [`Assembly`] |
+//! | Link | [`link()`] | [`LinkOptions`] |
+//! | Disassemble | [`disassemble`] | [`disasm`] |
+//! | Check | [`check::source`], [`check::binary`] | [`check::Options`] |
+//! | Offload bundles | [`bundle::create`] | [`bundle`] |
+//!
+//! What this crate names keeps working in later releases. The `gfxas-*` crates behind it make no
+//! such promise.
 
 mod assemble;
+mod error;
+mod link;
 
-pub use assemble::{assemble, assemble_object};
-pub use gfxas_asm as asm;
-pub use gfxas_asm::{DebugInfo, Dialect, Limit, Limits, Options};
-pub use gfxas_check as check;
+pub use assemble::{Assembly, assemble, assemble_object};
+pub use error::Error;
+pub use gfxas_asm::{DebugInfo, Dialect, Limit, Limits, Loader, Options, Warnings, no_files};
 pub use gfxas_diag::{Diagnostic, Location, Note, Severity, Source, printable};
-pub use gfxas_disasm as disasm;
-pub use gfxas_object::{Object, bundle, link};
+pub use gfxas_object::link::{BuildId, Options as LinkOptions};
 pub use gfxas_target::{
     CodeObjectVersion, Os, Processor, Setting, Target, Triple, Version, WaveSize,
 };
+pub use link::link;
+
+/// Source that assembles back to a code object, linked or not.
+///
+/// ```
+/// let options = gfxas::Options::new(gfxas::Target::parse("gfx1100")?);
+/// let original = gfxas::assemble("v_mov_b32 v0, 7\ns_endpgm", &options)?;
+///
+/// let edited = gfxas::disassemble(&original)?.replace("v0, 7", "v0, 8");
+/// let patched = gfxas::assemble(&edited, &gfxas::Options::default())?;
+/// assert_eq!(original.iter().zip(&patched).filter(|(old, new)| old != new).count(), 1);
+/// # Ok::<(), gfxas::Error>(())
+/// ```
+pub fn disassemble(code_object: &[u8]) -> Result<String, Error> {
+    Ok(disasm::Disassembly::new(code_object, &disasm::Options::default())?.text())
+}
+
+/// Disassembly with choices, and the resources of each kernel.
+///
+/// ```
+/// use gfxas::disasm::{Disassembly, Options};
+///
+/// let (code, target) = ([0x00, 0x00, 0x81, 0xbf], gfxas::Target::parse("gfx942")?);
+/// let source = Disassembly::of_code(&code, target, &Options::default())?.text();
+/// assert!(source.ends_with("s_endpgm\n"));
+/// # Ok::<(), gfxas::Error>(())
+/// ```
+pub mod disasm {
+    pub use gfxas_disasm::{
+        Argument, Disassembly, KernelSummary, Limit, Occupancy, Options, Summary, summarize,
+    };
+}
+
+/// Finds missing waits, hazards and wrong resource counts.
+///
+/// ```
+/// use gfxas::{Options, Source, Target, check};
+///
+/// let source = Source::new("k.s", "s_load_dword s2, s[0:1], 0\ns_add_u32 s3, s2, 1\n");
+/// let assembly = Options::new(Target::parse("gfx942")?);
+/// let report = check::source(&source, &assembly, &gfxas::no_files, &check::Options::default())?;
+/// assert!(report.findings[0].diagnostic.to_string().starts_with("k.s:2:"));
+/// # Ok::<(), gfxas::Error>(())
+/// ```
+pub mod check {
+    pub use gfxas_check::{Finding, Options, Report, Rule, binary, gaps, source};
+}
+
+/// Clang offload bundles: one file that holds a code object for each of several processors.
+///
+/// ```
+/// use gfxas::bundle::{self, Container, Format};
+///
+/// let code = gfxas::assemble("s_endpgm", &gfxas::Options::new(gfxas::Target::parse("gfx942")?))?;
+/// let file = bundle::create(&[(&bundle::id_for(&code)?, &code)], &Format::default())?;
+///
+/// for bundle in Container::open(&file)?.bundles() {
+///     assert_eq!(bundle?.entries()[0].target_id(), Some("gfx942"));
+/// }
+/// # Ok::<(), gfxas::Error>(())
+/// ```
+pub mod bundle {
+    pub use gfxas_object::bundle::{
+        Bundle, Compression, Container, Entry, Format, HOST_ID, Method, create, id_for,
+    };
+}

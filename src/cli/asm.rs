@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gfxas::asm::Warnings;
-use gfxas::{CodeObjectVersion, Diagnostic, Location, Options, Target, WaveSize};
+use gfxas::{CodeObjectVersion, Diagnostic, Location, Options, Target, Warnings, WaveSize};
 
 use super::build::{self, Job, Rule, usage};
 use super::files;

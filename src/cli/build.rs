@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use gfxas::asm::{self, Assembly};
-use gfxas::link::{self, Input};
-use gfxas::{Diagnostic, Location, Object, Options, Source};
-use gfxas_object::SectionId;
+use gfxas::{Diagnostic, Location, Options, Source};
+use gfxas_asm::{self as asm, Assembly};
+use gfxas_object::link::{self, Input};
+use gfxas_object::{Object, SectionId};
 use rayon::prelude::*;
 
 use super::progress::Progress;
@@ -56,7 +56,8 @@ impl<'a> Unit<'a> {
         log.dependencies
             .extend(Some(self.job.path.clone()).filter(|path| !files::is_standard_stream(path)));
         if self.is_object() {
-            return super::link::parse(&self.name, &self.contents);
+            let parsed = Object::parse(&self.contents);
+            return Ok(parsed.map_err(|fault| fault.at(Location::file(&self.name)))?);
         }
         self.assemble(&self.job.options, |assembly| {
             log.diagnostics.extend(assembly.diagnostics);

@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use gfxas::bundle::Container;
-use gfxas::disasm::{self, Disassembly, Options};
+use gfxas::disasm::{Disassembly, Options};
 use gfxas::{Diagnostic, Location, WaveSize};
 
 use super::binary::{Binary, Choice, Member};
@@ -62,7 +62,7 @@ pub fn run(args: &Args) -> Outcome {
     let bytes = binary.bytes();
     if !args.raw && Container::recognizes(bytes) {
         let has_kernels =
-            |code: &[u8]| args.kernels.iter().all(|name| disasm::has_kernel(code, name));
+            |code: &[u8]| args.kernels.iter().all(|name| gfxas_disasm::has_kernel(code, name));
         let is_wanted = |member: Member| member.is_for_gpu() && has_kernels(member.contents());
         let (name, code) = args
             .choice

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use gfxas::link::{BuildId, Input, Options};
-use gfxas::{Location, Object};
+use gfxas::{BuildId, LinkOptions};
 
 use super::files;
 use super::report::Outcome;
@@ -36,13 +35,13 @@ pub struct LinkArgs {
     build_id: Option<BuildId>,
 
     /// The limit on the size of the output
-    #[arg(long, value_name = "BYTES", default_value_t = Options::default().max_output_size)]
+    #[arg(long, value_name = "BYTES", default_value_t = LinkOptions::default().max_output_size)]
     max_output_size: u64,
 }
 
 impl LinkArgs {
-    pub fn options(&self) -> Options {
-        let mut options = Options::default();
+    pub fn options(&self) -> LinkOptions {
+        let mut options = LinkOptions::default();
         options.allow_undefined = self.allow_undefined;
         options.build_id = self.build_id.clone();
         options.max_output_size = self.max_output_size;
@@ -53,16 +52,7 @@ impl LinkArgs {
 pub fn run(args: Args) -> Outcome {
     let names: Vec<_> = args.inputs.iter().map(|path| files::input_name(path)).collect();
     let contents = args.inputs.iter().map(|path| files::read(path)).collect::<Outcome<Vec<_>>>()?;
-    let objects = names
-        .iter()
-        .zip(&contents)
-        .map(|(name, bytes)| parse(name, bytes))
-        .collect::<Outcome<Vec<_>>>()?;
-    let inputs: Vec<_> =
-        names.iter().zip(&objects).map(|(name, object)| Input::new(name, object)).collect();
-    files::write(&args.output, &gfxas::link::link(&inputs, &args.linking.options())?)
-}
-
-pub fn parse<'a>(name: &str, bytes: &'a [u8]) -> Outcome<Object<'a>> {
-    Ok(Object::parse(bytes).map_err(|error| error.at(Location::file(name)))?)
+    let objects: Vec<_> =
+        names.iter().zip(&contents).map(|(name, bytes)| (&**name, &**bytes)).collect();
+    files::write(&args.output, &gfxas::link(&objects, &args.linking.options())?)
 }

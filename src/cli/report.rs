@@ -30,6 +30,12 @@ impl From<Vec<Diagnostic>> for Failure {
     }
 }
 
+impl From<gfxas::Error> for Failure {
+    fn from(error: gfxas::Error) -> Self {
+        Self::Input(error.diagnostics().to_vec())
+    }
+}
+
 /// Prints diagnostics to standard error, in colour on a terminal.
 pub fn show(diagnostics: &[Diagnostic]) {
     if !diagnostics.is_empty() {

@@ -35,8 +35,10 @@ pub struct Options {
     /// Debug information.
     pub debug: DebugInfo,
     /// What to make.
+    #[doc(hidden)]
     pub product: Product,
     /// Whether to note where each instruction was written.
+    #[doc(hidden)]
     pub record_origins: bool,
     /// When to give up on a source.
     pub limits: Limits,

@@ -35,7 +35,9 @@ pub(crate) fn of_input(checker: &Checker, locator: &Locator) -> Vec<String> {
     if let [first, ..] = checker.graph.unfollowed[..] {
         let count = checker.graph.unfollowed.len();
         let first = locator.location(Subject::Op(first));
-        all.push(format!("paths through jumps and calls that could not be followed: {count}, first at {first}"));
+        all.push(format!(
+            "paths through jumps and calls that could not be followed: {count}, first at {first}"
+        ));
     }
     if checker.kernels.is_empty() {
         all.push(format!("resources, since {name} has no kernel descriptor"));

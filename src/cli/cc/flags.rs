@@ -3,8 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use gfxas::asm::Warnings;
-use gfxas::{Diagnostic, Options, Target, Triple, link};
+use gfxas::{Diagnostic, LinkOptions, Options, Target, Triple, Warnings};
 
 use crate::cli::asm::{code_object_version, working_folder};
 use crate::cli::build::{Job, usage};
@@ -87,7 +86,7 @@ fn unsupported(word: &str, whose: &str) -> Failure {
 pub struct Flags {
     pub output: Option<PathBuf>,
     pub stops_at_objects: bool,
-    pub linking: link::Options,
+    pub linking: LinkOptions,
     options: Options,
     /// Each input, and whether clang would run its preprocessor on it.
     inputs: Vec<(PathBuf, bool)>,

@@ -128,7 +128,8 @@ fn spoils_replay(pair: &Pair, length: u16, kind: T) -> Step {
         return Step::Safe;
     }
     let writes = first.writes().chain(second.writes());
-    let spoils = first.writes().next().is_some() && meet(writes, first.reads().chain(second.reads()));
+    let spoils =
+        first.writes().next().is_some() && meet(writes, first.reads().chain(second.reads()));
     if spoils { Step::Found } else { Step::Back(length + 1) }
 }
 
