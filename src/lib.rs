@@ -23,6 +23,7 @@
 //! | Disassemble | [`disassemble`] | [`disasm`] |
 //! | Check | [`check::source`], [`check::binary`] | [`check::Options`] |
 //! | Offload bundles | [`bundle::create`] | [`bundle`] |
+//! | SPIR-V | [`spirv::check`], [`spirv::format`] | [`spirv::Options`] |
 //!
 //! What this crate names keeps working in later releases. The `gfxas-*` crates behind it make no
 //! such promise.
@@ -104,4 +105,9 @@ pub mod bundle {
     pub use gfxas_object::bundle::{
         Bundle, Compression, Container, Entry, Format, HOST_ID, Method, create, id_for,
     };
+}
+
+/// MLIR's SPIR-V dialect: checking and printing it, and turning it into SPIR-V and back.
+pub mod spirv {
+    pub use gfxas_spirv::{Options, check, format};
 }

@@ -1,6 +1,7 @@
 //! The flags that every command which reads assembly has.
 
 use std::path::Path;
+use std::str::FromStr;
 
 use gfxas::{Dialect, Limit, Options};
 
@@ -14,7 +15,7 @@ pub struct LanguageArgs {
     dialect: Dialect,
     /// Changes a limit: macro-depth, include-depth, expression-depth, expansion, symbols, output
     /// or errors. N may end in K, M or G.
-    #[arg(long = "limit", value_name = "NAME=N", value_parser = limit)]
+    #[arg(long = "limit", value_name = "NAME=N", value_parser = limit::<Limit>)]
     limits: Vec<(Limit, u64)>,
 }
 
@@ -28,7 +29,7 @@ impl LanguageArgs {
 }
 
 /// Reads `NAME=N`.
-pub fn limit(text: &str) -> Result<(Limit, u64), String> {
+pub fn limit<Name: FromStr<Err = String>>(text: &str) -> Result<(Name, u64), String> {
     let (name, amount) = text.split_once('=').ok_or("a limit is written NAME=N")?;
     let suffixed = |&(suffix, power)| Some((amount.strip_suffix(suffix)?, power));
     let (digits, power) = SUFFIXES.iter().find_map(suffixed).unwrap_or((amount, 0));

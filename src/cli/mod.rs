@@ -15,6 +15,7 @@ mod link;
 mod mc;
 mod progress;
 mod report;
+mod spirv;
 mod table;
 
 use std::path::Path;
@@ -41,6 +42,9 @@ enum Command {
     /// List, extract, create and replace the entries of clang offload bundles
     #[command(subcommand)]
     Bundle(bundle::Command),
+    /// Check, format, build and import MLIR's SPIR-V dialect
+    #[command(subcommand)]
+    Spirv(spirv::Command),
     Mc(mc::Args),
     Cc(cc::Args),
     /// Print a script that completes gfxas's commands and flags in a shell
@@ -79,6 +83,7 @@ fn dispatch(command: Command) -> report::Outcome {
         Command::Check(args) => check::run(&args),
         Command::Info(args) => info::run(&args),
         Command::Bundle(command) => bundle::run(command),
+        Command::Spirv(command) => spirv::run(command),
         Command::Mc(args) => mc::run(args.words),
         Command::Cc(args) => cc::run(args.words),
         Command::Completions { shell } => {

@@ -1,6 +1,7 @@
 //! Development tasks that need LLVM: recording test vectors and benchmarks.
 
 mod bench;
+mod spirv;
 
 use clap::Parser;
 
@@ -10,10 +11,14 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 enum Task {
     Bench(bench::Args),
+    /// Tasks for the SPIR-V compiler
+    #[command(subcommand)]
+    Spirv(spirv::Task),
 }
 
 fn main() -> Result {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
+        Task::Spirv(task) => spirv::run(task),
     }
 }

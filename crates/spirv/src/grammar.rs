@@ -1,0 +1,254 @@
+//! SPIR-V's instructions and enumerants, and the walk over an instruction's operands.
+//!
+//! An instruction set and an enum are the same thing here: a [`Table`] of named values, each of
+//! which may take operands and need a version, capabilities or extensions.
+
+use crate::tables::{
+    CAPABILITIES, ENTRIES, ENTRY_NAMES, EXTENSIONS, PARAMETERS, Run, TABLES, Text, khronos, opcode,
+};
+
+/// The first word of a binary.
+pub const MAGIC: u32 = 0x0723_0203;
+/// The newest SPIR-V version is 1.6.
+pub const NEWEST_MINOR: u8 = 6;
+/// In place of a minor version: no version adds the entry, or none removes it.
+pub const NEVER: u8 = u8::MAX;
+
+/// The extended instruction sets that have tables, by the names they are imported under.
+pub const SETS: [(&str, Table); 4] = [
+    ("GLSL.std.450", khronos::GL),
+    ("OpenCL.std", khronos::CL),
+    ("DebugInfo", khronos::DEBUG_INFO),
+    ("OpenCL.DebugInfo.100", khronos::OPEN_CLDEBUG_INFO),
+];
+
+/// An instruction set or an enum.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Table(pub u8);
+
+pub struct TableRow {
+    pub name: Text,
+    pub is_mask: bool,
+    pub entries: Run,
+    pub names: Run,
+}
+
+/// An instruction or an enumerant.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Entry(pub u16);
+
+pub struct EntryRow {
+    pub name: Text,
+    pub value: u32,
+    pub has_type: bool,
+    pub has_result: bool,
+    pub parameters: Run,
+    /// The minor version that made it core.
+    pub since: u8,
+    /// The last minor version that has it.
+    pub until: u8,
+    pub capabilities: Run,
+    pub extensions: Run,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Parameter {
+    pub kind: Kind,
+    pub count: Count,
+}
+
+/// What an operand's words mean.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Id,
+    Word,
+    Text,
+    /// The instruction that `OpSpecConstantOp` stands for.
+    Opcode,
+    /// Only in the tables: a [`Walk`] gives the two halves.
+    IdAndWord,
+    Enum(Table),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Count {
+    One,
+    Optional,
+    Many,
+}
+
+impl Table {
+    fn row(self) -> &'static TableRow {
+        &TABLES[usize::from(self.0)]
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..TABLES.len() as u8).map(Self)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().name.as_str()
+    }
+
+    pub fn is_mask(self) -> bool {
+        self.row().is_mask
+    }
+
+    /// Whether this is one of MLIR's enum attributes, which have lower-case names.
+    pub fn is_attribute(self) -> bool {
+        self.name().starts_with(char::is_lowercase)
+    }
+
+    /// All names, aliases too.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        self.row().names.of(&ENTRY_NAMES).iter().map(|(name, _)| name.as_str())
+    }
+
+    pub fn named(self, name: &str) -> Option<Entry> {
+        let names = self.row().names.of(&ENTRY_NAMES);
+        let index = names.binary_search_by(|(known, _)| known.as_str().cmp(name)).ok()?;
+        Some(names[index].1)
+    }
+
+    pub fn entry(self, value: u32) -> Option<Entry> {
+        let run = self.row().entries;
+        let index = run.of(&ENTRIES).binary_search_by_key(&value, |entry| entry.value).ok()?;
+        Some(Entry(run.0 + index as u16))
+    }
+
+    /// The entries that a value stands for: one, or one for each bit of a mask.
+    pub fn parts(self, value: u32) -> impl Iterator<Item = Option<Entry>> {
+        let mut rest = Some(value);
+        std::iter::from_fn(move || {
+            let value = rest?;
+            let part = if self.is_mask() { value & value.wrapping_neg() } else { value };
+            rest = Some(value - part).filter(|&rest| rest != 0);
+            Some(self.entry(part))
+        })
+    }
+
+    pub fn has(self, value: u32) -> bool {
+        self.parts(value).all(|part| part.is_some())
+    }
+
+    /// Writes a value's name, or a mask's names with bars between them.
+    pub fn spell(self, value: u32, out: &mut String) {
+        for (index, part) in self.parts(value).flatten().enumerate() {
+            out.push_str(if index > 0 { "|" } else { "" });
+            out.push_str(part.name());
+        }
+    }
+
+    pub fn spelling(self, value: u32) -> String {
+        let mut text = String::new();
+        self.spell(value, &mut text);
+        text
+    }
+}
+
+impl Entry {
+    pub fn row(self) -> &'static EntryRow {
+        &ENTRIES[usize::from(self.0)]
+    }
+
+    /// The core instruction with an opcode that the code names.
+    pub fn core(opcode: u32) -> Self {
+        khronos::CORE.entry(opcode).expect("the opcode is a constant from the grammar")
+    }
+
+    pub fn name(self) -> &'static str {
+        self.row().name.as_str()
+    }
+
+    pub fn value(self) -> u32 {
+        self.row().value
+    }
+
+    pub fn table(self) -> Table {
+        Table(TABLES.iter().take_while(|table| table.entries.0 <= self.0).count() as u8 - 1)
+    }
+
+    /// The opcode, if this is a core instruction.
+    pub fn opcode(self) -> Option<u32> {
+        (self.table() == khronos::CORE).then(|| self.value())
+    }
+
+    pub fn parameters(self) -> &'static [Parameter] {
+        self.row().parameters.of(&PARAMETERS)
+    }
+
+    /// Any one of these enables the entry. For a capability, these are the ones it implies.
+    pub fn capabilities(self) -> &'static [Entry] {
+        self.row().capabilities.of(&CAPABILITIES)
+    }
+
+    /// Any one of these provides the entry before its version.
+    pub fn extensions(self) -> impl Iterator<Item = &'static str> + Clone {
+        self.row().extensions.of(&EXTENSIONS).iter().map(|name| name.as_str())
+    }
+
+    pub fn declares_type(self) -> bool {
+        self.row().has_result && self.name().starts_with("Type")
+    }
+
+    pub fn ends_block(self) -> bool {
+        use opcode::*;
+        matches!(
+            self.opcode(),
+            Some(
+                BRANCH
+                    ..=UNREACHABLE
+                        | TERMINATE_INVOCATION
+                        | IGNORE_INTERSECTION_KHR
+                        | TERMINATE_RAY_KHR
+                        | EMIT_MESH_TASKS_EXT
+                        | ABORT_KHR
+            )
+        )
+    }
+}
+
+/// The operands that an instruction still takes. Enumerants add their own as they are met.
+#[derive(Default)]
+pub struct Walk {
+    /// Last first.
+    pending: Vec<Parameter>,
+}
+
+impl Walk {
+    pub fn start(&mut self, instruction: Entry) {
+        self.pending.clear();
+        self.expect(instruction.parameters());
+    }
+
+    pub fn expect(&mut self, parameters: &[Parameter]) {
+        self.pending.extend(parameters.iter().rev());
+    }
+
+    /// The kind of the next operand, given that there is one.
+    pub fn next(&mut self) -> Option<Kind> {
+        let Parameter { kind, count } = *self.pending.last()?;
+        if count != Count::Many {
+            self.pending.pop();
+        }
+        if kind == Kind::IdAndWord {
+            self.pending.push(Parameter { kind: Kind::Word, count: Count::One });
+            return Some(Kind::Id);
+        }
+        Some(kind)
+    }
+
+    /// Expects the operands of an enumerant or inner opcode. False if `value` is unknown.
+    pub fn enter(&mut self, table: Table, value: u32) -> bool {
+        let at = self.pending.len();
+        for part in table.parts(value) {
+            let Some(part) = part else { return false };
+            self.pending.splice(at..at, part.parameters().iter().rev().copied());
+        }
+        true
+    }
+
+    pub fn may_end(&self) -> bool {
+        self.pending.iter().all(|parameter| parameter.count != Count::One)
+    }
+}

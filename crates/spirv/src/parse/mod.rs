@@ -1,0 +1,124 @@
+//! Text to operations. Faults are placed where MLIR places them.
+
+mod attributes;
+mod custom;
+mod dialect_attributes;
+mod extension;
+mod numbers;
+mod operations;
+mod scanner;
+mod scopes;
+mod spirv_types;
+mod template;
+mod types;
+
+use gfxas_diag::Source;
+use rustc_hash::FxHashMap;
+
+use crate::Options;
+use crate::dialect::OpKind;
+use crate::fault::{Fault, Result, ensure};
+use crate::ir::{AttrId, Draft, Ir, Name, OpId, TypeId};
+use crate::tables::op;
+
+struct Parser<'a> {
+    text: &'a str,
+    /// Where the next token starts.
+    position: usize,
+    /// Where the last token ended.
+    last_end: usize,
+    /// Whether the file held bytes that are no text.
+    is_lossy: bool,
+    depth: usize,
+    max_depth: usize,
+    ir: Ir,
+    scopes: scopes::Scopes<'a>,
+    type_aliases: FxHashMap<&'a str, TypeId>,
+    attribute_aliases: FxHashMap<&'a str, AttrId>,
+    /// Types by their spelling, since the long ones repeat on most lines.
+    spelt_types: FxHashMap<&'a str, TypeId>,
+    /// A hash is quicker than the table's binary search.
+    operation_kinds: FxHashMap<&'a str, Option<OpKind>>,
+    named_structs: FxHashMap<Name, TypeId>,
+    /// The named structs whose members are being read.
+    open_structs: Vec<TypeId>,
+    spare_parts: Vec<operations::Parts<'a>>,
+}
+
+/// Gives the outermost module: the file's only operation, or one made to hold them all.
+pub fn parse(source: &Source, options: &Options) -> Result<(Ir, OpId)> {
+    ensure!(u32::try_from(source.text().len()).is_ok(), 0, "the text is past the limit of 4 GiB");
+    let mut parser = Parser {
+        text: source.text(),
+        position: 0,
+        last_end: 0,
+        is_lossy: source.is_lossy(),
+        depth: 0,
+        max_depth: options.max_nesting,
+        ir: Ir::default(),
+        scopes: Default::default(),
+        type_aliases: Default::default(),
+        attribute_aliases: Default::default(),
+        spelt_types: Default::default(),
+        operation_kinds: Default::default(),
+        named_structs: Default::default(),
+        open_structs: Vec::new(),
+        spare_parts: Vec::new(),
+    };
+    let root = parser.file()?;
+    Ok((parser.ir, root))
+}
+
+impl Parser<'_> {
+    fn file(&mut self) -> Result<OpId> {
+        let block = self.ir.lone_block();
+        let region = self.ir[block].region;
+        self.scopes.enter(region);
+        self.advance(0);
+        while self.position < self.text.len() {
+            match self.peek() {
+                b'!' | b'#' => self.alias_definition()?,
+                _ => self.operation(block)?,
+            }
+        }
+        self.scopes.leave()?;
+        self.scopes.finish()?;
+        match self.ir[block].ops[..] {
+            [only] if self.ir[only].kind.is_module() => Ok(only),
+            _ => {
+                let outside = self.ir.lone_block();
+                let mut draft = Draft { region: Some(region), ..Draft::default() };
+                Ok(self.ir.append(outside, op::BUILTIN_MODULE, 0, &mut draft))
+            }
+        }
+    }
+
+    fn alias_definition(&mut self) -> Result {
+        let (at, is_type) = (self.at(), self.peek() == b'!');
+        let name = self.prefixed_name()?;
+        ensure!(!name.contains('.'), at, "a name with a dot belongs to a dialect, not to an alias");
+        self.expect("=")?;
+        let is_new = if is_type {
+            let ty = self.ty()?;
+            self.type_aliases.insert(name, ty).is_none()
+        } else {
+            let attribute = self.attribute()?;
+            self.attribute_aliases.insert(name, attribute).is_none()
+        };
+        ensure!(is_new, at, "the alias `{name}` is defined twice");
+        Ok(())
+    }
+
+    /// Parses something that may hold itself, within the limit on nesting.
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.check_depth(self.depth + 1, self.at())?;
+        self.depth += 1;
+        let result = parse(self);
+        self.depth -= 1;
+        result
+    }
+
+    fn check_depth(&self, depth: usize, at: u32) -> Result {
+        if depth > self.max_depth { Err(Fault::too_deep(at, self.max_depth)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,108 @@
+//! `gfxas spirv`: MLIR's SPIR-V dialect.
+
+use std::path::{Path, PathBuf};
+
+use gfxas::spirv::{self, Options};
+use gfxas::{Diagnostic, Source};
+
+use super::report::{Failure, Outcome};
+use super::{files, language};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Check the syntax, types and structure of MLIR text
+    #[command(after_help = "Example:\n  gfxas spirv check shader.mlir")]
+    Check {
+        /// MLIR text; - is standard input
+        #[arg(required = true, value_name = "FILE")]
+        inputs: Vec<PathBuf>,
+
+        #[command(flatten)]
+        limits: Limits,
+    },
+    /// Print MLIR text as mlir-opt does, without comments and with values renamed
+    #[command(after_help = "Example:\n  gfxas spirv fmt shader.mlir -o tidy.mlir")]
+    Fmt {
+        /// MLIR text; - is standard input
+        #[arg(value_name = "FILE")]
+        input: PathBuf,
+
+        /// Where to write; - is standard output
+        #[arg(short, long, value_name = "OUT", default_value = "-")]
+        output: PathBuf,
+
+        /// Print every operation in the generic form
+        #[arg(long)]
+        generic: bool,
+
+        #[command(flatten)]
+        limits: Limits,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Limits {
+    /// Change a limit: nesting or output. N may end in K, M or G
+    #[arg(long = "limit", value_name = "NAME=N", value_parser = language::limit::<Limit>)]
+    changes: Vec<(Limit, u64)>,
+}
+
+#[derive(Clone, Copy)]
+enum Limit {
+    Nesting,
+    Output,
+}
+
+impl std::str::FromStr for Limit {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "nesting" => Ok(Self::Nesting),
+            "output" => Ok(Self::Output),
+            _ => Err("the limits are nesting, output".into()),
+        }
+    }
+}
+
+impl Limits {
+    fn options(&self) -> Options {
+        let mut options = Options::default();
+        for &(limit, value) in &self.changes {
+            *match limit {
+                Limit::Nesting => &mut options.max_nesting,
+                Limit::Output => &mut options.max_output,
+            } = usize::try_from(value).unwrap_or(usize::MAX);
+        }
+        options
+    }
+}
+
+pub fn run(command: Command) -> Outcome {
+    match command {
+        Command::Check { inputs, limits } => check(&inputs, &limits.options()),
+        Command::Fmt { input, output, generic, limits } => {
+            let mut options = limits.options();
+            options.generic = generic;
+            let text = with_source(&input, |source| spirv::format(source, &options))?;
+            files::write(&output, text.as_bytes())
+        }
+    }
+}
+
+/// Reports the first error of each file.
+fn check(inputs: &[PathBuf], options: &Options) -> Outcome {
+    let mut errors = Vec::new();
+    for input in inputs {
+        match with_source(input, |source| spirv::check(source, options)) {
+            Err(Failure::Input(found)) => errors.extend(found),
+            outcome => outcome?,
+        }
+    }
+    if errors.is_empty() { Ok(()) } else { Err(errors.into()) }
+}
+
+fn with_source<T>(path: &Path, work: impl FnOnce(&Source) -> Result<T, Diagnostic>) -> Outcome<T> {
+    let bytes = files::read(path)?;
+    Ok(work(&Source::decode(files::input_name(path), &bytes))?)
+}
