@@ -1,5 +1,7 @@
 //! The AMD GPU assembler of gfxas: text in, an object and diagnostics out.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! A source is read once, statement by statement. What cannot be known yet (a later label, a
 //! symbol of another object) leaves a fixup, which is filled in or becomes a relocation at the end.
 //!

@@ -1,5 +1,7 @@
 //! Finds missing waits, hazards and wrong resource counts in AMD GPU code.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! ```
 //! use gfxas_check::Options;
 //! use gfxas_diag::Source;

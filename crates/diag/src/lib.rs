@@ -1,5 +1,7 @@
 //! Sources, locations and diagnostics, as plain values.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! ```
 //! use gfxas_diag::{Diagnostic, Source};
 //!

@@ -1,6 +1,8 @@
 //! Turns AMD GPU code objects into source that can be edited and assembled back, and lists their
 //! kernels.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! ```
 //! use gfxas_disasm::{Disassembly, Options};
 //! use gfxas_target::Target;

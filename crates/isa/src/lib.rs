@@ -1,5 +1,7 @@
 //! AMD GPU instructions: parse, validate, encode, decode and print, all from one set of tables.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! ```
 //! use gfxas_isa::Isa;
 //! use gfxas_target::{Processor, Target};

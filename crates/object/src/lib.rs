@@ -1,5 +1,7 @@
 //! AMD GPU code objects: ELF, kernel descriptors, metadata, linking and bundles.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! ```
 //! use gfxas_object::{Object, Section, elf};
 //!

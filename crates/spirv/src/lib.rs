@@ -1,5 +1,7 @@
 //! MLIR's SPIR-V dialect to SPIR-V and back, without MLIR.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! ```
 //! use gfxas_diag::Source;
 //! use gfxas_spirv::{Options, check, format};

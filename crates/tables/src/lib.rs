@@ -1,5 +1,7 @@
 //! The compiler of gfxas's instruction tables. `docs/instruction-tables.md` describes its input.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! It expands the tables once for each profile, shares what profiles have in common, and emits
 //! plain data for `gfxas-isa` to include. This crate is a build dependency with no stable interface.
 //!

@@ -1,5 +1,7 @@
 //! AMD GPU processors, and the settings that code is built for.
 //!
+//! This crate is an implementation detail of `gfxas`, and any release may change it.
+//!
 //! ```
 //! use gfxas_target::{Setting, Target, Triple, WaveSize};
 //!
