@@ -2,6 +2,7 @@
 
 mod bench;
 mod spirv;
+mod vectors;
 
 use clap::Parser;
 
@@ -14,11 +15,14 @@ enum Task {
     /// Tasks for the SPIR-V compiler
     #[command(subcommand)]
     Spirv(spirv::Task),
+    /// Record llvm-mc's answers for generated instructions, in crates/isa/tests/vectors.
+    RecordIsa,
 }
 
 fn main() -> Result {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
         Task::Spirv(task) => spirv::run(task),
+        Task::RecordIsa => vectors::record(),
     }
 }

@@ -13,6 +13,7 @@ const ZERO: u16 = 128;
 const SIXTY_FOUR: u16 = 192;
 const MINUS_SIXTEEN: u16 = 208;
 const FIRST_FLOAT: u16 = 240;
+pub(crate) const INVERSE_TWO_PI: u16 = 248;
 const FIRST_WITH_INVERSE_TWO_PI: u8 = 8;
 
 struct InlineFloat {
@@ -47,9 +48,9 @@ fn floats(isa: &Isa) -> &'static [InlineFloat] {
     &FLOATS[..FLOATS.len() - usize::from(isa.generation() < FIRST_WITH_INVERSE_TWO_PI)]
 }
 
-/// The 16-bit pattern of the inline float with an operand code.
-pub(crate) fn half_bits_of(code: u16) -> Option<u16> {
-    FLOATS.get(usize::from(code.checked_sub(FIRST_FLOAT)?)).map(|float| float.half)
+/// The low bits of the inline float with an operand code, as a type reads it.
+pub(crate) fn float_bits_of(code: u16, ty: Type) -> Option<u32> {
+    FLOATS.get(usize::from(code.checked_sub(FIRST_FLOAT)?)).map(|float| ty.bits_of(float) as u32)
 }
 
 /// The value of an inline constant.
@@ -84,6 +85,11 @@ impl Type {
             Self::B64 | Self::I64 | Self::F64 => 64,
             _ => 32,
         }
+    }
+
+    /// The width in bits of one element.
+    pub fn element_size(self) -> u32 {
+        if matches!(self, Self::V2B16 | Self::V2F16 | Self::V2BF16) { 16 } else { self.size() }
     }
 
     /// The operand code of the constant with these bits, if it has one.

@@ -2,11 +2,9 @@
 
 use crate::flags::{Accept, Options};
 use crate::instruction::Spelling;
-use crate::model::{Class, Form, Kind, Type, Words};
+use crate::model::{Class, ENCODED_WORDS, Field, Form, Kind, Type, Words};
 use crate::value::Held;
 use crate::{Instruction, Isa, tables};
-
-const MOST_WORDS: usize = 5;
 
 /// Which operands let a form decode.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +23,7 @@ impl Isa {
 
     #[inline]
     pub(crate) fn decode_with(&self, bytes: &[u8], operands: Operands) -> Option<Instruction> {
-        let available = &bytes.as_chunks().0[..MOST_WORDS.min(bytes.len() / 4)];
+        let available = &bytes.as_chunks().0[..ENCODED_WORDS.min(bytes.len() / 4)];
         let mut words = Words::default();
         for (word, bytes) in words.iter_mut().zip(available) {
             *word = u32::from_le_bytes(*bytes);
@@ -45,11 +43,17 @@ impl Isa {
             match slot.kind {
                 Kind::Value => {
                     let held = slot.held(&words, self)?;
-                    let may_pass = operands == Operands::Any && !slot.options.has(Options::WRITTEN);
+                    let is_source = slot.options.has(Options::READ) && slot.field != Field::VDST;
+                    let may_pass = operands == Operands::Any && is_source;
                     if !may_pass && !slot.class.takes(&held, self) {
                         return None;
                     }
                     if let Held::Literal(size) = held {
+                        if self.generation() <= 7 && !slot.class.accepts.has(Accept::LITERAL) {
+                            // What LLVM's assembler makes of `lit(0)`; it has no decoder here.
+                            instruction.spelling = Spelling::Lit;
+                            continue;
+                        }
                         instruction.len = instruction.len.max(len + size);
                         // An operand that is always a 32-bit literal needs no `lit`.
                         if slot.class.accepts != Accept::LITERAL {
@@ -76,7 +80,7 @@ impl Isa {
             _ if words == 2 => {
                 return if literal >> 32 == 0 { Spelling::Lit64 } else { Spelling::Plain };
             }
-            Type::F64 => literal << 32,
+            Type::F64 if literal > 64 => literal << 32,
             Type::F16 | Type::BF16 => literal & 0xffff,
             _ => literal,
         };
@@ -87,7 +91,7 @@ impl Isa {
 #[inline]
 fn matches(form: Form, words: &Words) -> bool {
     let pattern = form.shape().pattern();
-    let wrong = (0..MOST_WORDS)
+    let wrong = (0..ENCODED_WORDS)
         .fold(0, |wrong, at| wrong | (words[at] ^ pattern.base[at]) & pattern.fixed[at]);
     wrong == 0 && pattern.opcode.get(words) == form.opcode()
 }

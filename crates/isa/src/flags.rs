@@ -78,6 +78,8 @@ flags! {
         LITERAL64,
         /// Only the first 128 vector registers.
         LOW128,
+        /// A VGPR pair passes for its first register.
+        DROPS_UPPER,
         /// A vector tuple may start at an odd register.
         UNALIGNED,
         /// `-` and `abs` on a constant change its bits, since the encoding has none for them.

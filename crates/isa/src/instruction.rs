@@ -176,7 +176,7 @@ impl Instruction {
 }
 
 impl Isa {
-    /// The registers that an instruction names, in order, then those that it implies. `null` is
+    /// The registers that an instruction names, then those that it implies. `null` is
     /// left out, and so is `exec` where it only masks lanes.
     pub fn registers<'a>(&'a self, instruction: &'a Instruction) -> impl Iterator<Item = Use> + 'a {
         let named = instruction.slots().iter().filter_map(|slot| {

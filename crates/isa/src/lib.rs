@@ -16,8 +16,6 @@
 //! `docs/instruction-tables.md` describes the tables. Syntax that they cannot describe is in
 //! `codecs`, and checks across operands are in `rules`.
 
-#![allow(dead_code, unused_imports, reason = "the instruction families are not all in yet")]
-
 mod codecs;
 mod constant;
 mod context;

@@ -3,7 +3,7 @@
 //! llvm-mc prints an operand that its instruction does not take, with a remark. It also shows an
 //! instruction as it would encode it again, which can change the bits. Only `gfxas mc` wants this.
 
-use crate::constant::{Inline, LITERAL, half_bits_of};
+use crate::constant::{Inline, LITERAL, float_bits_of};
 use crate::decode::Operands;
 use crate::flags::{Accept, Features};
 use crate::instruction::Spelling;
@@ -45,7 +45,9 @@ impl Isa {
                 .filter(|held| is_invalid(&slot.class, held, self))
             {
                 Some(Held::Inline(Inline::Integer(value))) => value as u32,
-                Some(Held::Inline(Inline::Float(_))) => 0,
+                Some(Held::Inline(Inline::Float(_))) => {
+                    float_bits_of(slot.code(&instruction.words), slot.class.ty).unwrap_or(0)
+                }
                 Some(Held::Literal(_)) => {
                     listed.len = instruction.form.shape().pattern().words;
                     instruction.words[usize::from(listed.len)]
@@ -68,10 +70,11 @@ impl Isa {
             let code = slot.code(&instruction.words);
             if code == LITERAL && slot.class.ty != Type::B16 {
                 instruction.words[usize::from(size)] &= 0xffff;
-            } else if let (Type::B16, Some(bits)) = (slot.class.ty, half_bits_of(code)) {
+            } else if let (Type::B16, Some(bits)) = (slot.class.ty, float_bits_of(code, Type::F16))
+            {
                 slot.bits.set(&mut instruction.words, LITERAL.into());
                 if instruction.len == size {
-                    instruction.words[usize::from(size)] = bits.into();
+                    instruction.words[usize::from(size)] = bits;
                     instruction.len += u8::from(slot.class.accepts.has(Accept::LITERAL));
                     instruction.spelling = Spelling::Plain;
                 }

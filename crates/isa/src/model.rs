@@ -6,7 +6,9 @@
 use crate::flags::{Accept, Features, Options};
 
 /// An instruction's bits. Five words are encoded; the sixth keeps how operands were spelt.
-pub(crate) type Words = [u32; 6];
+pub(crate) type Words = [u32; ENCODED_WORDS + 1];
+pub(crate) const ENCODED_WORDS: usize = 5;
+const FIRST_SPELLING_BIT: u8 = 32 * ENCODED_WORDS as u8;
 
 /// A mnemonic or keyword.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,9 +30,16 @@ impl Bits {
     /// The width without the bits that only keep spelling.
     #[inline]
     pub fn encoded_width(self) -> u32 {
-        const FIRST_SPELLING_BIT: u8 = 160;
         let pieces = self.0.iter().filter(|&&(start, _)| start < FIRST_SPELLING_BIT);
         pieces.map(|&(_, width)| u32::from(width)).sum()
+    }
+
+    /// The bits of a value that would only be kept as spelling.
+    pub fn unencoded(self, value: u32) -> u32 {
+        let mut words = Words::default();
+        self.set(&mut words, value);
+        words[..ENCODED_WORDS].fill(0);
+        self.get(&words)
     }
 
     /// The largest value that fits.
@@ -86,7 +95,7 @@ impl Bit {
 
     /// Whether the bit is part of the encoding, not of the spelling.
     pub fn is_encoded(self) -> bool {
-        self.0 < 160
+        self.0 < FIRST_SPELLING_BIT
     }
 
     pub fn get(self, words: &Words) -> bool {
@@ -181,9 +190,9 @@ pub(crate) struct Slot {
 pub(crate) struct Pattern {
     pub base: Words,
     /// Bits that must equal `base` for the form to decode.
-    pub fixed: [u32; 5],
+    pub fixed: [u32; ENCODED_WORDS],
     /// Bits of the opcode and the slots.
-    pub used: [u32; 5],
+    pub used: [u32; ENCODED_WORDS],
     pub opcode: Bits,
     /// The size without a literal.
     pub words: u8,
@@ -199,8 +208,6 @@ pub(crate) enum Variant {
     SDWA,
     DPP,
     E64_DPP,
-    /// Only the bare mnemonic.
-    NONE,
 }
 
 #[derive(Debug)]

@@ -35,7 +35,8 @@ impl Isa {
         };
         pattern.opcode.set(&mut trial.words, form.opcode());
         for word in &mut trial.words[pattern.words.into()..] {
-            *word = random();
+            // Half of the literals suit a 16-bit operand.
+            *word = random() >> (16 * (random() % 2));
         }
         for slot in trial.slots() {
             if slot.options.has(Options::OPTIONAL) && random().is_multiple_of(2) {
@@ -47,8 +48,11 @@ impl Isa {
                     bit.set(&mut trial.words);
                 }
             }
-            for _ in 0..ATTEMPTS {
-                slot.bits.set(&mut trial.words, random());
+            let first = random() as usize % 4 / 3;
+            for attempt in first..ATTEMPTS {
+                // Some values are small, since some wide fields have few that are sound.
+                slot.bits
+                    .set(&mut trial.words, random() % if attempt % 2 == 0 { u32::MAX } else { 16 });
                 let is_sound = match slot.kind {
                     Kind::Value => {
                         slot.held(&trial.words, self).is_some_and(|held| class.takes(&held, self))

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::Codec;
-use super::named::{Named, known_name, name_of, number_for_name, one_of, ranged};
+use super::named::{Named, known_name, name_of, number_for_name, one_of, ranged, unknown};
 use crate::Error;
 use crate::flags::Features;
 use crate::model::Slot;
@@ -100,6 +100,8 @@ fn parse(parser: &mut Parser, slot: &Slot) -> Attempt {
         encode(arguments(parser)?)
     } else if parser.cursor.eat(b'{') {
         encode(keyed_parts(parser)?)
+    } else if parser.at_undefined_name() {
+        return unknown(parser, "`hwreg(…)`", std::iter::empty::<&str>());
     } else {
         ranged(parser, "a number in the place of `hwreg(…)`", 0..=u16::MAX.into())?
     };

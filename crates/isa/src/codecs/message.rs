@@ -5,7 +5,7 @@
 
 use super::Codec;
 use super::immediate::store_low_bits;
-use super::named::{Named, known_name, name_of, number_for_name, ranged};
+use super::named::{Named, known_name, name_of, number_for_name, ranged, unknown};
 use crate::flags::Features;
 use crate::model::Slot;
 use crate::parse::{Attempt, Parser};
@@ -107,6 +107,9 @@ fn parse(parser: &mut Parser, slot: &Slot) -> Attempt {
     let start = parser.cursor.position;
     let bits = match parser.cursor.eat_call("sendmsg") {
         true => arguments(parser)?.encode(),
+        false if parser.at_undefined_name() => {
+            return unknown(parser, "`sendmsg(…)`", std::iter::empty::<&str>());
+        }
         false => ranged(parser, "a number in the place of `sendmsg(…)`", 0..=u16::MAX.into())?,
     };
     store_low_bits(parser, slot, start, bits.into());

@@ -112,6 +112,7 @@ fn symbolic_operands_suggest_names_and_give_ranges() {
         gfx900 | s_getreg_b32 s0, hwreg(HW_REG_MOED) | HW_REG_MOED | did you mean `HW_REG_MODE`
         gfx900 | s_getreg_b32 s0, hwreg(HW_REG_XCC_ID) | HW_REG_XCC_ID | gfx900 has no
         gfx900 | s_getreg_b32 s0, hwreg(1, 0, 33) | 33 | from 1 to 32
+        gfx900 | s_sendmsg MSG_INTERRUPT | MSG_INTERRUPT | expected `sendmsg(…)`
         gfx900 | s_sendmsg sendmsg(MSG_GS) | MSG_GS | needs an operation
         gfx900 | s_set_gpr_idx_mode gpr_idx(DST,DST) | DST | named twice
         gfx900 | ds_swizzle_b32 v0, v1 offset:swizzle(SWAP,3) | 3 | power of two
@@ -145,6 +146,10 @@ fn memory_mistakes_are_explained() {
         gfx942 | buffer_load_dword v5, v2, s[8:11], 0 |  | `offen`
         gfx942 | buffer_load_dword v5, off, s[8:11], 0 offen | offen | one VGPR with `offen`
         gfx90a | ds_write2_b32 v0, a1, v2 | v2 | all VGPRs or all AGPRs
+        gfx942 | buffer_load_dword v0, v1, s[0:3], 0 offset:4 offen | offset | `offen` must come before `offset`
+        gfx942 | global_atomic_add v0, v[0:1], v2, off glc | glc | name for `glc`
+        gfx942 | global_load_dword v0, v1, off | off | a VGPR pair and `off`
+        gfx942 | global_load_dword v0, v[0:1], s[0:1] | s | one VGPR and an SGPR pair
         gfx90a | ds_gws_init v1 gds | v1 | must be even
         ",
     );

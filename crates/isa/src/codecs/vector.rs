@@ -110,6 +110,8 @@ fn bit_array(parser: &mut Parser, slot: &Slot) -> Attempt<u32> {
                 slot.bits.width()
             ),
         );
+    } else if let Some(element) = slot.bits.unencoded(bits).checked_ilog2() {
+        parser.lose(range, format!("the encoding has no bit for element {element} of `{name}`"));
     }
     Ok(bits)
 }

@@ -1,17 +1,37 @@
 //! Advice on memory modifiers that are missing, misplaced, or spelt as another generation does.
 
+use crate::Traits;
+
 const BUFFER_ADDRESS: &str = "a buffer address is `off`, one VGPR with `offen` or `idxen`, or a \
                               pair with `idxen offen`";
 
-/// Why a form requires a keyword.
-pub(super) fn on_missing(keyword: &str) -> Option<&'static str> {
-    Some(match keyword {
+const GLOBAL_ADDRESS: &str =
+    "a global address is a VGPR pair and `off`, or one VGPR and an SGPR pair";
+
+/// Advice for a keyword that an instruction requires, where `rest` is written in its place.
+pub(super) fn on_missing(keyword: &str, rest: &str, traits: Traits) -> Option<String> {
+    let mut words = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let first = words.next().unwrap_or_default();
+    if keyword != "off" && !keyword.is_empty() && words.any(|word| word == keyword) {
+        return Some(format!("`{keyword}` must come before `{first}`"));
+    }
+    if SYNONYMS.iter().any(|pair| pair.contains(&keyword) && pair.contains(&first)) {
+        return Some(format!("that is this processor's name for `{first}`"));
+    }
+    let reason = match keyword {
+        "off" if traits.has(Traits::GLOBAL) => GLOBAL_ADDRESS,
         "offen" | "idxen" => BUFFER_ADDRESS,
         "glc" | "sc0" => "an atomic with a destination must ask for the old value",
         "th" => "an atomic with a destination needs `th:TH_ATOMIC_RETURN`",
         "dim" => "name the kind of image after `dmask`, as in `dim:2D`",
         _ => return None,
-    })
+    };
+    Some(reason.into())
+}
+
+/// Advice for an operand that a slot does not take.
+pub(super) fn on_unexpected(found: &str, traits: Traits) -> Option<&'static str> {
+    (found == "off" && traits.has(Traits::GLOBAL)).then_some(GLOBAL_ADDRESS)
 }
 
 /// Keywords for the same bit.

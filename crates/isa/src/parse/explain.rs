@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Attempt, Cursor, Miss, Operand, Parser};
+use super::{Attempt, Cursor, MOST_SLOTS, Miss, Operand, Parser, advice};
 use crate::Error;
 use crate::flags::{Accept, Options};
 use crate::model::{Class, Field, Form, Kind, Name, Slot};
@@ -94,10 +94,9 @@ impl<'a> Parser<'a> {
                 Kind::Value => Error::new(next, format!("too few operands: expected {expected}")),
                 _ => {
                     let error = Error::new(next, format!("expected {expected}"));
-                    match super::advice::on_missing(slot.keyword.text()) {
-                        Some(help) => error.with_help(help),
-                        None => error,
-                    }
+                    let (rest, traits) = (parser.cursor.rest(), parser.instruction.traits());
+                    let help = advice::on_missing(slot.keyword.text(), rest, traits);
+                    help.into_iter().fold(error, Error::with_help)
                 }
             }
         })
@@ -108,10 +107,9 @@ impl<'a> Parser<'a> {
     pub fn unexpected<T>(&mut self, slot: &Slot, operand: &Operand) -> Attempt<T> {
         self.fail_weakly(breadth(&slot.class), |parser| {
             let found = &parser.cursor.text[operand.range()];
-            Error::new(
-                operand.range(),
-                format!("expected {}, not `{found}`", describe(slot, parser)),
-            )
+            let message = format!("expected {}, not `{found}`", describe(slot, parser));
+            let help = advice::on_unexpected(found, parser.instruction.traits());
+            help.into_iter().fold(Error::new(operand.range(), message), Error::with_help)
         })
     }
 
@@ -119,7 +117,16 @@ impl<'a> Parser<'a> {
     pub(super) fn left_over(&mut self) -> Attempt {
         let keyword = self.peek_keyword().map(Name::keyword);
         let is_known_here = self.modifiers().any(|(_, slot)| Some(slot.keyword) == keyword);
-        self.fail_weakly(50 + u32::from(is_known_here), |parser| parser.describe_left_over(keyword))
+        let is_near = self.best.is_some() && self.near_modifier(keyword).is_some();
+        // Of the forms that get this far, the one with the most modifiers has the most to suggest.
+        let fit = if is_known_here || is_near { MOST_SLOTS } else { self.modifiers().count() };
+        self.fail_weakly(50 + fit as u32, |parser| parser.describe_left_over(keyword))
+    }
+
+    /// The modifier of this form that the next word, being no keyword, may have been meant as.
+    fn near_modifier(&self, keyword: Option<Name>) -> Option<&'static str> {
+        let known = self.modifiers().map(|(_, slot)| slot.keyword.text());
+        gfxas_diag::nearest(self.cursor.peek_word(), known).filter(|_| keyword.is_none())
     }
 
     /// Whether an operand is no symbol but one of this form's modifiers, written too early.
@@ -159,12 +166,13 @@ impl<'a> Parser<'a> {
             range,
             format!("`{name}` takes no `{word}` in this form on {}", self.isa.processor),
         );
-        let mut known: Vec<_> = self.modifiers().map(|(_, slot)| slot.keyword.text()).collect();
+        let encoded = self.modifiers().filter(|(_, slot)| slot.bits.encoded_width() != 0);
+        let mut known: Vec<_> = encoded.map(|(_, slot)| slot.keyword.text()).collect();
         known.dedup();
-        if let Some(help) = super::advice::on_left_over(word, &known) {
+        if let Some(help) = advice::on_left_over(word, &known) {
             return error.with_help(help);
         }
-        match gfxas_diag::nearest(word, known.iter().copied()).filter(|_| keyword.is_none()) {
+        match self.near_modifier(keyword) {
             Some(near) => error.with_help(format!("did you mean `{near}`?")),
             None if known.is_empty() => error,
             None => error.with_help(format!("its modifiers are, in order: {}", known.join(", "))),

@@ -2,10 +2,10 @@
 
 use super::operand::Wrappers;
 use super::{Attempt, Cursor, Operand, Parser, Term};
-use crate::constant::{LITERAL, LITERAL64, fits};
+use crate::constant::{INVERSE_TWO_PI, LITERAL, LITERAL64, fits};
 use crate::flags::{Accept, Features};
 use crate::instruction::Spelling;
-use crate::model::{Slot, Type};
+use crate::model::{Class, Slot, Type};
 use crate::{Deferred, Error, Fixup, FixupKind};
 
 /// A constant in the right place that does not fit ranks above a wrong kind of operand.
@@ -34,6 +34,7 @@ impl Parser<'_> {
         if class.accepts.has(Accept::INLINE)
             && !operand.wrappers.has(FORCED)
             && let Some(code) = class.ty.inline_code(bits, self.isa)
+            && !is_inline_only_by_way_of_literal(class, code)
         {
             return self.place_code(slot, operand, code);
         }
@@ -51,7 +52,7 @@ impl Parser<'_> {
         let bits = match operand.term {
             Term::Integer(value) => ty
                 .integer_bits(value)
-                .map(|bits| fold_sign(bits.into(), ty.size(), operand.wrappers) as u32),
+                .map(|bits| fold_sign(bits.into(), ty.element_size(), operand.wrappers) as u32),
             Term::Float(value) => {
                 ty.float_bits(f64::from_bits(fold_sign(value.to_bits(), 64, operand.wrappers)))
             }
@@ -109,14 +110,11 @@ impl Parser<'_> {
         }
         if operand.wrappers.has(Wrappers::LIT64) {
             self.instruction.spelling = Spelling::Lit64;
-            let is_vop3 = !slot.class.accepts.has(Accept::LITERAL64);
-            if has_wide && (!is_vop3 || is_double && (bits >> 32 == 0 || bits as u32 == 0)) {
+            let is_short = fits(bits as i64, 32) || is_double && bits as u32 == 0;
+            if has_wide && (is_short || slot.class.accepts.has(Accept::LITERAL64)) {
                 return Ok(Literal::Wide(bits));
-            }
-            if has_wide && (is_double || !fits(bits as i64, 32)) {
-                return self.does_not_fit(operand, 32);
             } else if has_wide {
-                return Ok(Literal::Narrow(bits as u32));
+                return self.does_not_fit(operand, 32);
             } else if is_double {
                 self.lose(
                     operand.range(),
@@ -305,6 +303,14 @@ impl Parser<'_> {
         operand.wrappers.has(FORCED)
             && bits.is_some_and(|bits| ty.inline_code(bits, self.isa).is_some())
     }
+}
+
+/// LLVM reaches 1/(2π) in a 16-bit integer operand only where it would consider a literal.
+#[inline]
+fn is_inline_only_by_way_of_literal(class: &Class, code: u16) -> bool {
+    code == INVERSE_TWO_PI
+        && class.ty == Type::B16
+        && !class.accepts.has(Accept::LITERAL | Accept::DROPS_LITERAL)
 }
 
 /// Applies `abs` and then `-` to the sign bit of a float of `size` bits.

@@ -116,7 +116,18 @@ impl Parser<'_> {
             _ => Accept::EMPTY,
         };
         if !class.takes_kind(kind) || !class.takes_width(register, kind) {
-            return self.unexpected(slot, operand);
+            if !(class.accepts.has(Accept::DROPS_UPPER)
+                && kind == Accept::VGPR
+                && register.count == 2)
+            {
+                return self.unexpected(slot, operand);
+            }
+            self.lose(
+                operand.range(),
+                format!(
+                    "this operand is one VGPR, so only the first of `{register}` would be read"
+                ),
+            );
         }
         if register.file.is_vector() {
             self.check_vector_index(slot, operand, register)?;

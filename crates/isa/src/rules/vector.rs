@@ -148,9 +148,15 @@ pub(crate) fn addend_overlap(parser: &mut Parser) -> Attempt {
         (Some(result), Some(addend))
             if result.count > 4 && result != addend && result.overlaps(addend) =>
         {
-            parser.reject(Field::SRC2, |_| {
+            let message = || {
                 format!("the addend must be the result, `{result}`, or share no register with it")
-            })
+            };
+            if !parser.instruction.traits().has(Traits::MIXED_FORMATS) {
+                return parser.reject(Field::SRC2, |_| message());
+            }
+            // LLVM misses the overlap in these.
+            parser.lose(parser.span_or_all(Field::SRC2), message());
+            Ok(())
         }
         _ => Ok(()),
     }

@@ -138,9 +138,8 @@ impl<'a> FormBuilder<'a> {
     }
 
     fn mask(&mut self, field: &str, access: &str) {
-        let class = if access == "w" { "mask_result" } else { "mask_source" };
         self.push(match self.vcc {
-            Vcc::Field => format!("{field}:{class}.mask,{access}"),
+            Vcc::Field => format!("{field}:lane_mask.mask,{access}"),
             Vcc::Written => format!("_:vcc.mask,base={VCC},{access}"),
             Vcc::Omitted => format!("_:vcc.mask,base={VCC},{access},implied"),
         });
@@ -197,7 +196,11 @@ impl<'a> FormBuilder<'a> {
             }
         };
         if operand.bank == Bank::Vector || !takes_constants {
-            return String::new();
+            let is_dpp_source =
+                index == 0 && self.extension == Extension::Dpp && signature.takes_signs(index);
+            let takes_pair =
+                is_dpp_source && operand.words == 1 && signature.profile.has("wide_dpp");
+            return if takes_pair { "+drops_upper" } else { "" }.into();
         }
         let is_plain = self.extension == Extension::None;
         let is_short = is_plain && !self.is_long;
@@ -216,7 +219,7 @@ impl<'a> FormBuilder<'a> {
                 is_short
                     && reads_modifiers
                     && signature.takes_signs(index)
-                    && ["f16", "bf16", "b16", "f32", "f64"].contains(&operand.ty),
+                    && signature.has_long_form(),
                 "+folds_sign",
             ),
             (

@@ -1,0 +1,6 @@
+//! The instruction set, against answers recorded from LLVM and against its own messages.
+
+mod messages;
+mod properties;
+mod support;
+mod vectors;
