@@ -39,6 +39,10 @@ pub struct Args {
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule)]
     allow: Vec<&'static Rule>,
 
+    /// Ask for LLVM's extra padding even in code that mostly leaves it out
+    #[arg(long)]
+    strict: bool,
+
     /// Print a JSON array with one item for each source or code object
     #[arg(long)]
     json: bool,
@@ -74,6 +78,7 @@ pub fn run(args: &Args) -> Outcome {
     }
     let mut options = check::Options::default();
     options.allowed = args.allow.clone();
+    options.strict = args.strict;
     let job =
         Job { choice: &args.choice, assembly: args.source.options(args.choice.mcpu)?, options };
     let checked: Vec<Checked> = match &args.inputs[..] {

@@ -60,6 +60,8 @@ pub struct Assembler<'s, 'o> {
     pub roundtrip: crate::roundtrip::State,
     /// Each instruction's place, if the options ask for origins.
     pub instructions: Vec<(Position, Site)>,
+    /// The same for lists of integers, which may spell instructions.
+    pub integer_lists: Vec<(Position, Site)>,
     /// The words that were read as registers or modifiers in upper case, and where first.
     pub folded_words: BTreeMap<SymbolId, Site>,
     pub diagnostics: Vec<Diagnostic>,
@@ -92,6 +94,7 @@ impl<'s, 'o> Assembler<'s, 'o> {
             amdgpu: amdgpu::State::default(),
             roundtrip: Default::default(),
             instructions: Vec::new(),
+            integer_lists: Vec::new(),
             folded_words: BTreeMap::new(),
             diagnostics: Vec::new(),
             errors: 0,

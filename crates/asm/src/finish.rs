@@ -8,6 +8,7 @@ use crate::assembler::{Assembler, Flow};
 use crate::fixup::Base;
 use crate::origin::{Origin, Site};
 use crate::section::Attributes;
+use crate::section::Position;
 use crate::symbol_table::Numbering;
 use crate::{Product, amdgpu};
 
@@ -98,12 +99,17 @@ impl Assembler<'_, '_> {
     }
 
     fn record_origins(&mut self) {
-        let origins = self.instructions.iter().map(|&(position, site)| Origin {
-            section: self.sections.section_of(position),
-            offset: self.sections.offset_of(position),
-            site,
-        });
-        self.origins.instructions = origins.collect();
-        self.origins.instructions.sort_by_key(|origin| (origin.section, origin.offset));
+        let in_order = |places: &[(Position, Site)]| {
+            let origins = places.iter().map(|&(position, site)| Origin {
+                section: self.sections.section_of(position),
+                offset: self.sections.offset_of(position),
+                site,
+            });
+            let mut origins: Vec<_> = origins.collect();
+            origins.sort_by_key(|origin| (origin.section, origin.offset));
+            origins
+        };
+        self.origins.instructions = in_order(&self.instructions);
+        self.origins.integer_lists = in_order(&self.integer_lists);
     }
 }

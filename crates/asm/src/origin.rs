@@ -91,6 +91,7 @@ pub struct Origins<'a> {
     kept_calls: usize,
     /// In order of section and offset.
     pub(crate) instructions: Vec<Origin>,
+    pub(crate) integer_lists: Vec<Origin>,
     pub(crate) declarations: Vec<Declaration>,
     pub(crate) metadata: Option<Origin>,
 }
@@ -116,6 +117,17 @@ impl<'a> Origins<'a> {
         let key = |origin: &Origin| (origin.section, origin.offset);
         let index = self.instructions.binary_search_by_key(&(section, offset), key).ok()?;
         Some(&self.instructions[index])
+    }
+
+    /// The instruction, or the directive such as `.long`, that starts last at or before an offset.
+    pub fn nearest(&self, section: SectionId, offset: u64) -> Option<&Origin> {
+        let last_in = |origins: &[Origin]| {
+            let is_before = |it: &Origin| (it.section, it.offset) <= (section, offset);
+            origins.partition_point(is_before).checked_sub(1)
+        };
+        let lists = [&self.integer_lists, &self.instructions];
+        let candidates = lists.into_iter().filter_map(|list| Some(&list[last_in(list)?]));
+        candidates.filter(|origin| origin.section == section).max_by_key(|origin| origin.offset)
     }
 
     /// The statement of an instruction; in a macro, the line of the body.

@@ -56,6 +56,8 @@ use program::{BlockId, Program};
 pub struct Options {
     /// The rules to leave out.
     pub allowed: Vec<&'static Rule>,
+    /// Whether cautious rules apply even to code that leaves their padding out as a habit.
+    pub strict: bool,
 }
 
 /// Assembles a source and checks it. The error is what the assembler said.
@@ -136,9 +138,11 @@ fn check(name: &str, image: &Image, origins: Option<&Origins>, options: &Options
 
     let mut faults = Vec::new();
     waits::check(&checker, &mut faults);
-    hazards::check(&checker, &mut faults);
+    let waived = hazards::check(&checker, &mut faults);
     resources::check(&checker, &mut faults);
-    Report::new(&checker, faults)
+    let mut report = Report::new(&checker, faults);
+    report.gaps.extend(waived);
+    report
 }
 
 /// The blocks where paths start: kernels and functions or, with no kernel, each section's first.

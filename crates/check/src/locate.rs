@@ -94,7 +94,7 @@ impl<'a> Locator<'a> {
         let origin = match subject {
             Subject::Op(id) => {
                 let Spot { section, offset } = checker.program.spot(id);
-                origins.find(section, offset)?
+                origins.nearest(section, offset)?
             }
             Subject::Kernel(index, field) => {
                 let required = || checker.declaration(index, Field::NextFreeVgpr);

@@ -6,6 +6,9 @@ use gfxas_target::WaveSize;
 /// An instruction's position in its program.
 pub type OpId = usize;
 
+/// The number of SGPRs that have no other name.
+pub const SGPRS: usize = 106;
+
 /// Memory instructions that go through the vector caches.
 pub const VMEM: Traits = FLAT_LIKE.with(Traits::BUFFER).with(Traits::IMAGE);
 pub const FLAT_LIKE: Traits = Traits::FLAT.with(Traits::GLOBAL).with(Traits::SCRATCH);
@@ -147,6 +150,29 @@ impl<'a> Op<'a> {
     /// The constant of an instruction with a 16-bit one.
     pub fn immediate(&self) -> u16 {
         self.instruction.words()[0] as u16
+    }
+
+    /// The operand code of a scalar instruction's first or second source.
+    pub fn scalar_source(&self, role: Role) -> Option<u32> {
+        self.instruction.field(if role == Role::Src0 { "ssrc0" } else { "ssrc1" })
+    }
+
+    /// That source, if it is an integer from -16 to 64.
+    pub fn inline_integer(&self, role: Role) -> Option<i64> {
+        match i64::from(self.scalar_source(role)?) {
+            code @ 128..=192 => Some(code - 128),
+            code @ 193..=208 => Some(192 - code),
+            _ => None,
+        }
+    }
+
+    /// Whether an operand of a VALU instruction is the mask of a select, or the carry into a sum.
+    pub fn is_lane_mask(&self, operand: &Operand) -> bool {
+        let is_narrow = || self.register(Role::Destination).is_some_and(|it| it.count == 1);
+        match operand.role {
+            Role::Src2 => operand.is_scalar() && operand.register.count == 2 && is_narrow(),
+            role => role == Role::Other && operand.is(File::Vcc),
+        }
     }
 
     /// Whether it waits until one of the ALUs' counters, such as `va_vdst`, is zero.

@@ -13,11 +13,12 @@ pub struct Rule {
     pub(crate) on: Families,
     pub(crate) summary: &'static str,
     pub(crate) needs_xnack: bool,
+    pub(crate) is_cautious: bool,
 }
 
 impl Rule {
     pub(crate) const fn new(name: &'static str, on: Families, summary: &'static str) -> Self {
-        Self { name, on, summary, needs_xnack: false }
+        Self { name, on, summary, needs_xnack: false, is_cautious: false }
     }
 
     /// Every rule: waits, then hazards, then resources.
@@ -44,6 +45,11 @@ impl Rule {
     /// What it finds, in a phrase.
     pub fn summary(&self) -> &'static str {
         self.summary
+    }
+
+    /// Whether it asks for padding that LLVM adds and AMD's manuals do not call for.
+    pub fn is_cautious(&self) -> bool {
+        self.is_cautious
     }
 
     /// Whether code for a target is checked by it.

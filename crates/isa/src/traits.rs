@@ -143,6 +143,16 @@ flags! {
         ADDS,
         /// A scalar integer difference.
         SUBTRACTS,
+        /// A comparison of 32-bit integers that sets `scc` where the first is less.
+        IF_LESS,
+        /// A comparison of 32-bit integers that sets `scc` where they are equal.
+        IF_EQUAL,
+        /// A comparison of 32-bit integers that sets `scc` where the first is greater.
+        IF_GREATER,
+        /// Compares integers as signed.
+        SIGNED,
+        /// Branches where `scc` is set.
+        IF_SET,
         /// Adds `m0` to the number of a scalar register.
         INDEXED,
         /// Reads a hardware register.
@@ -195,6 +205,8 @@ flags! {
         DOUBLE_FMA,
         /// The top two bits of `op_sel` choose a byte of the result.
         SELECTS_BYTE,
+        /// Writes one byte of its destination, and keeps the others.
+        WRITES_BYTE,
         /// Has the VOP3P encoding.
         PACKED,
         /// A matrix product of 32-bit floats.

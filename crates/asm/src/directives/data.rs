@@ -48,6 +48,10 @@ const GENERIC_RELOCATIONS: [(&str, RelocationKind); 3] = [
 
 fn integers<const WIDTH: u8>(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     asm.place_line();
+    if asm.options.record_origins {
+        let site = asm.site(cursor.at);
+        asm.integer_lists.push((asm.sections.position(), site));
+    }
     each(cursor, |cursor| {
         let start = cursor.at;
         let value = asm.expression(cursor)?;

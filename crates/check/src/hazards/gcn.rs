@@ -36,6 +36,10 @@ pub static HAZARDS: &[Hazard] = &[
     Hazard::new("valu-vgpr-dpp", FROM_GFX8, "a DPP read of a VGPR that the VALU wrote")
         .between(T::VALU, T::DPP)
         .wait_states(2, |pair| pair.feeds(Operand::is_vector)),
+    Hazard::new("dpp-destination", FROM_GFX8, "a DPP write to a VGPR that the VALU wrote")
+        .between(T::VALU, T::DPP)
+        .wait_states(2, |pair| pair.overwrites_result())
+        .cautious(),
     Hazard::new("valu-exec-dpp", FROM_GFX8, "DPP after a VALU write of `exec`")
         .between(T::VALU, T::DPP)
         .wait_states(5, |pair| pair.first_writes_exec()),
@@ -76,11 +80,17 @@ pub static HAZARDS: &[Hazard] = &[
         .wait_states(1, |pair| pair.shares_result() && writes_part(&pair.first)),
     Hazard::new("packed-forwarding", CDNA3, "a VALU use of the result of a packed instruction")
         .between(T::PACKED, T::VALU)
-        .wait_states(1, |pair| pair.shares_result() && selects_high_source(&pair.first)),
+        .wait_states(1, |pair| pair.shares_result() && selects_high_source(&pair.first))
+        .cautious(),
     Hazard::new("valu-sgpr-valu", CDNA3, "a VALU read of an SGPR that the VALU wrote")
         .between(T::VALU, T::VALU)
         .where_second(|op| op.reads().any(Operand::is_scalar))
-        .wait_states(2, |pair| pair.feeds(Operand::is_scalar)),
+        .wait_states(2, |pair| pair.feeds(|it| it.is_scalar() && !pair.second.is_lane_mask(it))),
+    Hazard::new("valu-mask-valu", CDNA3, "a lane mask or carry that the VALU wrote")
+        .between(T::VALU, T::VALU)
+        .where_second(|op| op.reads().any(|it| op.is_lane_mask(it)))
+        .wait_states(2, |pair| pair.feeds(|it| pair.second.is_lane_mask(it)))
+        .cautious(),
     Hazard::new("valu-vgpr-readlane", CDNA3, "a lane read of a VGPR that the VALU wrote")
         .between(T::VALU, T::LANE)
         .wait_states(1, |pair| pair.feeds(|it| it.is_vector() && it.role == Role::Src0)),
@@ -138,10 +148,12 @@ fn writes_part(op: &Op) -> bool {
         return op.instruction.field("dst_sel").is_some_and(|part| part != WHOLE_REGISTER);
     }
     let result_bits = if op.is(T::SELECTS_BYTE) { 0b1100 } else { 0b1000 };
-    !op.is(T::PACKED | T::MFMA) && op.field("op_sel") & result_bits != 0
+    op.is(T::WRITES_BYTE) || !op.is(T::PACKED | T::MFMA) && op.field("op_sel") & result_bits != 0
 }
 
 fn selects_high_source(op: &Op) -> bool {
-    // Moves to and from AGPRs share the encoding, and select nothing.
-    op.field("op_sel_hi") & 1 != 0 && !op.operands.iter().any(|it| it.is(File::Agpr))
+    // Dot products and moves to and from AGPRs share the encoding, and select nothing.
+    op.field("op_sel_hi") & 1 != 0
+        && !op.is(T::DOT)
+        && !op.operands.iter().any(|it| it.is(File::Agpr))
 }

@@ -142,6 +142,10 @@ impl Hazard {
         Self { rule: Rule { needs_xnack: true, ..self.rule }, ..self }
     }
 
+    pub const fn cautious(self) -> Self {
+        Self { rule: Rule { is_cautious: true, ..self.rule }, ..self }
+    }
+
     pub const fn remedy(self, remedy: Remedy) -> Self {
         Self { remedy, ..self }
     }
@@ -175,6 +179,17 @@ impl Hazard {
 
     pub const fn pattern(self, step: fn(&Pair, u16) -> Step) -> Self {
         Self { test: Test::Pattern(step), ..self }
+    }
+}
+
+impl Hazard {
+    #[inline]
+    pub fn may_end_in(&self, op: &Op) -> bool {
+        op.is(self.second) && (self.concerns)(op)
+    }
+
+    pub fn takes_nops(&self) -> bool {
+        matches!(self.remedy, Remedy::WaitStates | Remedy::VectorNops)
     }
 }
 

@@ -48,10 +48,12 @@ pub static HAZARDS: &[Hazard] = &[
         .depending(|pair| if pair.feeds(|it| it.role != Role::Src2) { 3 } else { 1 }),
     Hazard::new("accvgpr-read-memory", GFX908, "a memory access's read of a VGPR that `v_accvgpr_read` wrote")
         .between(T::PACKED, VMEM.with(T::DS))
-        .wait_states(2, |pair| pair.first.reads_file(File::Agpr) && pair.feeds(Operand::is_vector)),
+        .wait_states(2, |pair| pair.first.reads_file(File::Agpr) && pair.feeds(Operand::is_vector))
+        .cautious(),
     Hazard::new("accvgpr-between", GFX908, "a memory access's read of a VALU result, with an AGPR move between them")
         .between(T::VALU, VMEM.with(T::DS))
-        .pattern(|pair, seen| across(pair, seen, is_agpr_move)),
+        .pattern(|pair, seen| across(pair, seen, is_agpr_move))
+        .cautious(),
     Hazard::new("dgemm-between", GFX90A, "a memory access's read of a VALU result, with a double-precision MFMA between them")
         .between(T::DOUBLE_MATRIX, VMEM.with(T::DS))
         .pattern(|pair, seen| across(pair, seen, |op| op.is(T::DOUBLE_MATRIX))),
@@ -135,17 +137,22 @@ fn until_addable(pair: &Pair) -> u8 {
             _ => 0,
         };
     }
+    let is_on_valu = is_double(second) || runs_on_valu(*gpu, second);
     match is_double(first) {
-        true if !is_double(second) && !runs_on_valu(*gpu, second) => 0,
+        true if !is_on_valu => 0,
         true if !is_large(first) => 4,
         true if gpu.is(GFX950) => 17,
         true => 9,
         false if gpu.is(GFX908) => 2,
         false if gpu.is(GFX90A) => passes(first) + u8::from(is_double(second)),
-        false if runs_on_valu(*gpu, first) => passes(first),
-        false if is_double(second) || runs_on_valu(*gpu, second) => {
-            passes(first) + 1 + gfx950_extra(pair)
+        false if runs_on_valu(*gpu, first) => {
+            if gpu.is(GFX950) && !is_on_valu {
+                0
+            } else {
+                passes(first)
+            }
         }
+        false if is_on_valu => passes(first) + 1 + gfx950_extra(pair),
         false => passes(first) + 1 + u8::from(gpu.is(GFX950)),
     }
 }

@@ -10,7 +10,6 @@ mod scalar_writes;
 mod search;
 
 use gfxas_isa::Traits;
-use rustc_hash::FxHashSet;
 
 use hazard::{Hazard, Remedy, Test};
 use search::{Hit, Search};
@@ -18,7 +17,6 @@ use search::{Hit, Search};
 use crate::Checker;
 use crate::fault::{Fault, Subject};
 use crate::gpu::{GFX101, Gpu};
-use crate::op::OpId;
 use crate::rule::Rule;
 
 const BRANCH_OFFSET: Rule =
@@ -33,41 +31,28 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
     table().map(|hazard| &hazard.rule).chain(others)
 }
 
-pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
-    check_table(checker, faults);
+/// Also says what it left unreported, where the code seems to skip LLVM's padding on purpose.
+pub fn check(checker: &Checker, faults: &mut Vec<Fault>) -> Option<String> {
+    let can_occur = |it: &&Hazard| checker.traits.has(it.first) && checker.traits.has(it.second);
+    let hazards = table().filter(can_occur).filter(|it| checker.runs(&it.rule));
+    let (cautious, firm): (Vec<_>, Vec<_>) = hazards.partition(|it| it.rule.is_cautious);
+    let mut search = Search::new(checker);
+    let mut hits = search.all(&firm);
+    let unpadded = search.all(&cautious);
+    let is_habit =
+        !checker.options.strict && unpadded.len() > 1 && unpadded.len() > search.padded(&cautious);
+    if !is_habit {
+        hits.extend(&unpadded);
+    }
+    faults.extend(hits.iter().map(|hit| fault(checker.gpu, hit)));
     scalar_writes::check(checker, faults);
     if checker.runs(&BRANCH_OFFSET) {
         check_branch_offsets(checker, faults);
     }
-}
-
-fn check_table(checker: &Checker, faults: &mut Vec<Fault>) {
-    let Checker { program, graph, traits, gpu, .. } = checker;
-    let can_occur = |hazard: &&Hazard| traits.has(hazard.first) && traits.has(hazard.second);
-    let hazards: Vec<_> = table().filter(can_occur).filter(|it| checker.runs(&it.rule)).collect();
-    let seconds = hazards.iter().fold(Traits::EMPTY, |all, hazard| all | hazard.second);
-    let mut search = Search::new(checker);
-    // Where the remedy is no number of nops, one finding for a first instruction is enough.
-    let mut reported = FxHashSet::default();
-    for &node in &graph.order {
-        for id in graph.nodes[node].ops.clone().filter(|&id| program.traits(id).has(seconds)) {
-            let op = program.op(id);
-            let mut most_nops: Option<(&Hazard, Hit)> = None;
-            for &hazard in hazards.iter().filter(|it| op.is(it.second) && (it.concerns)(&op)) {
-                let Some(hit) = search.worst(hazard, node, id, op) else { continue };
-                if !matches!(hazard.remedy, Remedy::WaitStates | Remedy::VectorNops) {
-                    let is_new = reported.insert((hazard.rule.name, hit.first));
-                    faults.extend(is_new.then(|| fault(*gpu, hazard, id, hit)));
-                } else if most_nops.is_none_or(|(_, most)| hit.missing() > most.missing()) {
-                    most_nops = Some((hazard, hit));
-                }
-            }
-            if let Some((hazard, hit)) = most_nops {
-                search.nops_before[id] = search.nops_before[id].saturating_add(hit.missing());
-                faults.push(fault(*gpu, hazard, id, hit));
-            }
-        }
-    }
+    is_habit.then(|| {
+        let places = unpadded.len();
+        format!("padding that only LLVM asks for, since {} leaves it out in {places} places; `--strict` shows them", checker.name)
+    })
 }
 
 fn check_branch_offsets(checker: &Checker, faults: &mut Vec<Fault>) {
@@ -81,8 +66,8 @@ fn check_branch_offsets(checker: &Checker, faults: &mut Vec<Fault>) {
     }
 }
 
-fn fault(gpu: Gpu, hazard: &Hazard, id: OpId, hit: Hit) -> Fault {
-    let Hit { needs, has, .. } = hit;
+fn fault(gpu: Gpu, hit: &Hit) -> Fault {
+    let Hit { hazard, first, second, needs, has } = *hit;
     let plural = if needs == 1 { "" } else { "s" };
     let lack = match (hazard.test, hazard.remedy) {
         (Test::Spacing { .. }, Remedy::WaitStates) => {
@@ -100,8 +85,11 @@ fn fault(gpu: Gpu, hazard: &Hazard, id: OpId, hit: Hit) -> Fault {
         Remedy::Drain(counters) => drain(gpu, counters),
         Remedy::Advice(advice) => advice.into(),
     };
-    Fault::new(hazard.rule.name, Subject::Op(id), format!("{} {lack}", hazard.rule.summary), help)
-        .with_note(Subject::Op(hit.first), "the earlier instruction is here")
+    let Rule { name, summary, is_cautious, .. } = hazard.rule;
+    let help =
+        if is_cautious { help + ", as LLVM does; AMD's manual does not ask for it" } else { help };
+    Fault::new(name, Subject::Op(second), format!("{summary} {lack}"), help)
+        .with_note(Subject::Op(first), "the earlier instruction is here")
 }
 
 fn insert(what: &str) -> String {

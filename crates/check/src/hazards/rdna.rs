@@ -127,8 +127,9 @@ fn ends_valu_work(op: &Op) -> bool {
 }
 
 fn overwrites_memory_source(pair: &Pair) -> Step {
-    let overwrites =
-        || pair.second.writes_file(File::Exec) || pair.overwrites_source(Operand::is_scalar);
+    // Every access reads `exec`, but compilers trust the instructions that save it.
+    let sets_exec = pair.second.writes_file(File::Exec) && !pair.second.is(T::WRITES_EXEC);
+    let overwrites = || sets_exec || pair.overwrites_source(Operand::is_scalar);
     Step::until(pair.first.is(MEMORY) && overwrites(), || frees_memory_sources(&pair.first))
 }
 
@@ -141,8 +142,8 @@ fn overwrites_scalar_load_source(pair: &Pair) -> Step {
 }
 
 fn overwrites_exec(Pair { first, .. }: &Pair) -> Step {
-    let reads_exec =
-        !first.is(T::VALU) && (first.is(VECTOR_MEMORY) || first.reads_file(File::Exec));
+    let reads_exec = !first.is(T::VALU)
+        && (first.is(VECTOR_MEMORY.with(T::MESSAGE)) || first.reads_file(File::Exec));
     Step::until(reads_exec, || {
         first.is(T::VALU) && first.writes().any(Operand::is_scalar) || first.drains("sa_sdst")
     })

@@ -1,6 +1,7 @@
 //! On gfx11 and gfx12, an SGPR that the VALU once read can keep its old value for a while after it
 //! is written. The earlier read may lie any distance back, so these rules follow paths forwards.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use gfxas_isa::{File, Register, Traits as T};
@@ -10,8 +11,9 @@ use super::drain;
 use crate::Checker;
 use crate::fault::{Fault, Subject};
 use crate::gpu::{GFX110, GFX115, GFX120};
-use crate::graph::Facts;
-use crate::op::{Op, OpId, Operand, Role};
+use crate::graph::{Analysis, Edge};
+use crate::op::{Op, OpId, Operand};
+use crate::program::Program;
 use crate::rule::Rule;
 
 pub const MASK: Rule = Rule::new(
@@ -82,12 +84,15 @@ impl State {
     /// Takes in an instruction's reads, and gives a write that one of them comes too soon after.
     fn read(&mut self, op: &Op) -> Option<Write> {
         let read = all_bits(op.reads());
+        // The SALU waits for the VALU's writes unasked.
+        for (sgprs, counter) in [(VCC, "va_vcc"), (!VCC, "va_sdst")] {
+            if op.is(T::SALU) && read & sgprs != 0 {
+                self.finish(counter);
+            }
+        }
         let mut too_recent = None;
         while let Some(&write) = self.writes.iter().find(|write| write.sgprs & read != 0) {
-            // The SALU waits for the VALU's writes unasked.
-            if op.is(T::VALU) || write.counter == "sa_sdst" {
-                too_recent = Some(write);
-            }
+            too_recent = Some(write);
             self.finish(write.counter);
         }
         too_recent
@@ -108,52 +113,65 @@ impl State {
     }
 }
 
-impl Facts for State {
-    const PASS_SHARED_EDGES: bool = false;
+struct Tracker<'a> {
+    program: &'a Program,
+    /// Whether only reads as a lane mask count, and each only until the next write.
+    masks_only: bool,
+    early: BTreeMap<OpId, Write>,
+}
 
-    fn merge(&mut self, other: &Self) -> bool {
-        let is_news = other.read_by_valu & !self.read_by_valu != 0;
-        self.read_by_valu |= other.read_by_valu;
-        other.writes.iter().fold(is_news, |is_news, &write| self.add(write) | is_news)
+impl Tracker<'_> {
+    fn compute(&mut self, state: &mut State, id: OpId, op: &Op) {
+        if !state.writes.is_empty() {
+            self.early.extend(state.read(op).map(|write| (id, write)));
+        }
+        let written = all_bits(op.writes());
+        if !self.masks_only && op.is(T::VALU) {
+            state.read_by_valu |= whole_pairs(all_bits(op.reads()));
+        }
+        if written != 0 {
+            state.write(op, id, written);
+        }
+        if self.masks_only {
+            state.read_by_valu &= !written;
+            if op.is(T::VALU) && op.wave == WaveSize::Wave64 {
+                state.read_by_valu |= all_bits(op.reads().filter(|it| op.is_lane_mask(it)));
+            }
+        }
     }
 }
 
-/// The lane mask of a select, or the carry into a sum.
-fn lane_mask(op: &Op) -> Sgprs {
-    let is_narrow = op.register(Role::Destination).is_some_and(|result| result.count == 1);
-    let is_mask = |it: &&Operand| match it.role {
-        Role::Src2 => is_narrow && it.register.count == 2,
-        role => role == Role::Other,
-    };
-    if op.wave == WaveSize::Wave64 { all_bits(op.reads().filter(is_mask)) } else { 0 }
-}
+impl Analysis for Tracker<'_> {
+    type Facts = State;
 
-pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
-    let Some(rule) = [&MASK, &SGPR].into_iter().find(|rule| checker.runs(rule)) else { return };
-    let masks_only = rule.name == MASK.name;
-    let mut early = BTreeMap::new();
-    checker.graph.solve(|state: &mut State, id| {
-        let op = checker.program.op(id);
+    fn step(&mut self, state: &mut State, id: OpId) {
+        let op = self.program.op(id);
         if op.is(T::WAITS_ALU | T::WAITS_IDLE) {
             state.writes.retain(|write| !op.drains(write.counter));
         } else if op.is(T::SMEM | T::BUFFER | T::IMAGE) {
             state.writes.clear();
         } else if op.is(T::SALU | T::VALU) {
-            if !state.writes.is_empty() {
-                early.extend(state.read(&op).map(|write| (id, write)));
-            }
-            if op.is(T::VALU) {
-                state.read_by_valu |=
-                    if masks_only { lane_mask(&op) } else { whole_pairs(all_bits(op.reads())) };
-            }
-            let written = all_bits(op.writes());
-            if written != 0 {
-                state.write(&op, id, written);
-                state.read_by_valu &= if masks_only { !written } else { Sgprs::MAX };
-            }
+            self.compute(state, id, &op);
         }
-    });
-    faults.extend(early.into_iter().map(|(id, write)| {
+    }
+
+    fn merge(state: &mut State, other: &State) -> bool {
+        let is_news = other.read_by_valu & !state.read_by_valu != 0;
+        state.read_by_valu |= other.read_by_valu;
+        other.writes.iter().fold(is_news, |is_news, &write| state.add(write) | is_news)
+    }
+
+    fn follow<'f>(&self, state: &'f State, edge: &Edge) -> Option<Cow<'f, State>> {
+        (!edge.is_shared).then_some(Cow::Borrowed(state))
+    }
+}
+
+pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
+    let Some(rule) = [&MASK, &SGPR].into_iter().find(|rule| checker.runs(rule)) else { return };
+    let masks_only = rule.name == MASK.name;
+    let mut tracker = Tracker { program: checker.program, masks_only, early: BTreeMap::new() };
+    checker.graph.solve(&mut tracker);
+    faults.extend(tracker.early.into_iter().map(|(id, write)| {
         let message = format!("{} needs a wait", rule.summary);
         Fault::new(rule.name, Subject::Op(id), message, drain(checker.gpu, &[write.counter]))
             .with_note(Subject::Op(write.op), "the new value is written here")

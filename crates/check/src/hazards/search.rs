@@ -1,6 +1,8 @@
 //! Looks back from an instruction, along every path, for the first instruction of a hazard.
 
-use super::hazard::{Hazard, Pair, Remedy, Step, Test};
+use gfxas_isa::Traits;
+
+use super::hazard::{Hazard, Pair, Step, Test};
 use crate::Checker;
 use crate::graph::NodeId;
 use crate::op::{Op, OpId};
@@ -8,10 +10,12 @@ use crate::op::{Op, OpId};
 /// The most instructions that one search looks at, which keeps the whole check linear.
 pub const REACH: usize = 1000;
 
-/// The first instruction of a hazard.
-#[derive(Debug, Clone, Copy)]
+/// Two instructions that are too close.
+#[derive(Clone, Copy)]
 pub struct Hit {
+    pub hazard: &'static Hazard,
     pub first: OpId,
+    pub second: OpId,
     /// The distance that the two need, and the shortest that they have.
     pub needs: u8,
     pub has: u8,
@@ -27,7 +31,7 @@ pub struct Search<'a> {
     checker: &'a Checker<'a>,
     /// The nops that earlier findings ask for before each instruction. They count as present, so
     /// that one mistake gives one finding.
-    pub nops_before: Vec<u8>,
+    nops_before: Vec<u8>,
     /// The ends of nodes that have been come to, each with what had been seen by then.
     forks: Vec<(NodeId, u16)>,
 }
@@ -37,9 +41,59 @@ impl<'a> Search<'a> {
         Self { checker, nops_before: vec![0; checker.program.len()], forks: Vec::new() }
     }
 
-    /// The first instruction that is most too close to `second`.
+    /// The hits of these hazards. Of those that nops mend, an instruction gets only its worst.
+    pub fn all(&mut self, hazards: &[&'static Hazard]) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        self.each_candidate(hazards, |search, node, id, second| {
+            let concerned = hazards.iter().filter(|it| it.may_end_in(&second));
+            let found = concerned.filter_map(|hazard| search.worst(hazard, node, id, second));
+            let (spaced, others): (Vec<_>, Vec<_>) = found.partition(|it| it.hazard.takes_nops());
+            if let Some(&worst) = spaced.iter().rev().max_by_key(|hit| hit.missing()) {
+                search.nops_before[id] += worst.missing();
+                hits.push(worst);
+            }
+            hits.extend(others);
+        });
+        hits
+    }
+
+    /// The number of places where only an `s_nop` keeps one of these hazards away.
+    pub fn padded(&mut self, hazards: &[&'static Hazard]) -> usize {
+        let mut count = 0;
+        self.each_candidate(hazards, |search, node, id, second| {
+            let nop = id.saturating_sub(1).max(search.checker.graph.nodes[node].ops.start);
+            if search.checker.program.traits(nop).has(Traits::NOP) {
+                let mut concerned = hazards.iter().filter(|it| it.may_end_in(&second));
+                count +=
+                    usize::from(concerned.any(|it| search.worst(it, node, nop, second).is_some()));
+            }
+        });
+        count
+    }
+
+    fn each_candidate(
+        &mut self,
+        hazards: &[&Hazard],
+        mut visit: impl FnMut(&mut Self, NodeId, OpId, Op),
+    ) {
+        let Checker { program, graph, .. } = self.checker;
+        let seconds = hazards.iter().fold(Traits::EMPTY, |all, it| all | it.second);
+        for &node in graph.order.iter().filter(|_| !hazards.is_empty()) {
+            for id in graph.nodes[node].ops.clone().filter(|&id| program.traits(id).has(seconds)) {
+                visit(self, node, id, program.op(id));
+            }
+        }
+    }
+
+    /// The first instruction that is most too close to `second`, were that to stand at `id`.
     #[inline]
-    pub fn worst(&mut self, hazard: &Hazard, node: NodeId, id: OpId, second: Op) -> Option<Hit> {
+    fn worst(
+        &mut self,
+        hazard: &'static Hazard,
+        node: NodeId,
+        id: OpId,
+        second: Op,
+    ) -> Option<Hit> {
         let Checker { program, graph, gpu, .. } = self.checker;
         let mut pair = Pair { gpu: *gpu, first: second, second };
         let (mut worst, mut reach) = (None, REACH);
@@ -52,7 +106,7 @@ impl<'a> Search<'a> {
             let reaches_start = ops.rev().all(|first| {
                 pair.first = program.op(first);
                 reach = reach.saturating_sub(1);
-                self.step(hazard, &pair, first, &mut seen, &mut worst) && reach > 0
+                self.step(hazard, &pair, [first, id], &mut seen, &mut worst) && reach > 0
             });
             if reaches_start {
                 self.fork(node, seen, &mut reach);
@@ -74,17 +128,16 @@ impl<'a> Search<'a> {
     }
 
     fn nops(&self, hazard: &Hazard, id: OpId) -> u8 {
-        let counts = matches!(hazard.remedy, Remedy::WaitStates | Remedy::VectorNops);
-        if counts { self.nops_before[id] } else { 0 }
+        if hazard.takes_nops() { self.nops_before[id] } else { 0 }
     }
 
     /// Takes in one more instruction, and tells whether those before it matter.
     #[inline]
     fn step(
         &self,
-        hazard: &Hazard,
+        hazard: &'static Hazard,
         pair: &Pair,
-        first: OpId,
+        [first, second]: [OpId; 2],
         seen: &mut u16,
         worst: &mut Option<Hit>,
     ) -> bool {
@@ -94,7 +147,7 @@ impl<'a> Search<'a> {
                 if pair.first.is(hazard.first) && conflicts(pair) {
                     let needs = needs.map_or(most, |needs| needs(pair));
                     if needs.saturating_sub(has) > worst.map_or(0, |hit| hit.missing()) {
-                        *worst = Some(Hit { first, needs, has });
+                        *worst = Some(Hit { hazard, first, second, needs, has });
                     }
                 }
                 *seen += u16::from(distance(pair)) + u16::from(self.nops(hazard, first));
@@ -107,7 +160,7 @@ impl<'a> Search<'a> {
                 }
                 Step::Safe => false,
                 Step::Found => {
-                    worst.get_or_insert(Hit { first, needs: 1, has: 0 });
+                    worst.get_or_insert(Hit { hazard, first, second, needs: 1, has: 0 });
                     false
                 }
             },

@@ -5,11 +5,10 @@ use gfxas_object::image::{Image, Spot};
 use gfxas_object::{Relocation, RelocationKind};
 
 use super::{Destination, Program};
-use crate::op::{Op, OpId, Role};
+use crate::op::{Op, OpId, Role, SGPRS};
 
 pub const INDIRECT: Traits = Traits::INDIRECT_JUMP.with(Traits::INDIRECT_CALL);
 const DIRECT: Traits = Traits::JUMP.with(Traits::BRANCH).with(Traits::CALL);
-const SGPRS: usize = 106;
 
 /// What the low word of a scalar holds.
 #[derive(Debug, Clone, Copy)]
@@ -122,12 +121,10 @@ impl Finder<'_> {
     }
 
     fn source(&self, id: OpId, op: &Op, role: Role) -> Option<Value> {
-        let code = op.instruction.field(if role == Role::Src0 { "ssrc0" } else { "ssrc1" })?;
-        match i64::from(code) {
-            code @ 128..=192 => Some(Value::Number(code - 128)),
-            code @ 193..=208 => Some(Value::Number(192 - code)),
+        match op.scalar_source(role)? as usize {
+            code @ ..SGPRS => self.sgprs[code],
             254 | 255 => self.literal(id, op),
-            code => *self.sgprs.get(code as usize)?,
+            _ => op.inline_integer(role).map(Value::Number),
         }
     }
 

@@ -50,7 +50,11 @@ fn vgprs(survey: &Survey) -> Option<Fault> {
     )
 }
 
+/// In a kernel that names no AGPR, nothing else lies past the offset.
 fn accum_offset(survey: &Survey) -> Option<Fault> {
+    if survey.usage.agprs.count == 0 {
+        return None;
+    }
     let (field, used) = (Field::AccumOffset, survey.usage.vgprs);
     let (has, needs) = (survey.allocation.accum_offset?, used.count.next_multiple_of(4).into());
     Shortfall { field, called: field.directive(), has, needs }.fault(

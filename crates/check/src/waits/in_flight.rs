@@ -3,11 +3,10 @@
 use gfxas_isa::Register;
 
 use super::counter::Queue;
-use crate::graph::Facts;
 use crate::op::{Halves, OpId, Operand};
 
 /// A register that an operation in flight lays claim to.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Claim {
     pub register: Register,
     pub halves: Halves,
@@ -29,7 +28,7 @@ impl Claim {
 }
 
 /// The claims that hold on some path. Of those alike, only the last to end is kept.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct InFlight {
     claims: Vec<Claim>,
     /// The union of the claims' footprints, which spares most operands a search.
@@ -84,12 +83,8 @@ impl InFlight {
             self.footprint = self.claims.iter().fold(0, |all, it| all | footprint(it.register));
         }
     }
-}
 
-impl Facts for InFlight {
-    const PASS_SHARED_EDGES: bool = true;
-
-    fn merge(&mut self, other: &Self) -> bool {
+    pub fn merge(&mut self, other: &Self) -> bool {
         if self.is_empty() {
             self.clone_from(other);
             return !other.is_empty();

@@ -14,6 +14,7 @@ use in_flight::{Claim, InFlight};
 use crate::Checker;
 use crate::fault::{Fault, Subject};
 use crate::gpu::{Families, GFX125, Gpu};
+use crate::graph::{Analysis, ByCases};
 use crate::op::{Op, OpId, Operand, VMEM};
 use crate::rule::Rule;
 
@@ -88,13 +89,27 @@ pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
     let has_flat = checker.traits.has(Traits::FLAT);
     let flat_reaches_lds =
         has_flat && checker.program.operands().iter().any(|it| it.is(File::SharedBase));
-    let mut tracker =
-        Tracker { checker, gpu: checker.gpu, flat_reaches_lds, early: BTreeMap::new() };
-    checker.graph.solve(|in_flight, id| tracker.step(in_flight, id));
-    faults.extend(tracker.early.iter().filter_map(|(&id, early)| early.fault(checker.gpu, id)));
+    let Checker { program, graph, gpu, .. } = *checker;
+    let fresh = || Tracker { checker, gpu, flat_reaches_lds, early: BTreeMap::new() };
+    let mut tracker = fresh();
+    graph.solve(&mut tracker);
+    // Telling paths apart costs more, so it is done only to confirm findings.
+    if !tracker.early.is_empty()
+        && let Some(mut by_cases) = ByCases::new(fresh(), program, graph)
+    {
+        graph.solve(&mut by_cases);
+        tracker = by_cases.analysis;
+    }
+    faults.extend(tracker.early.iter().filter_map(|(&id, early)| early.fault(gpu, id)));
 }
 
-impl Tracker<'_> {
+impl Analysis for Tracker<'_> {
+    type Facts = InFlight;
+
+    fn merge(in_flight: &mut InFlight, other: &InFlight) -> bool {
+        in_flight.merge(other)
+    }
+
     #[inline]
     fn step(&mut self, in_flight: &mut InFlight, id: OpId) {
         let op = self.checker.program.op(id);
@@ -114,7 +129,9 @@ impl Tracker<'_> {
             self.inspect(in_flight, id, &op, &[]);
         }
     }
+}
 
+impl Tracker<'_> {
     fn wait(&self, in_flight: &mut InFlight, counter: Counter, count: u8) {
         in_flight.release(|claim| {
             claim.followers >= count
