@@ -3,7 +3,7 @@
 //! llvm-mc prints an operand that its instruction does not take, with a remark. It also shows an
 //! instruction as it would encode it again, which can change the bits. Only `gfxas mc` wants this.
 
-use crate::constant::{Inline, LITERAL, float_bits_of};
+use crate::constant::{Inline, LITERAL, LITERAL64, float_bits_of};
 use crate::decode::Operands;
 use crate::flags::{Accept, Features};
 use crate::instruction::Spelling;
@@ -56,6 +56,7 @@ impl Isa {
             };
             slot.bits.set(&mut listed.words, value);
         }
+        widen_literal(&mut listed);
         listed
     }
 
@@ -79,6 +80,23 @@ impl Isa {
                     instruction.spelling = Spelling::Plain;
                 }
             }
+        }
+    }
+}
+
+/// Where it can, LLVM writes a 64-bit integer operand of 2³¹ or more as a 64-bit literal.
+fn widen_literal(instruction: &mut Instruction) {
+    let size = instruction.form.shape().pattern().words;
+    if instruction.len != size + 1 || instruction.words[usize::from(size)] >> 31 == 0 {
+        return;
+    }
+    let is_wide_integer = |class: &Class| {
+        class.accepts.has(Accept::LITERAL64) && matches!(class.ty, Type::B64 | Type::I64)
+    };
+    for slot in instruction.slots().iter().filter(|slot| is_wide_integer(&slot.class)) {
+        if slot.code(&instruction.words) == LITERAL {
+            slot.bits.set(&mut instruction.words, LITERAL64.into());
+            instruction.len = size + 2;
         }
     }
 }

@@ -44,14 +44,21 @@ const MOST_ELEMENTS: u32 = 4;
 const EXTRA_ELEMENT: u32 = 16;
 
 /// `[0,1,0]`: a bit for each operand.
-pub(crate) const BITS: Codec = Codec::new(
+pub(crate) const BITS: Codec = Codec {
+    decodes: |instruction, slot, _| slot.bits.get(&instruction.words) & forbidden(slot) == 0,
+    ..Codec::new(
     |parser, slot| bit_array(parser, slot).map(|bits| parser.store(slot, bits)),
     |printer, slot| {
         if printer.shown_value(slot).is_some() {
             print_bits(printer, slot);
         }
     },
-);
+)};
+
+/// The elements that must be zero.
+fn forbidden(slot: &Slot) -> u32 {
+    slot.arg % EXTRA_ELEMENT
+}
 
 /// Like [`BITS`], but always printed.
 pub(crate) const SCALE_SELECT: Codec = Codec::new(BITS.parse, print_bits);
@@ -94,7 +101,7 @@ fn bit_array(parser: &mut Parser, slot: &Slot) -> Attempt<u32> {
     }
     parser.expect(b']')?;
     let range = parser.cursor.since(start);
-    if let Some(element) = (bits & (slot.arg % EXTRA_ELEMENT)).checked_ilog2() {
+    if let Some(element) = (bits & forbidden(slot)).checked_ilog2() {
         return parser.fail(|_| {
             Error::new(
                 range,
