@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gfxas::{CodeObjectVersion, Diagnostic, Location, Options, Target, Warnings, WaveSize};
 
-use super::build::{self, Job, Rule, usage};
-use super::files;
+use super::build::{self, Job};
 use super::language::{self, LanguageArgs};
 use super::link::LinkArgs;
-use super::report::{self, Failure, Outcome};
+use super::report::{self, Failure, Outcome, usage};
+use super::{depfile, files};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -94,6 +94,12 @@ pub fn code_object_version(text: &str) -> Result<CodeObjectVersion, String> {
 
 pub fn run(args: &Args) -> Outcome {
     let options = args.options()?;
+    if let Some(depfile) = &args.depfile {
+        files::refuse_overwriting(&args.inputs, depfile)?;
+        if *depfile == args.output {
+            return Err(usage("`--depfile` and `-o` name the same file"));
+        }
+    }
     let jobs = args.inputs.iter().map(|path| {
         let mut options = options.clone();
         options.include_folders.extend(path.parent().map(Path::to_owned));
@@ -104,6 +110,9 @@ pub fn run(args: &Args) -> Outcome {
         || args.output.to_string_lossy().ends_with(std::path::is_separator)
     {
         let extension = if args.relocatable { "o" } else { "co" };
+        if args.inputs.iter().any(|path| files::is_standard_stream(path)) {
+            return Err(usage("standard input has no name to give its output; `-o` needs a file"));
+        }
         create_folder(&args.output)?;
         let placed = |job: Job| {
             let output = args.output.join(build::output_name(&job.path, extension));
@@ -120,7 +129,7 @@ pub fn run(args: &Args) -> Outcome {
     } else {
         return Err(usage("with `-c` and several inputs, `-o` names a folder: end it with `/`"));
     };
-    args.depfile.as_ref().map_or(Ok(()), |path| files::write(path, &depfile(&rules)))
+    args.depfile.as_ref().map_or(Ok(()), |path| depfile::write(path, &rules))
 }
 
 impl SourceArgs {
@@ -163,31 +172,4 @@ fn create_folder(path: &Path) -> Result<(), Diagnostic> {
         Diagnostic::error(format!("cannot create the folder: {error}"))
             .at(Location::file(path.display().to_string()))
     })
-}
-
-/// Rules in make's syntax, which ninja reads too.
-fn depfile(rules: &[Rule]) -> Vec<u8> {
-    let mut text = Vec::new();
-    for (output, inputs) in rules {
-        escape(output, &mut text);
-        text.push(b':');
-        let mut seen = std::collections::HashSet::new();
-        for input in inputs.iter().filter(|&input| seen.insert(input)) {
-            text.push(b' ');
-            escape(input, &mut text);
-        }
-        text.push(b'\n');
-    }
-    text
-}
-
-fn escape(path: &Path, text: &mut Vec<u8>) {
-    for &byte in path.as_os_str().as_encoded_bytes() {
-        match byte {
-            b' ' | b'#' | b':' => text.push(b'\\'),
-            b'$' => text.push(b'$'),
-            _ => {}
-        }
-        text.push(byte);
-    }
 }

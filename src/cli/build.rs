@@ -8,8 +8,9 @@ use gfxas_object::link::{self, Input};
 use gfxas_object::{Object, SectionId};
 use rayon::prelude::*;
 
+use super::depfile::Rule;
 use super::progress::Progress;
-use super::report::{self, Failure, Outcome};
+use super::report::{self, Failure, Outcome, usage};
 use super::{files, language};
 
 /// The most bytes between the start of an instruction and a relocation in it.
@@ -33,15 +34,12 @@ struct Unit<'a> {
 struct Log {
     diagnostics: Vec<Diagnostic>,
     printed: String,
-    dependencies: Vec<PathBuf>,
+    included: Vec<PathBuf>,
 }
 
-/// A file that was written, and the files that it was made from.
-pub type Rule = (PathBuf, Vec<PathBuf>);
-
 impl<'a> Unit<'a> {
-    fn read(job: &'a Job) -> Outcome<Self> {
-        Ok(Self { job, name: files::input_name(&job.path), contents: files::read(&job.path)? })
+    fn new((job, contents): (&'a Job, Vec<u8>)) -> Self {
+        Self { job, name: files::input_name(&job.path), contents }
     }
 
     fn is_object(&self) -> bool {
@@ -53,8 +51,6 @@ impl<'a> Unit<'a> {
     }
 
     fn object(&self, log: &mut Log) -> Outcome<Object<'_>> {
-        log.dependencies
-            .extend(Some(self.job.path.clone()).filter(|path| !files::is_standard_stream(path)));
         if self.is_object() {
             let parsed = Object::parse(&self.contents);
             return Ok(parsed.map_err(|fault| fault.at(Location::file(&self.name)))?);
@@ -62,7 +58,7 @@ impl<'a> Unit<'a> {
         self.assemble(&self.job.options, |assembly| {
             log.diagnostics.extend(assembly.diagnostics);
             log.printed.push_str(&assembly.printed);
-            log.dependencies.extend(assembly.dependencies);
+            log.included.extend(assembly.dependencies);
             assembly.object.ok_or(Failure::Input(Vec::new()))
         })
     }
@@ -115,7 +111,7 @@ fn for_each<'a, I: Sync, T: Send>(
         }
         report::show(&log.diagnostics);
     }
-    done.into_iter().map(|(outcome, log)| Ok((outcome?, log.dependencies))).collect()
+    done.into_iter().map(|(outcome, log)| Ok((outcome?, log.included))).collect()
 }
 
 fn link_units(units: &[Unit], objects: &[Object], options: &link::Options) -> Outcome<Vec<u8>> {
@@ -131,20 +127,20 @@ fn link_units(units: &[Unit], objects: &[Object], options: &link::Options) -> Ou
 
 /// Makes one code object of all inputs.
 pub fn together(jobs: &[Job], output: &Path, options: &link::Options) -> Outcome<Rule> {
-    refuse_overwriting(jobs.iter().map(|job| (job, output)))?;
-    let units = jobs.iter().map(Unit::read).collect::<Outcome<Vec<_>>>()?;
-    let (objects, dependencies): (Vec<_>, Vec<_>) =
-        for_each(&units, Unit::object)?.into_iter().unzip();
+    let inputs: Vec<_> = jobs.iter().map(|job| job.path.clone()).collect();
+    files::refuse_overwriting(&inputs, output)?;
+    let units: Vec<_> = jobs.iter().zip(files::read_all(&inputs)?).map(Unit::new).collect();
+    let (objects, included): (Vec<_>, Vec<_>) = for_each(&units, Unit::object)?.into_iter().unzip();
     files::write(output, &link_units(&units, &objects, options)?)?;
-    Ok((output.into(), dependencies.concat()))
+    Ok(Rule { output: output.into(), inputs, included: included.concat() })
 }
 
 /// Makes a file of each input: a code object with `linking`, and otherwise a relocatable one.
 pub fn apart(jobs: &[(Job, PathBuf)], linking: Option<&link::Options>) -> Outcome<Vec<Rule>> {
-    refuse_overwriting(jobs.iter().map(|(job, output)| (job, output.as_path())))?;
+    jobs.iter().try_for_each(|(job, output)| files::refuse_overwriting([&job.path], output))?;
     refuse_shared_outputs(jobs)?;
-    for_each(jobs, |(job, output), log| {
-        let units = [Unit::read(job)?];
+    let done = for_each(jobs, |(job, output), log| {
+        let units = [Unit::new((job, files::read(&job.path)?))];
         let objects = [units[0].object(log)?];
         let bytes = match linking {
             Some(options) => link_units(&units, &objects, options)?,
@@ -155,28 +151,19 @@ pub fn apart(jobs: &[(Job, PathBuf)], linking: Option<&link::Options>) -> Outcom
             }
             None => objects[0].to_bytes(),
         };
-        files::write(output, &bytes).map(|()| output.clone())
-    })
+        files::write(output, &bytes)
+    })?;
+    let rule = |((job, output), ((), included)): (&(Job, PathBuf), _)| Rule {
+        output: output.clone(),
+        inputs: vec![job.path.clone()],
+        included,
+    };
+    Ok(jobs.iter().zip(done).map(rule).collect())
 }
 
 /// The input's file name with another extension.
 pub fn output_name(input: &Path, extension: &str) -> PathBuf {
     Path::new(input.file_name().unwrap_or_default()).with_extension(extension)
-}
-
-fn refuse_overwriting<'a>(mut pairs: impl Iterator<Item = (&'a Job, &'a Path)>) -> Outcome {
-    let is_same = |input: &Path, output: &Path| {
-        output.is_file()
-            && output
-                .canonicalize()
-                .is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output))
-    };
-    match pairs.find(|(job, output)| is_same(&job.path, output)) {
-        Some((_, output)) => {
-            Err(usage(format!("the output `{}` is also an input", output.display())))
-        }
-        None => Ok(()),
-    }
 }
 
 fn refuse_shared_outputs(jobs: &[(Job, PathBuf)]) -> Outcome {
@@ -190,8 +177,4 @@ fn refuse_shared_outputs(jobs: &[(Job, PathBuf)]) -> Outcome {
         }
         _ => Ok(()),
     }
-}
-
-pub fn usage(message: impl Into<String>) -> Failure {
-    Failure::Usage(Diagnostic::error(message))
 }

@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gfxas::{Diagnostic, Location};
 
 use super::atomic;
-use super::report::Outcome;
+use super::report::{Failure, Outcome, usage};
 
 /// The names of a process's own open files.
 const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
@@ -30,6 +30,35 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
         fs::read(path)
     };
     contents.map_err(|error| fault("read", input_name(path), &error).into())
+}
+
+/// The whole of each input. Every one that cannot be read is reported.
+pub fn read_all(paths: &[PathBuf]) -> Outcome<Vec<Vec<u8>>> {
+    if paths.iter().filter(|path| is_standard_stream(path)).count() > 1 {
+        return Err(usage("standard input can be read only once"));
+    }
+    let (mut contents, mut errors) = (Vec::new(), Vec::new());
+    for path in paths {
+        match read(path) {
+            Err(Failure::Input(faults)) => errors.extend(faults),
+            outcome => contents.push(outcome?),
+        }
+    }
+    if errors.is_empty() { Ok(contents) } else { Err(errors.into()) }
+}
+
+/// Refuses an output that would take the place of an input.
+pub fn refuse_overwriting<'a>(
+    inputs: impl IntoIterator<Item = &'a PathBuf>,
+    output: &Path,
+) -> Outcome {
+    let mut places = inputs.into_iter().flat_map(fs::canonicalize);
+    match output.is_file().then(|| output.canonicalize()) {
+        Some(Ok(place)) if places.any(|input| input == place) => {
+            Err(usage(format!("the output `{}` is also an input", output.display())))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Writes an output whole or not at all. A reader that closed its pipe is no error.

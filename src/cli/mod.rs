@@ -7,6 +7,7 @@ mod build;
 mod bundle;
 mod cc;
 mod check;
+mod depfile;
 mod disasm;
 mod files;
 mod info;

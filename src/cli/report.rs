@@ -18,6 +18,11 @@ pub enum Failure {
     ClosedPipe,
 }
 
+/// A wrong command line.
+pub fn usage(message: impl Into<String>) -> Failure {
+    Failure::Usage(Diagnostic::error(message))
+}
+
 impl From<Diagnostic> for Failure {
     fn from(diagnostic: Diagnostic) -> Self {
         Self::Input(vec![diagnostic])

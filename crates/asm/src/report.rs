@@ -151,7 +151,7 @@ fn unlocated(severity: Severity, error: Error) -> Diagnostic {
 }
 
 /// The first character outside strings that the language has no use for.
-fn stray_character(statement: &str) -> Option<Error> {
+pub fn stray_character(statement: &str) -> Option<Error> {
     let (bytes, mut at) = (statement.as_bytes(), 0);
     while let b'\t' | b' '..=b'~' = *bytes.get(at)? {
         at += if bytes[at] == b'"' { string_length(&bytes[at..]).unwrap_or(1) } else { 1 };

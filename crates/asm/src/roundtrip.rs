@@ -26,6 +26,8 @@ const FLIP: &str = " flip:{";
 pub struct State {
     placement: Placement,
     header: Option<Abi>,
+    /// Whether the source says itself which wave size each stretch of code has.
+    pub sets_wave: bool,
     /// The name to store for each stand-in.
     names: FxHashMap<String, String>,
 }
@@ -99,6 +101,7 @@ fn wave(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
                 format!("{} has no wave of {lanes} lanes", target.processor.name),
             )
         })?;
+    asm.roundtrip.sets_wave = true;
     // `set_target` would put `--wave` first.
     (asm.target, asm.isa) = (Some(target), Some(gfxas_isa::Isa::new(&target)));
     Ok(())

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use gfxas::{Diagnostic, LinkOptions, Options, Target, Triple, Warnings};
 
 use crate::cli::asm::{code_object_version, working_folder};
-use crate::cli::build::{Job, usage};
+use crate::cli::build::Job;
 use crate::cli::language;
-use crate::cli::report::{self, Failure, Outcome};
+use crate::cli::report::{self, Failure, Outcome, usage};
 
 /// Flags that stand for a feature. clang makes nothing of `-mno-wavefrontsize64` but the default.
 const FEATURES: &[(&str, &str)] = &[
@@ -34,6 +34,7 @@ const HARMLESS: &[&str] = &[
     "-nostdlib",
     "-nostdinc",
     "-nodefaultlibs",
+    "-MP",
     "-pipe",
     "-integrated-as",
     "-fintegrated-as",
@@ -86,6 +87,10 @@ fn unsupported(word: &str, whose: &str) -> Failure {
 pub struct Flags {
     pub output: Option<PathBuf>,
     pub stops_at_objects: bool,
+    pub writes_depfile: bool,
+    pub depfile: Option<PathBuf>,
+    /// What a dependency file calls the output.
+    pub depfile_target: Option<PathBuf>,
     pub linking: LinkOptions,
     options: Options,
     /// Each input, and whether clang would run its preprocessor on it.
@@ -153,6 +158,9 @@ impl Flags {
         }
         match word {
             "-c" => self.stops_at_objects = true,
+            "-MD" | "-MMD" => self.writes_depfile = true,
+            "-MF" => self.depfile = words.path(word, word)?.map(PathBuf::from),
+            "-MT" | "-MQ" => self.depfile_target = words.path(word, word)?.map(PathBuf::from),
             "-w" => self.options.warnings = Warnings::Hide,
             "-Werror" => self.options.warnings = Warnings::Fail,
             _ if let Some(path) = words.path(word, "-o")? => self.output = Some(path.into()),
@@ -262,6 +270,8 @@ impl Flags {
         let word =
             written.strip_prefix('-').filter(|rest| rest.starts_with('-')).unwrap_or(written);
         match word {
+            // The flag for LLVM follows.
+            "-mllvm" => {}
             "-fatal-warnings" => self.options.warnings = Warnings::Fail,
             "-no-warn" | "-W" => self.options.warnings = Warnings::Hide,
             _ if let Some(text) = words.value(word, "-defsym")? => {

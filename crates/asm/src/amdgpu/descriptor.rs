@@ -6,7 +6,7 @@ use gfxas_diag::{Diagnostic, nearest};
 use gfxas_isa::{Deferred, Error, Value};
 use gfxas_object::descriptor::{Directives, Fault, Field, KernelDescriptor, RawBits};
 use gfxas_object::{Binding, RelocationKind, SymbolKind, Visibility};
-use gfxas_target::{CodeObjectVersion, Target};
+use gfxas_target::{CodeObjectVersion, Target, WaveSize};
 
 use super::auto;
 use crate::assembler::{Assembler, Flow};
@@ -96,10 +96,8 @@ pub fn read(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     })?;
     kernel.end = asm.site(cursor.whole().start);
     kernel.stand_in_for_unknowns();
-    if asm.errors == errors_before
-        && let Err(fault) = kernel.directives.check()
-    {
-        asm.report_at(kernel.site_of(&fault, asm.options.strict), Diagnostic::error(fault.message));
+    if asm.errors == errors_before {
+        kernel.check(asm, &target);
     }
     kernel.emit(asm, cursor.whole())?;
     if kernel.is_settled() && !asm.options.record_origins {
@@ -125,6 +123,27 @@ impl Kernel {
     /// LLVM blames the block's last line for a conflict; strict assembly blames the field.
     fn site_of(&self, fault: &Fault, strict: bool) -> Site {
         self.site(fault.field).filter(|_| strict || !fault.is_conflict).unwrap_or(self.end)
+    }
+
+    /// Reports the first rule that the known values break.
+    fn check(&self, asm: &mut Assembler, target: &Target) {
+        if let Err(fault) = self.directives.check() {
+            let site = self.site_of(&fault, asm.options.strict);
+            let mut error = Diagnostic::error(fault.message);
+            if asm.options.strict && fault.field.is_required() && self.site(fault.field).is_none() {
+                error = error.with_help("with `auto` as its value, the assembler counts");
+            }
+            asm.report_at(site, error);
+        } else if let Err(fault) = self.directives.check_hardware() {
+            // An unsettled kernel is checked once its values are in.
+            if self.is_settled() {
+                asm.report_loss_at(self.site_of(&fault, true), fault.message);
+            }
+        } else if self.directives.target().wave != target.wave
+            && !self.is_unknown(Field::WavefrontSize32)
+        {
+            asm.amdgpu.other_wave = asm.amdgpu.other_wave.or(self.site(Field::WavefrontSize32));
+        }
     }
 
     fn read_line(
@@ -282,13 +301,26 @@ fn unknown_field(name: &str, at: Range<usize>, target: &Target) -> Error {
     Error::new(at, format!("`{name}` is no field of a kernel descriptor")).with_help(help)
 }
 
+/// Warns of a descriptor that starts waves of another size than the code was assembled for.
+pub fn check_wave(asm: &mut Assembler) {
+    let (Some(site), Some(target)) = (asm.amdgpu.other_wave, asm.target) else { return };
+    if asm.options.strict && !asm.roundtrip.sets_wave {
+        let (assembled, asked) = if target.wave == WaveSize::Wave32 { (32, 64) } else { (64, 32) };
+        let message =
+            format!("this kernel runs in wave{asked}, and is being assembled for wave{assembled}");
+        let help = format!("lane masks differ in width; pass `--wave {asked}`");
+        asm.report_at(site, Diagnostic::warning(message).with_help(help));
+    }
+}
+
 /// Rewrites the descriptors that waited for a value.
 pub fn resolve(asm: &mut Assembler) {
     let mut kernels = std::mem::take(&mut asm.amdgpu.kernels);
     for kernel in kernels.iter_mut().filter(|kernel| !kernel.is_settled()) {
         let errors = kernel.catch_up(asm);
         if errors.is_empty()
-            && let Err(fault) = kernel.directives.check()
+            && let Err(fault) =
+                kernel.directives.check().and_then(|()| kernel.directives.check_hardware())
         {
             asm.report_loss_at(kernel.site_of(&fault, true), fault.message);
         }

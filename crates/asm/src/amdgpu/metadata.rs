@@ -31,18 +31,28 @@ pub fn read(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
         return Ok(());
     };
     let faults = hsa::validate(&mut tree);
-    if faults.is_empty() {
-        yaml.emit(asm, note::METADATA, &tree.to_msgpack());
-    } else if asm.options.strict {
-        let expressions = read_expressions(asm, &mut tree);
+    let expressions =
+        if asm.options.strict { read_expressions(asm, &mut tree) } else { FxHashMap::default() };
+    if !asm.options.strict || (faults.is_empty() && expressions.is_empty()) {
+        conclude(asm, &yaml, &mut tree, faults);
+    } else {
         let block = Block { text: yaml.text.into(), start: yaml.start };
         asm.amdgpu.unfinished_metadata.push(Unfinished { block, expressions });
         // The section takes its place among the others now.
         asm.in_notes(|_| ());
-    } else {
-        yaml.report(asm, faults);
     }
     Ok(())
+}
+
+/// Writes a finished block's note, or reports its faults.
+fn conclude(asm: &mut Assembler, yaml: &Yaml, tree: &mut Node, faults: Vec<Fault>) {
+    if !faults.is_empty() {
+        return yaml.report(asm, faults);
+    }
+    if asm.options.strict {
+        yaml.warn(asm, hsa::doubts(tree));
+    }
+    yaml.emit(asm, note::METADATA, &tree.to_msgpack());
 }
 
 /// Symbols count with the values that they have here. Text that is no expression stays text.
@@ -74,8 +84,7 @@ pub fn complete(asm: &mut Assembler) {
         if faults.is_empty() {
             faults = hsa::validate(&mut tree);
         }
-        yaml.report(asm, faults);
-        yaml.emit(asm, note::METADATA, &tree.to_msgpack());
+        conclude(asm, &yaml, &mut tree, faults);
     }
     asm.amdgpu.kernels = kernels;
 }
@@ -113,23 +122,24 @@ fn fill_in(
     tree.get_or_insert("amdhsa.version", metadata::Value::List(vec![number(1), number(minor)]));
     let mut faults = Vec::new();
     for kernel in tree.get_mut(hsa::KERNELS).map(Node::items_mut).unwrap_or_default() {
-        if let (None, Some(name)) = (kernel.get(".symbol"), kernel.get(".name"))
-            && let Some(text) = name.as_str()
-        {
-            let symbol = format!("{text}.kd");
-            if !descriptors.contains_key(&symbol) {
-                faults.push(Fault::new(
-                    name.range(),
-                    format!("there is no `.amdhsa_kernel {text}` to complete this kernel from"),
-                ));
-            }
-            kernel.get_or_insert(".symbol", metadata::Value::Text(symbol.into()));
+        let (named_at, symbol) = match (kernel.get(".symbol"), kernel.get(".name")) {
+            (Some(symbol), _) => (symbol.range(), symbol.as_str().map(str::to_owned)),
+            (None, Some(name)) => (name.range(), name.as_str().map(|name| format!("{name}.kd"))),
+            (None, None) => continue,
+        };
+        let Some(symbol) = symbol else { continue };
+        match descriptors.get(&symbol) {
+            Some(directives) => fill_in_kernel(kernel, directives),
+            // A kernel that is described in full may have its descriptor in another source.
+            None if kernel.get(".symbol").and(kernel.get(".wavefront_size")).is_some() => {}
+            None => faults.push(Fault::new(
+                named_at,
+                format!(
+                    "no `.amdhsa_kernel` here defines `{symbol}`, to complete this kernel from"
+                ),
+            )),
         }
-        if let Some(directives) =
-            kernel.get(".symbol").and_then(|symbol| descriptors.get(symbol.as_str()?))
-        {
-            fill_in_kernel(kernel, directives);
-        }
+        kernel.get_or_insert(".symbol", metadata::Value::Text(symbol.into()));
     }
     faults
 }

@@ -20,6 +20,7 @@ use gfxas_target::{Abi, CodeObjectVersion, Os, Triple};
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::directives::Table;
+use crate::origin::Site;
 use crate::section::Attributes;
 use crate::symbol::SymbolId;
 
@@ -47,6 +48,8 @@ pub struct State {
     /// The version that the source names or implies.
     version: Option<CodeObjectVersion>,
     kernels: Vec<descriptor::Kernel>,
+    /// The first line that gives a kernel another wave size than the target's.
+    other_wave: Option<Site>,
     stretches: auto::Stretches,
     headers: Vec<kernel_code::Header>,
     unfinished_metadata: Vec<metadata::Unfinished>,
@@ -63,6 +66,8 @@ pub fn label(asm: &mut Assembler, id: SymbolId) {
 
 /// Called after the last line, before layout.
 pub fn finish(asm: &mut Assembler) {
+    target::check_version(asm);
+    descriptor::check_wave(asm);
     auto::count(asm);
     metadata::complete(asm);
     pal::write(asm);

@@ -1,5 +1,6 @@
 //! The directives that name the target and the code object version.
 
+use gfxas_diag::Diagnostic;
 use gfxas_isa::Error;
 use gfxas_object::note;
 use gfxas_target::{CodeObjectVersion, Os, Target, Triple};
@@ -7,6 +8,7 @@ use gfxas_target::{CodeObjectVersion, Os, Target, Triple};
 use super::{directive_range, legacy, with_any_help};
 use crate::assembler::{Assembler, Flow};
 use crate::cursor::Cursor;
+use crate::origin::Site;
 
 /// `.amdgcn_target "amdgcn-amd-amdhsa--gfx942"`
 ///
@@ -86,6 +88,16 @@ pub fn set_version(
         asm.define_builtins(&target);
     }
     Ok(())
+}
+
+/// Warns of a generic target in a header that has no room for the target's version.
+pub fn check_version(asm: &mut Assembler) {
+    let Some(Target { processor, .. }) = asm.target else { return };
+    let is_too_old = asm.os() == Os::Hsa && asm.version() < CodeObjectVersion::V6;
+    if asm.options.strict && processor.is_generic() && is_too_old {
+        let message = format!("code for {} needs code object version 6 to load", processor.name);
+        asm.report_at(Site::default(), Diagnostic::warning(message));
+    }
 }
 
 /// `.amd_amdgpu_isa "amdgcn-amd-amdpal--gfx1030"`, which puts the target id in a note.

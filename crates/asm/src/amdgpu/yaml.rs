@@ -1,15 +1,17 @@
 //! Takes a block of YAML out of a source, and reports its faults at their lines.
 
-use gfxas_diag::Diagnostic;
+use gfxas_diag::{Diagnostic, Severity};
 use gfxas_isa::Error;
 use gfxas_object::metadata::Fault;
 use gfxas_object::note::NoteKind;
-use memchr::{memchr_iter, memmem, memrchr};
+use memchr::{memchr_iter, memmem};
 
 use super::directive_range;
+use crate::Limit;
 use crate::assembler::{Assembler, Flow};
 use crate::cursor::Cursor;
 use crate::origin::Site;
+use crate::report::stray_character;
 
 /// The lines of a block, with their comments, as they stand in the source.
 pub struct Yaml<'t> {
@@ -41,22 +43,48 @@ impl<'t> Yaml<'t> {
         Ok(Self { text, start: Site { line: opening.line + 1, ..opening } })
     }
 
-    fn site(&self, offset: usize) -> Site {
-        let before = &self.text.as_bytes()[..offset.min(self.text.len())];
-        let column = before.len() - memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-        let line = self.start.line + memchr_iter(b'\n', before).count() as u32;
-        Site { line, column: column as u32, ..self.start }
+    pub fn report(&self, asm: &mut Assembler, faults: impl IntoIterator<Item = Fault>) {
+        self.report_as(Severity::Error, asm, faults);
     }
 
-    pub fn report(&self, asm: &mut Assembler, faults: impl IntoIterator<Item = Fault>) {
-        for fault in faults {
+    pub fn warn(&self, asm: &mut Assembler, doubts: Vec<Fault>) {
+        self.report_as(Severity::Warning, asm, doubts);
+    }
+
+    fn report_as(
+        &self,
+        severity: Severity,
+        asm: &mut Assembler,
+        faults: impl IntoIterator<Item = Fault>,
+    ) {
+        for fault in
+            faults.into_iter().take(asm.options.limits[Limit::Errors].saturating_add(1) as usize)
+        {
+            let before = &self.text[..self.text.floor_char_boundary(fault.range.start)];
+            let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+            let fault = self.with_unseen_cause(fault, start);
+            let line = self.start.line + memchr_iter(b'\n', before.as_bytes()).count() as u32;
+            let column = fault.range.start.saturating_sub(start) as u32;
             let mut diagnostic = Diagnostic::error(fault.message);
-            diagnostic.help = fault.help;
-            asm.report_at(self.site(fault.range.start), diagnostic);
-            if asm.flow == Flow::Abort {
-                break;
-            }
+            (diagnostic.severity, diagnostic.help) = (severity, fault.help);
+            asm.report_at(Site { line, column, ..self.start }, diagnostic);
         }
+    }
+
+    /// Blames a character that is hard to see, if the fault's line, at `start`, has one.
+    fn with_unseen_cause(&self, mut fault: Fault, start: usize) -> Fault {
+        let line = self.text[start..].lines().next().unwrap_or_default();
+        let code = line.split(['#', ';']).next().unwrap_or(line);
+        if let Some(stray) = stray_character(code).map(Error::into_fault)
+            && stray.help.is_some()
+        {
+            fault.range = start + stray.range.start..start + stray.range.end;
+            (fault.message, fault.help) = (stray.message, stray.help);
+        } else if line.trim_start_matches(' ').starts_with('\t') && fault.message.contains("indent")
+        {
+            fault.help = Some("this line is indented with a tab, which counts as one space".into());
+        }
+        fault
     }
 
     /// Refuses a note in which bytes that were not UTF-8 have been replaced.

@@ -1,8 +1,13 @@
 //! The rules that an `.amdhsa_kernel` block must keep.
 
+use std::fmt::Display;
+
 use gfxas_target::{Target, WaveSize};
 
 use super::{ACCUM_GRANULE, Directives, Field, MOST_ACCUM_OFFSET};
+
+/// Work-item ids are x, y and z.
+const LAST_DIMENSION: u32 = 2;
 
 /// A broken rule.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -23,7 +28,7 @@ fn conflict(field: Field, message: String) -> Checked {
     Err(Fault { field, is_conflict: true, message })
 }
 
-fn at_most(field: Field, value: u64, most: u64, context: &str) -> Checked {
+fn at_most(field: Field, value: u64, most: u64, context: impl Display) -> Checked {
     if value <= most {
         return Ok(());
     }
@@ -80,6 +85,35 @@ impl Directives {
         self.check_preload()?;
         self.check_accum_offset()?;
         self.check_shared_vgprs()
+    }
+
+    /// The first value that LLVM takes and the processor cannot give, in a block that passes
+    /// [`Self::check`].
+    pub fn check_hardware(&self) -> Checked {
+        let target = self.target();
+        let name = target.processor.name;
+        if let Err(refusal) = target.check_wave(target.wave) {
+            return conflict(Field::WavefrontSize32, refusal.message);
+        }
+        let (implied, most_user_sgprs) = (self.implied_user_sgprs(), target.max_user_sgprs());
+        if implied > most_user_sgprs.into() {
+            return conflict(
+                Field::KernargPreloadLength,
+                format!(
+                    "the kernel has {implied} user SGPRs, and {name} fills 0 to {most_user_sgprs}"
+                ),
+            );
+        }
+        for (field, most) in [
+            (Field::GroupSegmentFixedSize, target.addressable_lds()),
+            (Field::UserSgprCount, most_user_sgprs),
+            (Field::WorkitemId, LAST_DIMENSION),
+            (Field::NextFreeVgpr, target.addressable_vgprs()),
+            (Field::NextFreeSgpr, target.addressable_sgprs()),
+        ] {
+            at_most(field, self.value(field), most.into(), format_args!(" on {name}"))?;
+        }
+        Ok(())
     }
 
     fn require(&self, field: Field) -> Checked {

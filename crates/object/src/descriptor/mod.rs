@@ -150,6 +150,7 @@ impl Directives {
             Field::NextFreeVgpr => self.value(Field::AccumOffset).min(MOST_ACCUM_OFFSET),
             Field::UserSgprCount => self.implied_user_sgprs(),
             Field::ReserveXnackMask => field.default(&self.target),
+            Field::WavefrontSize32 => (!self.target.supports_wave(WaveSize::Wave64)).into(),
             _ => 0,
         }
     }

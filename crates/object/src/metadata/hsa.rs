@@ -11,6 +11,9 @@ pub const KERNELS: &str = "amdhsa.kernels";
 enum Shape {
     Text,
     Integer,
+    /// An integer, though LLVM lets anything pass.
+    LooseInteger,
+    Anything,
     Bool,
     Integers(usize),
     OneOf(&'static [&'static str]),
@@ -33,13 +36,14 @@ const fn optional(name: &'static str, shape: Shape) -> Key {
     Key { name, shape, required: false }
 }
 
-use Shape::{Bool, Integer, Integers, ListOf, Map, OneOf, Text};
+use Shape::{Anything, Bool, Integer, Integers, ListOf, LooseInteger, Map, OneOf, Text};
 
 const ROOT: Shape = Map(
     "the metadata",
     &[
         required(KERNELS, ListOf(&KERNEL)),
         optional("amdhsa.printf", ListOf(&Text)),
+        optional("amdhsa.target", Anything),
         required("amdhsa.version", Integers(2)),
     ],
 );
@@ -47,6 +51,7 @@ const ROOT: Shape = Map(
 const KERNEL: Shape = Map(
     "the kernel",
     &[
+        optional(".agpr_count", LooseInteger),
         optional(".args", ListOf(&ARGUMENT)),
         optional(".cluster_dims", Integers(3)),
         optional(".device_enqueue_symbol", Text),
@@ -59,6 +64,9 @@ const KERNEL: Shape = Map(
         ),
         optional(".language_version", Integers(2)),
         required(".max_flat_workgroup_size", Integer),
+        optional(".max_num_workgroups_x", LooseInteger),
+        optional(".max_num_workgroups_y", LooseInteger),
+        optional(".max_num_workgroups_z", LooseInteger),
         required(".name", Text),
         required(".private_segment_fixed_size", Integer),
         optional(".reqd_workgroup_size", Integers(3)),
@@ -97,6 +105,7 @@ const ARGUMENT: Shape = Map(
         required(".size", Integer),
         optional(".type_name", Text),
         required(".value_kind", OneOf(VALUE_KINDS)),
+        optional(".value_type", Anything),
     ],
 );
 
@@ -142,28 +151,60 @@ pub fn validate(root: &mut Node) -> Vec<Fault> {
     faults
 }
 
+/// What LLVM takes in a valid tree, and is unlikely to be meant.
+pub fn doubts(root: &mut Node) -> Vec<Fault> {
+    let mut doubts = Vec::new();
+    walk(root, ROOT, &mut |node, shape| match (shape, &node.value) {
+        (Integer | LooseInteger, _) if node.as_u64().is_none_or(|it| it > u32::MAX.into()) => {
+            let (most, found) = (u32::MAX, node.to_inline_yaml());
+            doubts.push(node.fault(format!("the runtime expects 0 to {most} here, not `{found}`")));
+        }
+        (Map(_, keys), Value::Map(entries)) => {
+            let unknown = entries.iter().filter(|entry| position(keys, &entry.0).is_none());
+            doubts.extend(unknown.filter_map(|(key, _)| misspelt_key(key, keys)));
+        }
+        _ => {}
+    });
+    doubts.sort_by_key(|doubt| doubt.range.start);
+    doubts
+}
+
+#[cold]
+fn misspelt_key(key: &Node, keys: &[Key]) -> Option<Fault> {
+    let word = key.as_str()?;
+    let near = nearest(word, keys.iter().map(|known| known.name))?;
+    let fault = key.fault(format!("the runtime passes over the unknown key `{word}`"));
+    Some(Fault { help: Some(format!("did you mean `{near}`?")), ..fault })
+}
+
 /// Calls `visit` on each value that is text and stands where an integer belongs.
 pub fn visit_spelt_integers<'a>(root: &mut Node<'a>, visit: &mut dyn FnMut(&mut Node<'a>)) {
-    fn walk<'a>(node: &mut Node<'a>, shape: Shape, visit: &mut dyn FnMut(&mut Node<'a>)) {
-        match (shape, &mut node.value) {
-            (Integer, Value::Text(_)) => visit(node),
-            (Integers(_), Value::List(items)) => {
-                items.iter_mut().for_each(|item| walk(item, Integer, visit))
-            }
-            (ListOf(inner), Value::List(items)) => {
-                items.iter_mut().for_each(|item| walk(item, *inner, visit))
-            }
-            (Map(_, keys), Value::Map(entries)) => {
-                for (key, value) in entries {
-                    if let Some(index) = position(keys, key) {
-                        walk(value, keys[index].shape, visit);
-                    }
+    walk(root, ROOT, &mut |node, shape| {
+        if let (Integer | LooseInteger, Value::Text(_)) = (shape, &node.value) {
+            visit(node);
+        }
+    });
+}
+
+/// Calls `visit` on each value under known keys, with the shape that it should have.
+fn walk<'a>(node: &mut Node<'a>, shape: Shape, visit: &mut impl FnMut(&mut Node<'a>, Shape)) {
+    visit(node, shape);
+    match (shape, &mut node.value) {
+        (Integers(_), Value::List(items)) => {
+            items.iter_mut().for_each(|item| walk(item, Integer, visit))
+        }
+        (ListOf(inner), Value::List(items)) => {
+            items.iter_mut().for_each(|item| walk(item, *inner, visit))
+        }
+        (Map(_, keys), Value::Map(entries)) => {
+            for (key, value) in entries {
+                if let Some(index) = position(keys, key) {
+                    walk(value, keys[index].shape, visit);
                 }
             }
-            _ => {}
         }
+        _ => {}
     }
-    walk(root, ROOT, visit);
 }
 
 fn position(keys: &[Key], key: &Node) -> Option<usize> {
@@ -178,7 +219,8 @@ fn check(node: &mut Node, name: &str, shape: Shape, faults: &mut Vec<Fault>) {
         node.value = truth.map_or_else(|| scalar::typed(text.clone()), Value::Bool);
     }
     match (shape, &mut node.value) {
-        (Text, Value::Text(_))
+        (LooseInteger | Anything, _)
+        | (Text, Value::Text(_))
         | (Bool, Value::Bool(_))
         | (Integer, Value::Unsigned(_) | Value::Negative(_)) => {}
         (OneOf(choices), Value::Text(text)) if choices.contains(&&**text) => {}
@@ -231,7 +273,7 @@ fn wrong_shape(node: &Node, name: &str, shape: Shape) -> Fault {
             "text".into(),
             Some("write `!str` before text that looks like a number or a truth".into()),
         ),
-        Integer => ("an integer".into(), None),
+        Integer | LooseInteger | Anything => ("an integer".into(), None),
         Bool => ("`true` or `false`".into(), None),
         Integers(count) => (format!("a list of {count} integers"), None),
         OneOf(choices) => {
@@ -240,7 +282,7 @@ fn wrong_shape(node: &Node, name: &str, shape: Shape) -> Fault {
                 || format!("they are {}", choices.join(", ")),
                 |near| format!("did you mean `{near}`?"),
             );
-            ("one of a few words".into(), Some(help))
+            ("one of a fixed set of words".into(), Some(help))
         }
         ListOf(_) => ("a list".into(), None),
         Map(what, _) => return node.fault(format!("expected a map of keys for {what}")),

@@ -190,7 +190,12 @@ pub fn exact_yaml(note: &[u8], os: Os) -> Option<String> {
     let yaml = Node::from_msgpack(note).ok()?.to_yaml();
     let mut tree = Node::from_yaml(&yaml).ok()?;
     match os {
-        Os::Hsa => hsa::validate(&mut tree).is_empty().then_some(())?,
+        Os::Hsa => {
+            let mut is_plain = hsa::validate(&mut tree).is_empty();
+            // The assembler would read such text as an expression.
+            hsa::visit_spelt_integers(&mut tree, &mut |_| is_plain = false);
+            is_plain.then_some(())?
+        }
         _ => pal::normalize(&mut tree).ok()?,
     }
     (tree.to_msgpack() == note).then_some(yaml)
