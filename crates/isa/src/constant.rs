@@ -53,6 +53,16 @@ pub(crate) fn float_bits_of(code: u16, ty: Type) -> Option<u32> {
     FLOATS.get(usize::from(code.checked_sub(FIRST_FLOAT)?)).map(|float| ty.bits_of(float) as u32)
 }
 
+/// The operand code of an integer, if it has one. It is the same for every type.
+#[inline]
+pub(crate) fn integer_code(value: i64) -> Option<u16> {
+    match value {
+        0..=64 => Some(ZERO + value as u16),
+        -16..0 => Some(SIXTY_FOUR + value.unsigned_abs() as u16),
+        _ => None,
+    }
+}
+
 /// The value of an inline constant.
 pub(crate) enum Inline {
     Integer(i64),
@@ -101,12 +111,10 @@ impl Type {
             Self::B64 | Self::I64 | Self::F64 => bits as i64,
             _ => i64::from(bits as i32),
         };
-        match integer {
-            0..=64 => Some(ZERO + integer as u16),
-            -16..0 => Some(SIXTY_FOUR + integer.unsigned_abs() as u16),
-            _ => (floats(isa).iter().position(|float| self.bits_of(float) == bits))
-                .map(|index| FIRST_FLOAT + index as u16),
-        }
+        integer_code(integer).or_else(|| {
+            let index = floats(isa).iter().position(|float| self.bits_of(float) == bits)?;
+            Some(FIRST_FLOAT + index as u16)
+        })
     }
 
     /// A 16-bit integer operand reads an inline float as its 32-bit pattern.

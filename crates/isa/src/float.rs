@@ -22,7 +22,7 @@ impl Format {
         }
         let least_exponent = 2 - (1 << (self.exponent_bits - 1));
         let exponent = ((value.abs().to_bits() >> 52) as i32 - 1023).max(least_exponent);
-        let exact = value.abs() * 2f64.powi(self.fraction_bits as i32 - exponent);
+        let exact = value.abs() * power_of_two(self.fraction_bits as i32 - exponent);
         let significand = exact.round_ties_even();
         // The significand's leading one, and any carry out of it, add to the exponent.
         let bits =
@@ -30,6 +30,11 @@ impl Format {
         let underflows = bits < 1 << self.fraction_bits && significand != exact;
         (bits < u64::from(infinity) && !underflows).then_some(sign | bits as u32)
     }
+}
+
+/// Exact for the exponents of normal doubles.
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
 /// The floating-point number at the start of `text`, and its length. An integer is none.

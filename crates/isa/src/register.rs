@@ -10,7 +10,11 @@ use crate::print::push_decimal;
 /// The operand code of `v0`.
 pub(crate) const FIRST_VGPR: u16 = 256;
 pub(crate) const VECTOR_REGISTERS: u16 = 256;
+const VCC: u16 = 106;
+const EXEC: u16 = 126;
 const LAST_TTMP: u16 = 123;
+/// A single register whose name starts with this may be written without it.
+pub(crate) const SOURCE_PREFIX: &str = "src_";
 
 /// A numbered file of registers, or one special register.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,6 +61,8 @@ pub struct Register {
 pub(crate) struct Special {
     pub file: File,
     pub name: &'static str,
+    /// The first letter with the prefix and without it, so that a search skips most names.
+    pub initials: [u8; 2],
     /// Whether it is a pair, with halves `_lo` and `_hi`.
     pub is_pair: bool,
     code: u16,
@@ -71,7 +77,11 @@ const fn single(
     generations: RangeInclusive<u8>,
     accept: Accept,
 ) -> Special {
-    Special { file, name, is_pair: false, code, generations, accept }
+    let initials = match *name.as_bytes() {
+        [b's', b'r', b'c', b'_', short, ..] => [b's', short],
+        _ => [name.as_bytes()[0]; 2],
+    };
+    Special { file, name, initials, is_pair: false, code, generations, accept }
 }
 
 const fn pair(
@@ -84,11 +94,11 @@ const fn pair(
     Special { is_pair: true, ..single(file, name, code, generations, accept) }
 }
 
-/// The most used come first. A name that starts with `src_` may be written without it.
+/// The most used come first.
 #[rustfmt::skip]
 pub(crate) static SPECIALS: &[Special] = &[
-    pair(File::Vcc,                 "vcc",                      106,  6..=12, Accept::VCC),
-    pair(File::Exec,                "exec",                     126,  6..=12, Accept::EXEC),
+    pair(File::Vcc,                 "vcc",                      VCC,  6..=12, Accept::VCC),
+    pair(File::Exec,                "exec",                    EXEC,  6..=12, Accept::EXEC),
     single(File::Null,              "null",                     124, 11..=12, Accept::NULL),
     single(File::Null,              "null",                     125, 10..=10, Accept::NULL),
     single(File::M0,                "m0",                       124,  6..=10, Accept::M0),
@@ -178,6 +188,11 @@ impl Register {
         u16::from(self.count).next_power_of_two().min(4)
     }
 
+    #[inline]
+    pub(crate) fn is_aligned(self) -> bool {
+        self.count == 1 || self.file.is_vector() || self.index & (self.scalar_alignment() - 1) == 0
+    }
+
     /// The operand code and the flag that accepts it, if the target has the register.
     #[inline]
     pub(crate) fn code(self, isa: &Isa) -> Option<(u16, Accept)> {
@@ -189,7 +204,9 @@ impl Register {
             File::Agpr => numbered(FIRST_VGPR, Accept::AGPR),
             File::Sgpr => numbered(0, Accept::SGPR),
             File::Ttmp => numbered(first_ttmp(isa), Accept::TTMP),
-            File::Exec if self.index == 1 => Some((127, Accept::EXEC_HI)),
+            File::Vcc => Some((VCC + self.index, Accept::VCC)),
+            File::Exec if self.index == 0 => Some((EXEC, Accept::EXEC)),
+            File::Exec => Some((EXEC + 1, Accept::EXEC_HI)),
             file => {
                 (SPECIALS.iter().find(|special| special.file == file && special.exists_on(isa)))
                     .map(|special| (special.code + self.index, special.accept))

@@ -92,9 +92,7 @@ impl Class {
                     && !(register.index % 2 != 0 && self.needs_even_start(isa))
             }
             Held::Register(register) => register.code(isa).is_some_and(|(_, kind)| {
-                self.takes_kind(kind)
-                    && self.takes_width(register, kind)
-                    && register.index % register.scalar_alignment() == 0
+                self.takes_kind(kind) && self.takes_width(register, kind) && register.is_aligned()
             }),
             Held::Inline(_) => self.accepts.has(Accept::INLINE),
             Held::Literal(1) => self.accepts.has(Accept::LITERAL),

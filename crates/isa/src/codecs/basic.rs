@@ -13,6 +13,10 @@ use crate::{Error, Fixup, FixupKind};
 pub(crate) const FLAG: Codec = Codec::new(
     |parser, slot| {
         let is_negated = parser.spelt.strip_prefix("no") == Some(slot.keyword.text());
+        if !is_negated && slot.bits.encoded_width() == 0 && slot.bits.width() != 0 {
+            let message = format!("the encoding has no bit for `{}` here", parser.spelt);
+            parser.lose(parser.cursor.since(parser.keyword_start()), message);
+        }
         parser.store(slot, (!is_negated).into());
         Ok(())
     },

@@ -47,13 +47,14 @@ const EXTRA_ELEMENT: u32 = 16;
 pub(crate) const BITS: Codec = Codec {
     decodes: |instruction, slot, _| slot.bits.get(&instruction.words) & forbidden(slot) == 0,
     ..Codec::new(
-    |parser, slot| bit_array(parser, slot).map(|bits| parser.store(slot, bits)),
-    |printer, slot| {
-        if printer.shown_value(slot).is_some() {
-            print_bits(printer, slot);
-        }
-    },
-)};
+        |parser, slot| bit_array(parser, slot).map(|bits| parser.store(slot, bits)),
+        |printer, slot| {
+            if printer.shown_value(slot).is_some() {
+                print_bits(printer, slot);
+            }
+        },
+    )
+};
 
 /// The elements that must be zero.
 fn forbidden(slot: &Slot) -> u32 {

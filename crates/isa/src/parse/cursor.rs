@@ -56,14 +56,20 @@ impl<'a> Cursor<'a> {
         self.text.get(self.position..).unwrap_or("")
     }
 
+    #[inline]
+    pub fn bytes(&self) -> &'a [u8] {
+        self.text.as_bytes().get(self.position..).unwrap_or_default()
+    }
+
     /// Consumes a token of `length` bytes, and the spaces after it.
     #[inline]
     pub fn advance(&mut self, length: usize) {
-        self.position += length;
-        self.token_end = self.position;
-        while matches!(self.peek(), b' ' | b'\t' | b'\r') {
-            self.position += 1;
+        let mut at = self.position + length;
+        self.token_end = at;
+        while let Some(b' ' | b'\t') = self.text.as_bytes().get(at) {
+            at += 1;
         }
+        self.position = at;
     }
 
     /// Consumes a punctuation mark, if it is next.

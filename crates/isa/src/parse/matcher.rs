@@ -54,6 +54,7 @@ impl Parser<'_> {
     }
 
     /// Takes the next modifier if it belongs to this slot, or to an unordered neighbour after it.
+    #[inline(never)]
     fn take_modifier(&mut self, first: usize, slots: &'static [Slot]) -> Attempt<bool> {
         let Some(spelt) = self.peek_keyword() else { return Ok(false) };
         let is_unordered = |slot: &Slot| slot.options.has(Options::UNORDERED);
@@ -69,13 +70,12 @@ impl Parser<'_> {
         Ok(false)
     }
 
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, index: usize, slot: &Slot) -> Attempt {
         let start = self.cursor.position;
         match slot.kind {
             Kind::Value => self.value(slot)?,
-            Kind::Word if self.peek_keyword() == Some(slot.keyword) => drop(self.cursor.word()),
-            Kind::Word => return self.missing(slot),
+            Kind::Word => self.take_word(slot)?,
             Kind::Coded(codec) => {
                 if slot.options.has(Options::MODIFIER) {
                     self.cursor.advance(self.spelt.len());
@@ -86,6 +86,20 @@ impl Parser<'_> {
         self.written |= 1 << index;
         self.spans[index] = (start as u32, self.cursor.token_end as u32);
         self.cursor.eat(b',');
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_word(&mut self, slot: &Slot) -> Attempt {
+        if self.cursor.eat_word(slot.keyword.text()) {
+            return Ok(());
+        }
+        // Only a word with a capital can still be this one.
+        let has_capital = self.cursor.peek_word().bytes().any(|byte| byte.is_ascii_uppercase());
+        if !has_capital || self.peek_keyword() != Some(slot.keyword) {
+            return self.missing(slot);
+        }
+        self.cursor.word();
         Ok(())
     }
 

@@ -8,56 +8,72 @@ use super::Cursor;
 use crate::model::{Form, Name, Variant};
 use crate::{Error, Isa};
 
-/// Longest first, since one ends with another.
-const SUFFIXES: [(&str, Variant); 5] = [
-    ("_e64_dpp", Variant::E64_DPP),
-    ("_e32", Variant::E32),
-    ("_e64", Variant::E64),
-    ("_dpp", Variant::DPP),
-    ("_sdwa", Variant::SDWA),
-];
 const DUAL_PREFIX: &str = "v_dual_";
 /// What stands between the halves of a dual instruction, in its text and in its name.
 pub(crate) const DUAL_SEPARATOR: &str = "::";
 /// Room for the two names of a dual instruction.
 const LONGEST_NAME: usize = 80;
 
-/// Consumes the mnemonic, and gives the forms that it may stand for.
-#[inline]
-pub(super) fn forms(
-    isa: &Isa,
-    cursor: &mut Cursor,
-) -> Result<impl Iterator<Item = Form> + Clone + use<>, Error> {
-    let start = cursor.position;
-    let written = cursor.word();
-    let (base, variant) = split_suffix(written);
-    let name = Name::find(base.as_bytes()).filter(|_| !base.starts_with(DUAL_PREFIX));
-    let Some(name) = name.or_else(|| rare_name(base, cursor.rest())) else {
-        return Err(unknown(isa, base, cursor, start));
-    };
-    let wanted = move |form: &Form| variant.is_none_or(|variant| form.shape().variant == variant);
-    let forms = isa.profile.forms_named(name).filter(wanted);
-    if forms.clone().next().is_none() {
-        return Err(unavailable(isa, name, &written[base.len()..], cursor.since(start)));
+/// A mnemonic that the tables know.
+#[derive(Clone, Copy)]
+pub(super) struct Mnemonic<'a> {
+    name: Name,
+    variant: Option<Variant>,
+    suffix: &'a str,
+}
+
+impl<'a> Mnemonic<'a> {
+    /// Consumes the first word of a statement.
+    #[inline]
+    pub fn read(isa: &Isa, cursor: &mut Cursor<'a>) -> Result<Self, Error> {
+        let start = cursor.position;
+        let written = cursor.word();
+        let (base, variant) = split_suffix(written);
+        let name = (!base.starts_with(DUAL_PREFIX)).then(|| Name::find(base.as_bytes())).flatten();
+        match name.or_else(|| rare_name(base, cursor.rest())) {
+            Some(name) => Ok(Self { name, variant, suffix: &written[base.len()..] }),
+            None => Err(unknown(isa, base, cursor, start)),
+        }
     }
-    Ok(forms)
+
+    /// The forms that it may stand for.
+    #[inline]
+    pub fn forms(self, isa: &Isa) -> impl Iterator<Item = Form> + use<> {
+        let variant = self.variant;
+        let wanted = move |form: &Form| variant.is_none_or(|it| form.shape().variant == it);
+        isa.profile.forms_named(self.name).filter(wanted)
+    }
+
+    /// Why there is no form, if there is none.
+    #[cold]
+    pub fn absence(self, isa: &Isa, range: Range<usize>) -> Option<Error> {
+        self.forms(isa).next().is_none().then(|| unavailable(isa, self.name, self.suffix, range))
+    }
 }
 
 #[inline]
 fn split_suffix(written: &str) -> (&str, Option<Variant>) {
-    for (suffix, variant) in SUFFIXES {
-        let (base, end) = written.split_at(written.len().saturating_sub(suffix.len()));
-        if end.eq_ignore_ascii_case(suffix) {
-            return (base, Some(variant));
-        }
-    }
-    (written, None)
+    let ends_with = |suffix: &[u8; 4], before: usize| {
+        let end = written.as_bytes().get(..written.len().wrapping_sub(before));
+        // Setting this bit of each byte makes letters small, and confuses no other word bytes.
+        let small = |bytes: &[u8; 4]| u32::from_ne_bytes(*bytes) | 0x2020_2020;
+        end.and_then(<[u8]>::last_chunk).is_some_and(|end| small(end) == small(suffix))
+    };
+    let (length, variant) = match () {
+        () if ends_with(b"_e32", 0) => (4, Variant::E32),
+        () if ends_with(b"_e64", 0) => (4, Variant::E64),
+        () if ends_with(b"_dpp", 0) && ends_with(b"_e64", 4) => (8, Variant::E64_DPP),
+        () if ends_with(b"_dpp", 0) => (4, Variant::DPP),
+        () if ends_with(b"sdwa", 0) && ends_with(b"_sdw", 1) => (5, Variant::SDWA),
+        () => return (written, None),
+    };
+    (&written[..written.len() - length], Some(variant))
 }
 
 /// The second mnemonic of a dual instruction, from the text after the first.
 fn second_mnemonic(operands: &str) -> Option<&str> {
-    let (_, second_half) = operands.split_once(DUAL_SEPARATOR)?;
-    Some(Cursor::new(second_half).word())
+    let mut colons = operands.match_indices(':').map(|(at, _)| &operands[at..]);
+    Some(Cursor::new(colons.find_map(|rest| rest.strip_prefix(DUAL_SEPARATOR))?).word())
 }
 
 /// Looks up a mnemonic in upper case, or the joined names of a dual instruction.
@@ -68,7 +84,7 @@ fn rare_name(base: &str, operands: &str) -> Option<Name> {
         buffer.get_mut(length..length + part.len())?.copy_from_slice(part.as_bytes());
         length += part.len();
     }
-    buffer.make_ascii_lowercase();
+    buffer[..length].make_ascii_lowercase();
     Name::find(&buffer[..length])
 }
 

@@ -12,6 +12,7 @@ mod matcher;
 mod mnemonic;
 mod operand;
 mod place;
+mod plain;
 mod probe;
 mod register;
 
@@ -19,6 +20,8 @@ use std::ops::Range;
 
 pub(crate) use cursor::{Cursor, is_word_byte};
 pub(crate) use operand::{Operand, Term, Wrappers};
+
+use mnemonic::Mnemonic;
 
 use crate::instruction::Spelling;
 use crate::model::{Field, Form, Name, Slot};
@@ -68,10 +71,12 @@ impl Isa {
     /// Assembles one statement, from its mnemonic to its end, with no comment or line end in it.
     pub fn assemble(&self, statement: &str, context: &mut dyn Context) -> Result<Assembled, Error> {
         let mut cursor = Cursor::new(statement);
-        let forms = mnemonic::forms(self, &mut cursor)?;
+        let start = cursor.position;
+        let mnemonic = Mnemonic::read(self, &mut cursor)?;
         let mut parser = Parser::new(self, cursor, context);
-        if parser.first_match(forms.clone()).is_err() {
-            return Err(parser.explain(cursor, forms));
+        if parser.first_match(mnemonic.forms(self)).is_err() {
+            let absence = mnemonic.absence(self, cursor.since(start));
+            return Err(absence.unwrap_or_else(|| parser.explain(cursor, mnemonic.forms(self))));
         }
         if let Some(loss) = parser.loss.take() {
             match parser.is_refused {

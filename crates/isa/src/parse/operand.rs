@@ -63,8 +63,11 @@ impl Parser<'_> {
             self.cursor.advance(operand.range().len());
             return Ok(operand);
         }
-        let (term, wrappers) = match self.plain_register() {
-            Some(register) => (Term::Register(register, Part::Whole), Wrappers::EMPTY),
+        let (term, wrappers) = match self.plain_integer() {
+            Some(value) => (Term::Integer(value), Wrappers::EMPTY),
+            None if matches!(self.cursor.bytes(), [b'v' | b's' | b'a', b'[' | b'0'..=b'9', ..]) => {
+                (self.term(false)?, Wrappers::EMPTY)
+            }
             None => self.wrapped_term()?,
         };
         let operand =
@@ -125,6 +128,7 @@ impl Parser<'_> {
     fn plain_integer(&mut self) -> Option<i64> {
         let mut ahead = self.cursor;
         let sign = usize::from(ahead.peek() == b'-');
+        ahead.byte(sign).is_ascii_digit().then_some(())?;
         let (first, radix) = match (ahead.byte(sign), ahead.byte(sign + 1)) {
             (b'0', b'x') => (sign + 2, 16),
             (b'0', b'0'..=b'9') => return None,
@@ -148,9 +152,6 @@ impl Parser<'_> {
 
     /// The wrappers nest in one order: `-` or `neg(`, `abs(`, `lit(`, `|`.
     fn wrapped_term(&mut self) -> Attempt<(Term, Wrappers)> {
-        if let Some(value) = self.plain_integer() {
-            return Ok((Term::Integer(value), Wrappers::EMPTY));
-        }
         let start = self.cursor.position;
         let (mut wrappers, mut parentheses) = (Wrappers::EMPTY, 0);
         let mut ahead = self.cursor;
@@ -209,7 +210,9 @@ impl Parser<'_> {
     }
 
     fn term(&mut self, between_bars: bool) -> Attempt<Term> {
-        if let Some((register, part)) = self.register()? {
+        if !matches!(self.cursor.peek(), b'0'..=b'9' | b'-' | b'.')
+            && let Some((register, part)) = self.register()?
+        {
             return Ok(Term::Register(register, part));
         }
         let mut ahead = self.cursor;

@@ -13,8 +13,13 @@ const RIGHT_KIND: u32 = 100;
 
 impl Parser<'_> {
     /// Consumes an operand of the slot's class, and encodes it.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, slot: &Slot) -> Attempt {
+        if self.plain_value(slot).is_some() { Ok(()) } else { self.any_value(slot) }
+    }
+
+    #[inline(never)]
+    fn any_value(&mut self, slot: &Slot) -> Attempt {
         if self.cursor.at_end() {
             return self.missing(slot);
         }
@@ -205,18 +210,24 @@ impl Parser<'_> {
     /// Stores an operand code.
     #[inline]
     pub(super) fn place_code(&mut self, slot: &Slot, operand: &Operand, code: u16) -> Attempt {
-        let class = &slot.class;
-        let is_marked_scalar = code < FIRST_VGPR && class.scalar.exists();
-        if is_marked_scalar {
-            class.scalar.set(&mut self.instruction.words);
-        }
-        let offset = code.wrapping_sub(if is_marked_scalar { 0 } else { class.base });
-        if slot.bits.set(&mut self.instruction.words, (offset >> class.shift).into()) != 0 {
+        if !self.store_code(slot, code) {
             if slot.bits.width() == 0 {
                 return self.unexpected(slot, operand);
             }
             self.lose_register(operand);
         }
         Ok(())
+    }
+
+    /// Stores what fits of an operand code, and says whether that is all of it.
+    #[inline(always)]
+    pub(super) fn store_code(&mut self, slot: &Slot, code: u16) -> bool {
+        let (class, words) = (&slot.class, &mut self.instruction.words);
+        let is_marked_scalar = code < FIRST_VGPR && class.scalar.exists();
+        if is_marked_scalar {
+            class.scalar.set(words);
+        }
+        let offset = code.wrapping_sub(if is_marked_scalar { 0 } else { class.base });
+        slot.bits.set(words, (offset >> class.shift).into()) == 0
     }
 }

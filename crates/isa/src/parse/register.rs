@@ -2,20 +2,12 @@
 
 use std::ops::Range;
 
-use super::cursor::is_word_byte;
 use super::operand::Part;
 use super::{Attempt, Cursor, Parser};
 use crate::Error;
-use crate::register::{File, Register, SPECIALS};
+use crate::register::{File, Register, SOURCE_PREFIX, SPECIALS};
 
-const PREFIXES: [(&str, File); 5] = [
-    ("v", File::Vgpr),
-    ("s", File::Sgpr),
-    ("ttmp", File::Ttmp),
-    ("acc", File::Agpr),
-    ("a", File::Agpr),
-];
-const WIDEST_TUPLE: i64 = 32;
+pub(super) const WIDEST_TUPLE: i64 = 32;
 
 /// The first word of a register.
 pub(super) enum Head {
@@ -25,24 +17,36 @@ pub(super) enum Head {
     Range(File),
 }
 
+#[inline]
 pub(super) fn head(word: &str, next: u8) -> Option<Head> {
-    let numbered = PREFIXES.iter().find_map(|&(prefix, file)| {
-        let rest = word.strip_prefix(prefix)?;
-        let (digits, part) = match rest.split_once('.') {
-            None if rest.is_empty() => return (next == b'[').then_some(Head::Range(file)),
-            None => (rest, Part::Whole),
-            Some((digits, "l")) => (digits, Part::Low),
-            Some((digits, "h")) => (digits, Part::High),
-            Some(_) => return None,
-        };
-        Some(Head::Numbered(file, digits.parse::<u32>().ok()?.into(), part))
+    numbered(word.as_bytes(), next).or_else(|| special(word).map(Head::Special))
+}
+
+#[inline]
+fn numbered(word: &[u8], next: u8) -> Option<Head> {
+    let (file, rest) = match word {
+        [b'v', rest @ ..] => (File::Vgpr, rest),
+        [b's', rest @ ..] => (File::Sgpr, rest),
+        [b'a', b'c', b'c', rest @ ..] | [b'a', rest @ ..] => (File::Agpr, rest),
+        [b't', b't', b'm', b'p', rest @ ..] => (File::Ttmp, rest),
+        _ => return None,
+    };
+    let (digits, part) = match rest {
+        [] => return (next == b'[').then_some(Head::Range(file)),
+        [digits @ .., b'.', b'l'] => (digits, Part::Low),
+        [digits @ .., b'.', b'h'] => (digits, Part::High),
+        digits => (digits, Part::Whole),
+    };
+    let index = digits.iter().try_fold(0u32, |index, &digit| {
+        index.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?)
     });
-    numbered.or_else(|| special(word).map(Head::Special))
+    Some(Head::Numbered(file, index.filter(|_| !digits.is_empty())?.into(), part))
 }
 
 fn special(word: &str) -> Option<Register> {
-    SPECIALS.iter().find_map(|special| {
-        let short = special.name.strip_prefix("src_").filter(|_| !special.is_pair);
+    let first = *word.as_bytes().first()?;
+    SPECIALS.iter().filter(|special| special.initials.contains(&first)).find_map(|special| {
+        let short = special.name.strip_prefix(SOURCE_PREFIX).filter(|_| !special.is_pair);
         let rest = word.strip_prefix(special.name).or_else(|| word.strip_prefix(short?))?;
         match (rest, special.is_pair) {
             ("", true) if special.file != File::FlatScratchBase => {
@@ -55,52 +59,7 @@ fn special(word: &str) -> Option<Register> {
     })
 }
 
-/// The number of at most three digits at an offset, and the offset after it.
-#[inline]
-fn small_number(cursor: &Cursor, offset: usize) -> Option<(u16, usize)> {
-    let digit = |at| cursor.byte(at).checked_sub(b'0').filter(|&digit| digit < 10).map(u16::from);
-    let mut value = digit(offset)?;
-    for at in offset + 1..offset + 3 {
-        let Some(next) = digit(at) else { return Some((value, at)) };
-        value = value * 10 + next;
-    }
-    Some((value, offset + 3))
-}
-
 impl Parser<'_> {
-    /// Consumes a sound `v1`, `s1`, `v[2:3]` or `s[2:3]`, as compilers write them. Anything else
-    /// is left to [`Self::register`].
-    #[inline]
-    pub(super) fn plain_register(&mut self) -> Option<Register> {
-        let cursor = &self.cursor;
-        let file = match cursor.peek() {
-            b'v' => File::Vgpr,
-            b's' => File::Sgpr,
-            _ => return None,
-        };
-        let (register, length) = if cursor.byte(1) == b'[' {
-            let (first, colon) = small_number(cursor, 2).filter(|it| cursor.byte(it.1) == b':')?;
-            let (last, close) =
-                small_number(cursor, colon + 1).filter(|it| cursor.byte(it.1) == b']')?;
-            let count = last.checked_sub(first).filter(|&more| i64::from(more) < WIDEST_TUPLE)? + 1;
-            let is_octal = |at| cursor.byte(at) == b'0' && cursor.byte(at + 1).is_ascii_digit();
-            if is_octal(2) || is_octal(colon + 1) || cursor.byte(close + 1) == b'.' {
-                return None;
-            }
-            (Register::new(file, first, count as u8), close + 1)
-        } else {
-            let (index, end) =
-                small_number(cursor, 1).filter(|it| !is_word_byte(cursor.byte(it.1)))?;
-            (Register::new(file, index, 1), end)
-        };
-        if register.end() > file.size(self.isa) || !is_aligned(register) {
-            return None;
-        }
-        self.cursor.advance(length);
-        self.count(register);
-        Some(register)
-    }
-
     pub fn starts_register(&mut self, mut cursor: Cursor) -> bool {
         cursor.peek() == b'[' || self.head(&mut cursor).is_some()
     }
@@ -117,7 +76,7 @@ impl Parser<'_> {
                 Error::new(range, format!("{} has no `{register}`", parser.isa.processor))
             });
         }
-        if !is_aligned(register) {
+        if !register.is_aligned() {
             let alignment = register.scalar_alignment();
             return self.fail(|_| {
                 Error::new(
@@ -228,11 +187,4 @@ impl Parser<'_> {
         };
         *count = register.end().max(*count);
     }
-}
-
-#[inline]
-fn is_aligned(register: Register) -> bool {
-    register.count == 1
-        || register.file.is_vector()
-        || register.index & (register.scalar_alignment() - 1) == 0
 }
