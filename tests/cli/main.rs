@@ -1,5 +1,10 @@
 //! Tests of the `gfxas` command.
 
+mod asm;
+mod binaries;
+mod cc;
+mod folder;
+mod help;
 mod mc;
 
 use std::io::Write;

@@ -2,6 +2,7 @@
 
 mod errors;
 mod hostile;
+mod kernels;
 mod recorded;
 mod sources;
 

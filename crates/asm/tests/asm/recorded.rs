@@ -1,15 +1,17 @@
 //! Sources of our own, each with the object that llvm-mc 22 makes of it.
 //!
-//! A case in `cases/*.txt` is `=== name`, a source, `---`, and the object as text.
+//! A case in `cases/*.txt` is `=== name`, a source, `---`, and the object as text. The name may
+//! end in ` for TARGET`, and then in ` in version N`, which llvm-mc 14 answers for N below 4.
 //! `RECORD_WITH=llvm-mc-22 cargo test -p gfxas-asm recorded` writes the objects anew.
 
 use std::fmt::Write as _;
 use std::io::Write as _;
 use std::process::{Command, Stdio};
 
-use gfxas_asm::{assemble, no_files};
+use gfxas_asm::{Options, assemble, no_files};
 use gfxas_diag::Source;
 use gfxas_object::{Object, Place};
+use gfxas_target::{CodeObjectVersion, Target};
 
 const FOLDER: &str = "/work";
 
@@ -25,10 +27,14 @@ fn objects_are_llvms() {
             let (source, expected) = rest.rsplit_once("---\n").unwrap();
             match &recorder {
                 Some(tool) => {
-                    let object = describe(&run(tool, source));
+                    let object = describe(&run(tool, &Heading::read(name), source));
                     writeln!(recorded, "=== {name}\n{source}---\n{object}").unwrap();
                 }
-                None => assert_eq!(describe(&ours(source)).trim(), expected.trim(), "{name}"),
+                None => assert_eq!(
+                    describe(&ours(&Heading::read(name), source)).trim(),
+                    expected.trim(),
+                    "{name}"
+                ),
             }
         }
         if recorder.is_some() {
@@ -37,16 +43,38 @@ fn objects_are_llvms() {
     }
 }
 
-fn ours(source: &str) -> Vec<u8> {
-    let (source, mut options) = (Source::new("k.s", source), crate::options());
+struct Heading<'a> {
+    target: &'a str,
+    version: u64,
+}
+
+impl<'a> Heading<'a> {
+    fn read(name: &'a str) -> Self {
+        let (name, version) = name.split_once(" in version ").unwrap_or((name, "6"));
+        let target = name.find(" for amdgcn").map(|at| &name[at + " for ".len()..]);
+        Self {
+            target: target.unwrap_or("amdgcn-amd-amdhsa--gfx900"),
+            version: version.parse().unwrap(),
+        }
+    }
+}
+
+fn ours(heading: &Heading, source: &str) -> Vec<u8> {
+    let (triple, target) = Target::parse_full(heading.target).unwrap();
+    let (source, mut options) = (Source::new("k.s", source), Options::new(target));
+    options.triple = triple;
+    options.code_object_version = CodeObjectVersion::new(heading.version);
     (options.strict, options.debug.folder) = (false, FOLDER.into());
     let assembly = assemble(&source, &options, &no_files);
     assembly.object.as_ref().unwrap_or_else(|| panic!("{}", crate::report(&assembly))).to_bytes()
 }
 
-fn run(tool: &str, source: &str) -> Vec<u8> {
-    let mut command = Command::new(tool);
-    command.args(["-triple=amdgcn-amd-amdhsa", "-mcpu=gfx900", "-filetype=obj"]);
+fn run(tool: &str, heading: &Heading, source: &str) -> Vec<u8> {
+    let mut command =
+        Command::new(if heading.version < 4 { tool.replace("22", "14") } else { tool.into() });
+    let (triple, processor) = heading.target.split_once("--").unwrap();
+    command.args(["-triple", triple, "-mcpu", processor, "-filetype=obj"]);
+    command.arg(format!("--amdhsa-code-object-version={}", heading.version));
     command.args(["-fdebug-compilation-dir", FOLDER]);
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
@@ -59,6 +87,8 @@ fn describe(file: &[u8]) -> String {
         Place::Section(id) => object[id].name.to_string(),
         other => format!("{other:?}"),
     };
+    // The OS ABI, its version, and the flags.
+    writeln!(out, "header: {} {} {:02x?}", file[7], file[8], &file[48..52]).unwrap();
     for section in &object.sections {
         let (name, kind, flags, align) =
             (&section.name, section.kind, section.flags, section.align);

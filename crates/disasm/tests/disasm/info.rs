@@ -42,7 +42,7 @@ fn occupancy_is_clangs() {
         ("gfx906", [8, 100, 0, 256], 8, Limit::Sgprs),
         ("gfx906", [8, 101, 0, 256], 7, Limit::Sgprs),
         ("gfx906", [8, 16, 13000, 1024], 8, Limit::Lds),
-        ("gfx906", [8, 16, 2000, 128], 8, Limit::WorkgroupSize),
+        ("gfx906", [8, 16, 2000, 128], 8, Limit::Lds),
         ("gfx906", [8, 16, 20000, 64], 1, Limit::Lds),
         ("gfx942", [130, 16, 0, 256], 3, Limit::Vgprs),
         ("gfx942", [8, 16, 32768, 256], 2, Limit::Lds),

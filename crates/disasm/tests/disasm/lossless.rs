@@ -87,7 +87,7 @@ fn every_kind_of_section_symbol_and_relocation_comes_back() {
         start: s_mov_b32 s0, outside@abs32@lo
         inside = .-2
         s_mov_b32 s1, outside+8
-        s_cbranch_scc0 outside
+        s_cbranch_scc0 f
         s_mov_b32 s2, shared@abs32@lo
         .reloc ., R_AMDGPU_NONE, maybe
         s_endpgm
