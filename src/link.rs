@@ -19,7 +19,7 @@ use crate::{Error, LinkOptions};
 /// let linking = LinkOptions::default();
 /// assert!(gfxas::link(&[("user.o", &user), ("table.o", &table)], &linking).is_ok());
 /// let error = gfxas::link(&[("user.o", &user)], &linking).unwrap_err();
-/// assert!(error.to_string().starts_with("user.o: error: `table` is not defined"));
+/// assert!(error.to_string().starts_with("user.o: error: undefined symbol `table`"));
 /// # Ok::<(), gfxas::Error>(())
 /// ```
 pub fn link(objects: &[(&str, &[u8])], options: &LinkOptions) -> Result<Vec<u8>, Error> {

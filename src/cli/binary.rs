@@ -1,7 +1,5 @@
 //! Binary inputs: code objects, and bundles or host libraries in which the user picks entries.
 
-use std::fs::File;
-use std::ops::Deref;
 use std::path::Path;
 
 use gfxas::bundle::{Bundle, Container, Entry};
@@ -13,24 +11,15 @@ use super::report::{Failure, Outcome};
 /// The most entries that a message lists.
 const LISTED: usize = 12;
 
-/// A file's name and contents. A library can take gigabytes, so a file is mapped and not read.
+/// A file's name and contents.
 pub struct Binary {
     pub name: String,
-    bytes: Box<dyn Deref<Target = [u8]>>,
+    bytes: files::Contents,
 }
 
 impl Binary {
     pub fn open(path: &Path) -> Outcome<Self> {
-        let file = File::open(path).ok().filter(|_| !files::is_standard_stream(path));
-        // SAFETY: the map is only read, and outputs replace files by renaming. Another program that
-        // rewrites the file meanwhile can stop this one, as it can any tool that maps its input.
-        #[allow(unsafe_code)]
-        let map = file.and_then(|file| unsafe { memmap2::Mmap::map(&file) }.ok());
-        let bytes: Box<dyn Deref<Target = [u8]>> = match map {
-            Some(map) => Box::new(map),
-            None => Box::new(files::read(path)?),
-        };
-        Ok(Self { name: files::input_name(path), bytes })
+        Ok(Self { name: files::input_name(path), bytes: files::open(path)? })
     }
 
     pub fn bytes(&self) -> &[u8] {

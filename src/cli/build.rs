@@ -26,7 +26,7 @@ pub struct Job {
 struct Unit<'a> {
     job: &'a Job,
     name: String,
-    contents: Vec<u8>,
+    contents: files::Contents,
 }
 
 /// What came of an input besides its object.
@@ -38,7 +38,7 @@ struct Log {
 }
 
 impl<'a> Unit<'a> {
-    fn new((job, contents): (&'a Job, Vec<u8>)) -> Self {
+    fn new((job, contents): (&'a Job, files::Contents)) -> Self {
         Self { job, name: files::input_name(&job.path), contents }
     }
 
@@ -129,7 +129,7 @@ fn link_units(units: &[Unit], objects: &[Object], options: &link::Options) -> Ou
 pub fn together(jobs: &[Job], output: &Path, options: &link::Options) -> Outcome<Rule> {
     let inputs: Vec<_> = jobs.iter().map(|job| job.path.clone()).collect();
     files::refuse_overwriting(&inputs, output)?;
-    let units: Vec<_> = jobs.iter().zip(files::read_all(&inputs)?).map(Unit::new).collect();
+    let units: Vec<_> = jobs.iter().zip(files::open_all(&inputs)?).map(Unit::new).collect();
     let (objects, included): (Vec<_>, Vec<_>) = for_each(&units, Unit::object)?.into_iter().unzip();
     files::write(output, &link_units(&units, &objects, options)?)?;
     Ok(Rule { output: output.into(), inputs, included: included.concat() })
@@ -140,7 +140,7 @@ pub fn apart(jobs: &[(Job, PathBuf)], linking: Option<&link::Options>) -> Outcom
     jobs.iter().try_for_each(|(job, output)| files::refuse_overwriting([&job.path], output))?;
     refuse_shared_outputs(jobs)?;
     let done = for_each(jobs, |(job, output), log| {
-        let units = [Unit::new((job, files::read(&job.path)?))];
+        let units = [Unit::new((job, files::open(&job.path)?))];
         let objects = [units[0].object(log)?];
         let bytes = match linking {
             Some(options) => link_units(&units, &objects, options)?,

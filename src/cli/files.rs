@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use gfxas::{Diagnostic, Location};
@@ -11,6 +12,26 @@ use super::report::{Failure, Outcome, usage};
 
 /// The names of a process's own open files.
 const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+
+/// Below this size, a copy costs less than a map.
+const SMALLEST_MAPPED: u64 = 64 << 10;
+
+/// The bytes of an input.
+pub enum Contents {
+    Read(Vec<u8>),
+    Mapped(memmap2::Mmap),
+}
+
+impl Deref for Contents {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Read(bytes) => bytes,
+            Self::Mapped(map) => map,
+        }
+    }
+}
 
 pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
@@ -32,14 +53,27 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     contents.map_err(|error| fault("read", input_name(path), &error).into())
 }
 
+/// The whole of an input that may be large. A library can take gigabytes, and copying even a large
+/// source would be a tenth of the time to assemble it.
+pub fn open(path: &Path) -> Outcome<Contents> {
+    let is_large = |file: &File| file.metadata().is_ok_and(|it| it.len() >= SMALLEST_MAPPED);
+    let is_file = !is_standard_stream(path) && path.is_file();
+    let file = is_file.then(|| File::open(path).ok()).flatten().filter(is_large);
+    // SAFETY: the map is only read, and outputs replace files by renaming. Another program that
+    // rewrites the file meanwhile can stop this one, as it can any tool that maps its input.
+    #[allow(unsafe_code)]
+    let map = file.and_then(|file| unsafe { memmap2::Mmap::map(&file) }.ok());
+    map.map_or_else(|| read(path).map(Contents::Read), |map| Ok(Contents::Mapped(map)))
+}
+
 /// The whole of each input. Every one that cannot be read is reported.
-pub fn read_all(paths: &[PathBuf]) -> Outcome<Vec<Vec<u8>>> {
+pub fn open_all(paths: &[PathBuf]) -> Outcome<Vec<Contents>> {
     if paths.iter().filter(|path| is_standard_stream(path)).count() > 1 {
         return Err(usage("standard input can be read only once"));
     }
     let (mut contents, mut errors) = (Vec::new(), Vec::new());
     for path in paths {
-        match read(path) {
+        match open(path) {
             Err(Failure::Input(faults)) => errors.extend(faults),
             outcome => contents.push(outcome?),
         }

@@ -52,7 +52,7 @@ impl LinkArgs {
 pub fn run(args: Args) -> Outcome {
     files::refuse_overwriting(&args.inputs, &args.output)?;
     let names: Vec<_> = args.inputs.iter().map(|path| files::input_name(path)).collect();
-    let contents = files::read_all(&args.inputs)?;
+    let contents = files::open_all(&args.inputs)?;
     let objects: Vec<_> =
         names.iter().zip(&contents).map(|(name, bytes)| (&**name, &**bytes)).collect();
     files::write(&args.output, &gfxas::link(&objects, &args.linking.options())?)

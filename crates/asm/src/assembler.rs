@@ -162,7 +162,8 @@ impl<'s, 'o> Assembler<'s, 'o> {
                     continue;
                 }
                 b'"' => self.check_text(cursor).and_then(|()| cursor.raw_string())?,
-                _ => cursor.word().ok_or_else(|| cursor.expected("an instruction or directive"))?,
+                _ => (cursor.long_word())
+                    .ok_or_else(|| cursor.expected("an instruction or directive"))?,
             };
             match cursor.peek() {
                 b':' => self.label(name, start, cursor)?,
@@ -183,8 +184,13 @@ impl<'s, 'o> Assembler<'s, 'o> {
             self.call_macro(&body, start, cursor)
         } else if name.starts_with('.') {
             directives::run(self, name, start, cursor)
+        } else if cursor.text.as_bytes()[start] == b'"' {
+            Err(Error::new(
+                cursor.since(start),
+                "expected an instruction or directive, not a string",
+            ))
         } else {
-            self.instruction(start, cursor)
+            self.instruction(start..start + name.len(), cursor)
         }
     }
 

@@ -29,6 +29,19 @@ pub fn continues_name(byte: u8) -> bool {
     CLASSES[usize::from(byte)] & NAME_PART != 0
 }
 
+/// How many of eight bytes, from the first, are small letters, digits or `_`.
+#[inline]
+fn lower_case_run(bytes: [u8; 8]) -> usize {
+    const ONES: u64 = u64::MAX / 0xff;
+    const TOPS: u64 = 0x80 * ONES;
+    let word = u64::from_le_bytes(bytes);
+    // Adding carries into a byte's top bit where the byte is at least `least`.
+    let from = |least: u8| (word & !TOPS) + u64::from(0x80 - least) * ONES;
+    let between = |first: u8, last: u8| from(first) & !from(last + 1);
+    let taken = (between(b'a', b'z') | between(b'0', b'9') | between(b'_', b'_')) & !word;
+    (!taken & TOPS).trailing_zeros() as usize / 8
+}
+
 pub fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
@@ -139,6 +152,24 @@ impl<'t> Cursor<'t> {
         starts_name(self.peek()).then(|| self.take(self.run_length(continues_name)))
     }
 
+    /// [`Self::word`] for the first word of a statement, which is long as a rule.
+    #[inline]
+    pub fn long_word(&mut self) -> Option<&'t str> {
+        starts_name(self.peek()).then(|| {
+            let rest = &self.text.as_bytes()[self.at..];
+            let mut length = 0;
+            for chunk in rest.as_chunks().0 {
+                let run = lower_case_run(*chunk);
+                length += run;
+                if run < chunk.len() {
+                    break;
+                }
+            }
+            length += rest[length..].iter().take_while(|&&byte| continues_name(byte)).count();
+            self.take(length)
+        })
+    }
+
     /// Passes over this word, if it is next.
     pub fn eat_word(&mut self, word: &str) -> bool {
         let mut ahead = *self;
@@ -192,5 +223,20 @@ impl<'t> Cursor<'t> {
     #[cold]
     fn expected_mark(&self, mark: u8) -> Error {
         self.expected(&format!("`{}`", char::from(mark)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Cursor;
+
+    #[test]
+    fn both_ways_to_read_a_word_stop_at_the_same_character() {
+        for (other, at) in ('\0'..='\u{ff}').flat_map(|other| (0..20).map(move |at| (other, at))) {
+            let mut text = String::from("v_add_co_u32_e64_dpp");
+            text.insert(at, other);
+            let mut cursors = [Cursor::within(&text, 0); 2];
+            assert_eq!(cursors[0].long_word(), cursors[1].word(), "{text:?}");
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! Instructions: what the instruction set asks of the assembler, and where its answer goes.
 
+use std::ops::Range;
+
 use gfxas_diag::Diagnostic;
 use gfxas_isa::{Assembled, Context, Error, FixupKind, Value};
 
@@ -50,22 +52,24 @@ impl Context for Surroundings<'_, '_, '_> {
 }
 
 impl Assembler<'_, '_> {
-    /// Assembles the instruction that starts at a column of the cursor's line.
+    /// Assembles the instruction whose mnemonic is at some columns of the cursor's line.
     #[inline]
-    pub fn instruction(&mut self, column: usize, cursor: &Cursor) -> Result<(), Error> {
-        if cursor.text.trim_ascii_end().ends_with('}') {
-            return self.flipped_instruction(column, cursor);
+    pub fn instruction(&mut self, mnemonic: Range<usize>, cursor: &Cursor) -> Result<(), Error> {
+        let line = cursor.text.trim_ascii_end();
+        if line.ends_with('}') {
+            return self.flipped_instruction(mnemonic, cursor);
         }
-        self.plain_instruction(column, cursor)
+        self.plain_instruction(mnemonic, line)
     }
 
     #[inline]
-    pub fn plain_instruction(&mut self, column: usize, cursor: &Cursor) -> Result<(), Error> {
-        let Some(isa) = self.isa else { return Err(self.no_target(cursor)) };
-        let statement = cursor.text[column..].trim_ascii_end();
+    pub fn plain_instruction(&mut self, mnemonic: Range<usize>, line: &str) -> Result<(), Error> {
+        let column = mnemonic.start;
+        let Some(isa) = self.isa else { return Err(self.no_target(&Cursor::within(line, 0))) };
         let mut surroundings = Surroundings { assembler: self, column, deferred_at: column };
-        let assembled =
-            isa.assemble(statement, &mut surroundings).map_err(|e| shifted(e, column))?;
+        let assembled = isa
+            .assemble_after(&line[column..], mnemonic.len(), &mut surroundings)
+            .map_err(|e| shifted(e, column))?;
         let deferred_at = surroundings.deferred_at;
         self.count_registers(assembled.registers).map_err(|error| shifted(error, column))?;
         if self.listing.is_some() {

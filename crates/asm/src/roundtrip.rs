@@ -1,6 +1,8 @@
 //! The directives, and the one modifier, with which disassembly says what ordinary source cannot.
 //! `docs/patching-a-binary.md` describes them.
 
+use std::ops::Range;
+
 use gfxas_isa::Error;
 use gfxas_object::link::Placement;
 use gfxas_object::{Object, SymbolKind};
@@ -110,9 +112,16 @@ fn wave(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
 impl Assembler<'_, '_> {
     /// Assembles `instruction flip:{mask, …}`, which has a mask of bits to invert for each word.
     #[cold]
-    pub fn flipped_instruction(&mut self, column: usize, line: &Cursor) -> Result<(), Error> {
+    pub fn flipped_instruction(
+        &mut self,
+        mnemonic: Range<usize>,
+        line: &Cursor,
+    ) -> Result<(), Error> {
+        let column = mnemonic.start;
         let end = line.text[column..].find(FLIP).map(|length| column + length);
-        let Some(end) = end else { return self.plain_instruction(column, line) };
+        let Some(end) = end else {
+            return self.plain_instruction(mnemonic, line.text.trim_ascii_end());
+        };
         let (mut cursor, mut masks) = (Cursor::within(line.text, end + FLIP.len()), Vec::new());
         while masks.is_empty() || cursor.eat(b',') {
             let mask = self.constant_in(0..=u32::MAX.into(), "a mask", &mut cursor)?;
@@ -124,8 +133,7 @@ impl Assembler<'_, '_> {
         // A listing shows the line as it is written, with its masks.
         self.list_statement(&line.text[column..]);
         let listing = self.listing.take();
-        let assembled =
-            self.plain_instruction(column, &Cursor { text: &line.text[..end], ..*line });
+        let assembled = self.plain_instruction(mnemonic, line.text[..end].trim_ascii_end());
         self.listing = listing;
         assembled?;
         let bytes = &mut self.sections.part().data[before..];

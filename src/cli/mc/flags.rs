@@ -28,7 +28,7 @@ enum FileType {
     Obj,
 }
 
-/// Takes llvm-mc's command line, and gives its output.
+/// Assemble and disassemble with llvm-mc's command line
 #[derive(Parser)]
 #[command(name = "gfxas mc", version, args_override_self = true, after_help = EXAMPLE)]
 pub struct Flags {

@@ -13,7 +13,7 @@ use super::report::{self, Failure, Outcome};
 use super::{files, language};
 use flags::Flags;
 
-/// Takes llvm-mc's command line, and gives its output.
+/// Assemble and disassemble with llvm-mc's command line
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Args {
@@ -38,7 +38,7 @@ pub fn run(words: Vec<OsString>) -> Outcome {
     let (target, warnings) = flags.target()?;
     report::show(&warnings);
     let options = flags.options(target)?;
-    let contents = files::read(&flags.input)?;
+    let contents = files::open(&flags.input)?;
     let source = Source::decode(files::input_name(&flags.input), &contents);
     if flags.disassemble {
         let listing = bytes::disassemble(&source, &target, &flags, &options.limits);

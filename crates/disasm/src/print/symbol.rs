@@ -173,7 +173,10 @@ impl<'p> Printer<'p> {
         match symbol.place {
             Place::Undefined => {}
             Place::Absolute => put!(self.out, ".set {name}, {}", symbol.value as i64),
-            Place::Common => put!(self.out, ".comm {name}, {}, {}", symbol.size, symbol.value),
+            Place::Common => {
+                let power = symbol.value.max(1).ilog2();
+                put!(self.out, ".comm {name}, {}, {power}", symbol.size);
+            }
             Place::Lds => put!(self.out, ".amdgpu_lds {name}, {}, {}", symbol.size, symbol.value),
             Place::Section(section) => {
                 let distance =

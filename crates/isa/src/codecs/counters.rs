@@ -4,7 +4,7 @@
 
 use super::Codec;
 use super::immediate::store_low_bits;
-use super::named::{one_of, ranged, unknown, within};
+use super::named::{is_same, one_of, ranged, unknown, within};
 use crate::model::{Bits, Field, Slot};
 use crate::parse::{Attempt, Parser};
 use crate::print::Printer;
@@ -12,7 +12,10 @@ use crate::{Error, Instruction};
 
 /// The counters of `s_waitcnt`.
 pub(crate) const WAIT_COUNTS: Codec = Codec::new(
-    |parser, slot| parse_counts(parser, slot, wait_count),
+    |parser, slot| match starts_counter(parser) {
+        true => parse_counts(parser, wait_count),
+        false => parse_number(parser, slot),
+    },
     |printer, _| print_counts(printer, ""),
 );
 
@@ -65,19 +68,21 @@ fn starts_counter(parser: &Parser) -> bool {
     !ahead.peek().is_ascii_digit() && !ahead.word().is_empty() && ahead.peek() == b'('
 }
 
-/// Consumes `name(`, where `bare` is the name without its affixes, and says if it came before.
+/// Consumes `word(`, where `bare` is the word without its affixes, and says if it came before.
 fn open_counter(
     parser: &mut Parser,
+    word: &str,
     prefix: &str,
     bare: &str,
     seen: &mut Seen,
 ) -> Attempt<(Counter, bool)> {
     let all = counters(&parser.instruction);
-    let Some((place, counter)) = all.clone().enumerate().find(|(_, it)| it.field.name() == bare)
+    let Some((place, counter)) =
+        all.clone().enumerate().find(|(_, it)| is_same(it.field.name(), bare))
     else {
         return unknown(parser, "a counter", all.map(|it| [prefix, it.field.name()].concat()));
     };
-    parser.cursor.word();
+    parser.cursor.advance(word.len());
     parser.expect(b'(')?;
     let is_repeated = seen.0 >> place & 1 != 0;
     seen.0 |= 1 << place;
@@ -96,14 +101,7 @@ fn parse_number(parser: &mut Parser, slot: &Slot) -> Attempt {
 
 /// Consumes counts to the end of the statement. A counter that is not named waits for nothing.
 #[inline]
-fn parse_counts(
-    parser: &mut Parser,
-    slot: &Slot,
-    count: fn(&mut Parser, &mut Seen) -> Attempt,
-) -> Attempt {
-    if !starts_counter(parser) {
-        return parse_number(parser, slot);
-    }
+fn parse_counts(parser: &mut Parser, count: fn(&mut Parser, &mut Seen) -> Attempt) -> Attempt {
     for counter in counters(&parser.instruction) {
         counter.bits.set(&mut parser.instruction.words, u32::MAX);
     }
@@ -122,7 +120,7 @@ fn parse_counts(
 fn wait_count(parser: &mut Parser, seen: &mut Seen) -> Attempt {
     let (start, word) = (parser.cursor.position, parser.cursor.peek_word());
     let name = word.strip_suffix(SATURATING_SUFFIX).unwrap_or(word);
-    let (counter, is_repeated) = open_counter(parser, "", name, seen)?;
+    let (counter, is_repeated) = open_counter(parser, word, "", name, seen)?;
     if is_repeated {
         let message = format!("`{name}` is named twice, and only the last count would be kept");
         parser.lose(start..start + word.len(), message);
@@ -155,8 +153,11 @@ fn print_counts(printer: &mut Printer, prefix: &str) {
 }
 
 fn parse_dependencies(parser: &mut Parser, slot: &Slot) -> Attempt {
-    if starts_counter(parser) || parser.cursor.at_end() {
-        return parse_counts(parser, slot, dependency_count);
+    if starts_counter(parser) {
+        return parse_counts(parser, dependency_count);
+    }
+    if parser.cursor.at_end() {
+        return parser.missing(slot);
     }
     let start = parser.cursor.position;
     let value = parser.integer()?;
@@ -166,11 +167,12 @@ fn parse_dependencies(parser: &mut Parser, slot: &Slot) -> Attempt {
 }
 
 fn dependency_count(parser: &mut Parser, seen: &mut Seen) -> Attempt {
-    let (token, word) = (parser.cursor.token(), parser.cursor.peek_word());
+    let (start, word) = (parser.cursor.position, parser.cursor.peek_word());
     let bare = word.strip_prefix(DEPENDENCY_PREFIX).unwrap_or_default();
-    let (counter, is_repeated) = open_counter(parser, DEPENDENCY_PREFIX, bare, seen)?;
+    let (counter, is_repeated) = open_counter(parser, word, DEPENDENCY_PREFIX, bare, seen)?;
     if is_repeated {
-        return parser.fail(|_| Error::new(token, format!("`{word}` is named twice")));
+        return parser
+            .fail(|_| Error::new(start..start + word.len(), format!("`{word}` is named twice")));
     }
     let count = ranged(parser, word, 0..=counter.bits.max())?;
     counter.bits.set(&mut parser.instruction.words, count);
@@ -199,7 +201,7 @@ fn parse_delay(parser: &mut Parser, slot: &Slot) -> Attempt {
     let mut seen = Seen::default();
     loop {
         let (start, name) = (parser.cursor.position, parser.cursor.peek_word());
-        let (counter, is_repeated) = open_counter(parser, "", name, &mut seen)?;
+        let (counter, is_repeated) = open_counter(parser, name, "", name, &mut seen)?;
         if is_repeated {
             let message = format!("`{name}` is named twice, and its values would be mixed");
             parser.lose(start..start + name.len(), message);

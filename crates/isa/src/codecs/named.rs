@@ -79,11 +79,18 @@ fn names(table: &[Named], isa: &Isa) -> impl Iterator<Item = &'static str> + Clo
 /// Consumes one of some words, and gives its place among them.
 pub(super) fn one_of(parser: &mut Parser, what: &str, words: &[&'static str]) -> Attempt<u32> {
     let word = parser.cursor.peek_word();
-    let Some(place) = words.iter().position(|&known| known == word && !word.is_empty()) else {
+    let Some(place) = words.iter().position(|&known| is_same(known, word) && !word.is_empty())
+    else {
         return unknown(parser, what, words.iter().copied());
     };
-    parser.cursor.word();
+    parser.cursor.advance(word.len());
     Ok(place as u32)
+}
+
+/// Names of one family differ at their ends, so the last bytes are compared first.
+#[inline]
+pub(super) fn is_same(known: &str, word: &str) -> bool {
+    known.as_bytes().last() == word.as_bytes().last() && known == word
 }
 
 /// Fails because the next word is none of the `known` ones.

@@ -23,16 +23,15 @@ pub(super) struct Mnemonic<'a> {
 }
 
 impl<'a> Mnemonic<'a> {
-    /// Consumes the first word of a statement.
+    /// Looks up the first word of a statement, which the cursor has just passed.
     #[inline]
-    pub fn read(isa: &Isa, cursor: &mut Cursor<'a>) -> Result<Self, Error> {
-        let start = cursor.position;
-        let written = cursor.word();
+    pub fn read(isa: &Isa, cursor: &Cursor<'a>) -> Result<Self, Error> {
+        let written = &cursor.text[..cursor.token_end];
         let (base, variant) = split_suffix(written);
         let name = (!base.starts_with(DUAL_PREFIX)).then(|| Name::find(base.as_bytes())).flatten();
         match name.or_else(|| rare_name(base, cursor.rest())) {
             Some(name) => Ok(Self { name, variant, suffix: &written[base.len()..] }),
-            None => Err(unknown(isa, base, cursor, start)),
+            None => Err(unknown(isa, base, cursor)),
         }
     }
 
@@ -95,24 +94,24 @@ fn mnemonics(isa: &Isa) -> impl Iterator<Item = &'static str> {
 }
 
 #[cold]
-fn unknown(isa: &Isa, base: &str, cursor: &Cursor, start: usize) -> Error {
+fn unknown(isa: &Isa, base: &str, cursor: &Cursor) -> Error {
     let is_known = |word: &str| mnemonics(isa).any(|name| name.eq_ignore_ascii_case(word));
     let (word, range) = match second_mnemonic(cursor.rest()) {
-        _ if !is_known(base) => (base, cursor.since(start)),
+        _ if !is_known(base) => (base, cursor.since(0)),
         Some(second) if is_known(second) => {
             let message = format!(
                 "`{base}` and `{second}` cannot be paired in this order on {}",
                 isa.processor
             );
-            return Error::new(cursor.since(start), message);
+            return Error::new(cursor.since(0), message);
         }
         Some(second) => {
-            let at = cursor.text.rfind(second).unwrap_or(start);
+            let at = cursor.text.rfind(second).unwrap_or(0);
             (second, at..at + second.len())
         }
         None => {
             let message = format!("`{base}` needs a second instruction after `{DUAL_SEPARATOR}`");
-            return Error::new(cursor.since(start), message);
+            return Error::new(cursor.since(0), message);
         }
     };
     with_suggestion(Error::new(range, format!("unknown instruction `{word}`")), isa, word)

@@ -71,11 +71,24 @@ impl Isa {
     /// Assembles one statement, from its mnemonic to its end, with no comment or line end in it.
     pub fn assemble(&self, statement: &str, context: &mut dyn Context) -> Result<Assembled, Error> {
         let mut cursor = Cursor::new(statement);
-        let start = cursor.position;
-        let mnemonic = Mnemonic::read(self, &mut cursor)?;
+        cursor.word();
+        self.assemble_after(statement, cursor.token_end, context)
+    }
+
+    /// [`Self::assemble`], for a caller that has found the `length` of the mnemonic.
+    #[inline]
+    pub fn assemble_after(
+        &self,
+        statement: &str,
+        length: usize,
+        context: &mut dyn Context,
+    ) -> Result<Assembled, Error> {
+        let mut cursor = Cursor { text: statement, position: 0, token_end: 0 };
+        cursor.advance(length);
+        let mnemonic = Mnemonic::read(self, &cursor)?;
         let mut parser = Parser::new(self, cursor, context);
         if parser.first_match(mnemonic.forms(self)).is_err() {
-            let absence = mnemonic.absence(self, cursor.since(start));
+            let absence = mnemonic.absence(self, 0..length);
             return Err(absence.unwrap_or_else(|| parser.explain(cursor, mnemonic.forms(self))));
         }
         if let Some(loss) = parser.loss.take() {

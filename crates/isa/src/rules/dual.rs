@@ -1,8 +1,9 @@
 //! The two halves of a dual instruction share the register file's ports.
 
 use crate::flags::{Features, Options};
-use crate::model::Field;
+use crate::model::{Field, Kind};
 use crate::parse::{Attempt, Parser};
+use crate::register::FIRST_VGPR;
 use crate::{Error, File, Register, Traits};
 
 /// The fields of one half: its result and its sources.
@@ -15,46 +16,52 @@ const BANKS: u16 = 4;
 /// The VGPR that a half uses on each port, with its field.
 type Ports = [Option<(Field, Register)>; 4];
 
-fn ports(parser: &Parser, fields: [Field; 4]) -> Ports {
-    let (mut ports, mut after_constant) = (Ports::default(), false);
-    let instruction = &parser.instruction;
-    for slot in instruction.slots() {
-        let Some(port) = fields.iter().position(|&field| field == slot.field) else {
+/// The half and the port that a field belongs to.
+#[inline]
+fn place_of(field: Field) -> Option<(usize, usize)> {
+    let place = HALVES.as_flattened().iter().position(|&known| known == field)?;
+    Some((place / 4, place % 4))
+}
+
+fn ports(parser: &Parser) -> [Ports; 2] {
+    let (mut halves, mut after_constant) = (<[Ports; 2]>::default(), false);
+    let words = &parser.instruction.words;
+    for slot in parser.instruction.slots() {
+        let Some((half, port)) = place_of(slot.field) else {
             after_constant = slot.bits.width() == 0;
             continue;
         };
-        let register = match port {
+        let index = match port {
             // As written: the encoding of the second result has no room for its low bit.
-            0 => Some(Register::new(
-                File::Vgpr,
-                slot.bits.get(&instruction.words) as u16,
-                slot.class.words.max(1),
-            )),
-            _ => instruction.register_in(slot, parser.isa).filter(|it| it.file == File::Vgpr),
+            0 => Some(slot.bits.get(words) as u16),
+            _ if slot.kind == Kind::Value => slot.code(words).checked_sub(FIRST_VGPR),
+            _ => None,
         };
+        let register = index.map(|index| Register::new(File::Vgpr, index, slot.class.words.max(1)));
         // An addend comes through the third port: the result itself, or what follows `fmamk`'s constant.
         let used = register.map(|register| (slot.field, register));
-        ports[if port == 2 && after_constant { 3 } else { port }] = used;
+        halves[half][if port == 2 && after_constant { 3 } else { port }] = used;
         if port == 0 && slot.options.has(Options::READ) {
-            ports[3] = used;
+            halves[half][3] = used;
         }
         after_constant = false;
     }
-    ports
+    halves
 }
 
 /// Each port serves the halves from different banks.
 pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
-    let [x, y] = HALVES.map(|fields| ports(parser, fields));
+    let [x, y] = ports(parser);
     let is_long = parser.instruction.traits().has(Traits::VOPD3);
     // From gfx12, the second of two moves reads through another port.
     let are_moves = [x, y].iter().all(|ports| ports[2..] == [None, None]);
     let skips_sources = are_moves && parser.isa.generation() >= 12;
     for (port, pair) in x.into_iter().zip(y).enumerate() {
         let (Some((_, first)), Some((field, second))) = pair else { continue };
+        // No operand is wider than a pair.
         let share = |banks: u16| {
-            (first.index..first.end())
-                .any(|a| (second.index..second.end()).any(|b| a % banks == b % banks))
+            let ends = |register: Register| [register.index % banks, (register.end() - 1) % banks];
+            ends(first).iter().any(|bank| ends(second).contains(bank))
         };
         let fault = match port {
             0 if is_long => first.overlaps(second).then_some("must be different registers"),

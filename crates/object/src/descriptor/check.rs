@@ -95,6 +95,7 @@ impl Directives {
         if let Err(refusal) = target.check_wave(target.wave) {
             return conflict(Field::WavefrontSize32, refusal.message);
         }
+        self.check_sharing_wave()?;
         let (implied, most_user_sgprs) = (self.implied_user_sgprs(), target.max_user_sgprs());
         if implied > most_user_sgprs.into() {
             return conflict(
@@ -211,16 +212,22 @@ impl Directives {
         }
     }
 
+    fn check_sharing_wave(&self) -> Checked {
+        let field = Field::SharedVgprCount;
+        if self.value(field) != 0 && self.target().wave == WaveSize::Wave32 {
+            return conflict(field, "`.amdhsa_shared_vgpr_count` needs wave64".into());
+        }
+        Ok(())
+    }
+
     fn check_shared_vgprs(&self) -> Checked {
         let field = Field::SharedVgprCount;
         let (shared, own) = (self.value(field), self.encoded(Field::NextFreeVgpr));
         let most = Field::NextFreeVgpr.bits(self.target.processor).max();
-        if shared != 0
-            && self.given(Field::WavefrontSize32).is_some()
-            && self.target().wave == WaveSize::Wave32
-        {
-            conflict(field, "`.amdhsa_shared_vgpr_count` needs wave64".into())
-        } else if 2 * shared + own > most {
+        if self.given(Field::WavefrontSize32).is_some() {
+            self.check_sharing_wave()?;
+        }
+        if 2 * shared + own > most {
             let room = (most - own) / 2;
             conflict(
                 field,

@@ -33,10 +33,9 @@ impl KernelDescriptor {
     fn decode_sgprs(&self, directives: &mut Directives) {
         let target = directives.target;
         let most = u64::from(target.addressable_sgprs());
-        directives.set(Field::NextFreeSgpr, 0);
         let named = match self.allocated_sgprs(target.processor) {
             Some(allocated) => {
-                let reserved = directives.total_sgprs();
+                let reserved = directives.reserved_sgprs();
                 let shares_limit =
                     target.processor.version.major < 8 || target.processor.has_sgpr_init_bug;
                 (u64::from(allocated) - reserved).min(if shares_limit {

@@ -162,13 +162,17 @@ impl Directives {
 
     /// The scalar registers that the kernel takes, with preloaded and reserved ones.
     pub fn total_sgprs(&self) -> u64 {
+        let preloads = self.value(Field::KernargPreloadLength) != 0;
+        let filled = if preloads { self.value(Field::UserSgprCount) } else { 0 };
+        self.value(Field::NextFreeSgpr).max(filled).wrapping_add(self.reserved_sgprs())
+    }
+
+    /// The registers that VCC, flat scratch and the XNACK mask take.
+    fn reserved_sgprs(&self) -> u64 {
         let [vcc, flat_scratch, xnack_mask] =
             [Field::ReserveVcc, Field::ReserveFlatScratch, Field::ReserveXnackMask]
                 .map(|field| self.value(field) != 0);
-        let extra = self.target.extra_sgprs(ReservedSgprs { vcc, flat_scratch, xnack_mask });
-        let preloads = self.value(Field::KernargPreloadLength) != 0;
-        let filled = if preloads { self.value(Field::UserSgprCount) } else { 0 };
-        self.value(Field::NextFreeSgpr).max(filled).wrapping_add(extra.into())
+        self.target.extra_sgprs(ReservedSgprs { vcc, flat_scratch, xnack_mask }).into()
     }
 
     /// The bytes, with a zero entry offset. What [`Self::check`] refuses is cut to fit.

@@ -93,7 +93,8 @@ impl<'a> Parser<'a> {
     fn skip_space(&mut self) {
         while self.at < self.text.len() {
             match self.peek(0) {
-                b' ' | b'\t' | b'\r' => self.at += 1,
+                b' ' => self.at += self.rest().bytes().take_while(|&byte| byte == b' ').count(),
+                b'\t' | b'\r' => self.at += 1,
                 b'\n' => {
                     self.at += 1;
                     self.line_start = self.at;
