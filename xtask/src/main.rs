@@ -1,6 +1,7 @@
 //! Development tasks that need LLVM: recording test vectors and benchmarks.
 
 mod bench;
+mod hazards;
 mod spirv;
 mod vectors;
 
@@ -17,6 +18,7 @@ enum Task {
     Spirv(spirv::Task),
     /// Record llvm-mc's answers for generated instructions, in crates/isa/tests/vectors.
     RecordIsa,
+    RecordHazards(hazards::Args),
 }
 
 fn main() -> Result {
@@ -24,5 +26,6 @@ fn main() -> Result {
         Task::Bench(args) => bench::run(&args),
         Task::Spirv(task) => spirv::run(task),
         Task::RecordIsa => vectors::record(),
+        Task::RecordHazards(args) => hazards::record(&args),
     }
 }

@@ -24,7 +24,7 @@ const KNOWN: &[(Families, &str)] = &[
 pub fn gaps(target: &Target) -> Vec<String> {
     let gpu = Gpu::new(target);
     let known = KNOWN.iter().filter(|(on, _)| gpu.is(*on)).map(|&(_, gap)| gap.into());
-    let clauses = (gpu.xnack == Setting::Any && gpu.is(GFX8.to(GFX101)))
+    let clauses = (gpu.xnack == Setting::Any && gpu.is(GFX8.to(GFX101).and(GFX125)))
         .then(|| "replay after page faults, since the target does not say `xnack+`".into());
     known.chain(clauses).collect()
 }

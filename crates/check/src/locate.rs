@@ -37,7 +37,11 @@ impl<'a> Locator<'a> {
         let diagnostic =
             Diagnostic::error(fault.message).with_code(rule.name).with_help(fault.help);
         let mut diagnostic = self.attach(fault.subject, diagnostic);
-        for (subject, note) in fault.notes {
+        if let Some(text) = self.spelt_in_numbers(fault.subject) {
+            diagnostic = diagnostic.with_note(format!("this is `{text}`"), None);
+        }
+        for (subject, mut note) in fault.notes {
+            note.extend(self.spelt_in_numbers(subject).map(|text| format!(": `{text}`")));
             // Only the outermost call is added: with the line itself, it tells which expansion.
             let calls = self.attach(subject, Diagnostic::error("")).notes;
             diagnostic = diagnostic.with_note(note, Some(self.location(subject)));
@@ -103,6 +107,18 @@ impl<'a> Locator<'a> {
             Subject::Metadata => origins.metadata()?,
         };
         Some((origins, origin))
+    }
+
+    /// The text of an instruction that a source gives as `.long` or the like.
+    fn spelt_in_numbers(&self, subject: Subject) -> Option<String> {
+        let Checker { origins, image, program, .. } = self.checker;
+        let Subject::Op(id) = subject else { return None };
+        let (spot, op) = (program.spot(id), program.op(id));
+        origins.as_ref()?.find(spot.section, spot.offset).is_none().then(|| {
+            let mut text = String::new();
+            isa_for(&image.target, op.wave).print(op.instruction, None, &mut text);
+            text
+        })
     }
 
     fn kernel_name(&self, index: usize) -> &'a str {

@@ -21,6 +21,10 @@ impl Rule {
         Self { name, on, summary, needs_xnack: false, is_cautious: false }
     }
 
+    pub(crate) const fn cautious(self) -> Self {
+        Self { is_cautious: true, ..self }
+    }
+
     /// Every rule: waits, then hazards, then resources.
     pub fn all() -> impl Iterator<Item = &'static Self> {
         waits::RULES.into_iter().chain(hazards::rules()).chain(resources::RULES)

@@ -205,8 +205,6 @@ flags! {
         DOUBLE_FMA,
         /// The top two bits of `op_sel` choose a byte of the result.
         SELECTS_BYTE,
-        /// Writes one byte of its destination, and keeps the others.
-        WRITES_BYTE,
         /// Has the VOP3P encoding.
         PACKED,
         /// A matrix product of 32-bit floats.

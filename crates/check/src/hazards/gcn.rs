@@ -15,6 +15,8 @@ const M0_USERS: T = T::READS_M0.with(T::VALU).with(T::DS);
 const TRAP_STATUS: u16 = 3;
 /// `dst_sel:DWORD`.
 const WHOLE_REGISTER: u32 = 6;
+/// `dst_sel:BYTE_0` and `dst_sel:WORD_0`.
+const LOW_PARTS: [u32; 2] = [0, 4];
 
 #[rustfmt::skip]
 pub static HAZARDS: &[Hazard] = &[
@@ -63,7 +65,7 @@ pub static HAZARDS: &[Hazard] = &[
         .between(T::STORE.with(T::ATOMIC), T::VALU)
         .wait_states(2, overwrites_wide_data)
         .depending(|pair| if pair.gpu.is(CDNA3) { 2 } else { 1 }),
-    Hazard::new("xnack-scalar-clause", GFX8.to(GFX101), "a run of scalar loads that overwrites what its replay would read")
+    Hazard::new("xnack-scalar-clause", GFX8.to(GFX101).and(GFX125), "a run of scalar loads that overwrites what its replay would read")
         .between(T::SMEM, T::SMEM)
         .pattern(|pair, length| spoils_replay(pair, length, T::SMEM))
         .with_xnack(),
@@ -75,9 +77,13 @@ pub static HAZARDS: &[Hazard] = &[
     Hazard::new("trans-forwarding", CDNA3, "a plain VALU read of a transcendental result")
         .between(T::TRANSCENDENTAL, T::VALU)
         .wait_states(1, |pair| !pair.second.is(T::TRANSCENDENTAL) && pair.feeds(Operand::is_vector)),
-    Hazard::new("partial-write-forwarding", CDNA3, "a VALU use of a VGPR that was written in part, by `dst_sel` or `op_sel`")
+    Hazard::new("partial-write-forwarding", CDNA3, "a VALU use of a result that `dst_sel` or `op_sel` shifted")
         .between(T::VALU, T::VALU)
-        .wait_states(1, |pair| pair.shares_result() && writes_part(&pair.first)),
+        .wait_states(1, |pair| pair.shares_result() && shifts_result(&pair.first)),
+    Hazard::new("low-part-forwarding", CDNA3, "a VALU use of a low byte or half that `dst_sel` wrote")
+        .between(T::SDWA, T::VALU)
+        .wait_states(1, |pair| pair.shares_result() && writes_low_part(&pair.first))
+        .cautious(),
     Hazard::new("packed-forwarding", CDNA3, "a VALU use of the result of a packed instruction")
         .between(T::PACKED, T::VALU)
         .wait_states(1, |pair| pair.shares_result() && selects_high_source(&pair.first))
@@ -143,17 +149,22 @@ fn spoils_replay(pair: &Pair, length: u16, kind: T) -> Step {
     if spoils { Step::Found } else { Step::Back(length + 1) }
 }
 
-fn writes_part(op: &Op) -> bool {
+/// Whether a result goes above the low end of its register.
+fn shifts_result(op: &Op) -> bool {
     if op.is(T::SDWA) {
-        return op.instruction.field("dst_sel").is_some_and(|part| part != WHOLE_REGISTER);
+        return !LOW_PARTS.contains(&op.field("dst_sel")) && op.field("dst_sel") != WHOLE_REGISTER;
     }
     let result_bits = if op.is(T::SELECTS_BYTE) { 0b1100 } else { 0b1000 };
-    op.is(T::WRITES_BYTE) || !op.is(T::PACKED | T::MFMA) && op.field("op_sel") & result_bits != 0
+    !op.is(T::PACKED | T::MFMA) && op.field("op_sel") & result_bits != 0
+}
+
+fn writes_low_part(op: &Op) -> bool {
+    op.is(T::SDWA) && LOW_PARTS.contains(&op.field("dst_sel"))
 }
 
 fn selects_high_source(op: &Op) -> bool {
-    // Dot products and moves to and from AGPRs share the encoding, and select nothing.
-    op.field("op_sel_hi") & 1 != 0
-        && !op.is(T::DOT)
-        && !op.operands.iter().any(|it| it.is(File::Agpr))
+    // Products of narrow integers and moves to and from AGPRs share the encoding, and select nothing.
+    let selects_nothing = op.is(T::DOT) && !op.instruction.name().starts_with("v_dot2")
+        || op.operands.iter().any(|it| it.is(File::Agpr));
+    op.field("op_sel_hi") & 1 != 0 && !selects_nothing
 }

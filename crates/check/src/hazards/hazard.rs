@@ -143,7 +143,7 @@ impl Hazard {
     }
 
     pub const fn cautious(self) -> Self {
-        Self { rule: Rule { is_cautious: true, ..self.rule }, ..self }
+        Self { rule: self.rule.cautious(), ..self }
     }
 
     pub const fn remedy(self, remedy: Remedy) -> Self {

@@ -146,10 +146,10 @@ fn until_addable(pair: &Pair) -> u8 {
         false if gpu.is(GFX908) => 2,
         false if gpu.is(GFX90A) => passes(first) + u8::from(is_double(second)),
         false if runs_on_valu(*gpu, first) => {
-            if gpu.is(GFX950) && !is_on_valu {
-                0
-            } else {
+            if is_on_valu {
                 passes(first)
+            } else {
+                0
             }
         }
         false if is_on_valu => passes(first) + 1 + gfx950_extra(pair),

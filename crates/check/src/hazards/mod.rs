@@ -27,8 +27,23 @@ fn table() -> impl Iterator<Item = &'static Hazard> {
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    let others = [&BRANCH_OFFSET, &scalar_writes::MASK, &scalar_writes::SGPR];
+    let others =
+        [&BRANCH_OFFSET, &scalar_writes::MASK, &scalar_writes::VALU_MASK, &scalar_writes::SGPR];
     table().map(|hazard| &hazard.rule).chain(others)
+}
+
+/// How code treats the padding that only LLVM asks for.
+struct Padding {
+    present: usize,
+    absent: Vec<Fault>,
+}
+
+impl Padding {
+    /// One omission, or a few among many paddings, is a slip. More are the author's choice.
+    fn is_left_out_on_purpose(&self) -> bool {
+        const PADDINGS_FOR_A_SLIP: usize = 8;
+        self.absent.len() > 1 && self.present < PADDINGS_FOR_A_SLIP * self.absent.len()
+    }
 }
 
 /// Also says what it left unreported, where the code seems to skip LLVM's padding on purpose.
@@ -36,23 +51,26 @@ pub fn check(checker: &Checker, faults: &mut Vec<Fault>) -> Option<String> {
     let can_occur = |it: &&Hazard| checker.traits.has(it.first) && checker.traits.has(it.second);
     let hazards = table().filter(can_occur).filter(|it| checker.runs(&it.rule));
     let (cautious, firm): (Vec<_>, Vec<_>) = hazards.partition(|it| it.rule.is_cautious);
-    let mut search = Search::new(checker);
-    let mut hits = search.all(&firm);
-    let unpadded = search.all(&cautious);
-    let is_habit =
-        !checker.options.strict && unpadded.len() > 1 && unpadded.len() > search.padded(&cautious);
-    if !is_habit {
-        hits.extend(&unpadded);
-    }
-    faults.extend(hits.iter().map(|hit| fault(checker.gpu, hit)));
-    scalar_writes::check(checker, faults);
+    let (mut search, describe) = (Search::new(checker), |hit| fault(checker.gpu, hit));
+    faults.extend(search.all(&firm).into_iter().map(describe));
+    let absent: Vec<_> = search.all(&cautious).into_iter().map(describe).collect();
+    let present = if absent.len() > 1 { search.padded(&cautious) } else { 0 };
+    let mut padding = Padding { present, absent };
+    scalar_writes::check(checker, faults, &mut padding);
     if checker.runs(&BRANCH_OFFSET) {
         check_branch_offsets(checker, faults);
     }
-    is_habit.then(|| {
-        let places = unpadded.len();
-        format!("padding that only LLVM asks for, since {} leaves it out in {places} places; `--strict` shows them", checker.name)
-    })
+    if !checker.options.strict && padding.is_left_out_on_purpose() {
+        let (name, places) = (checker.name, padding.absent.len());
+        return Some(format!(
+            "padding that only LLVM asks for, since {name} leaves it out in {places} places; `--strict` shows them"
+        ));
+    }
+    for mut fault in padding.absent {
+        fault.help += ", as LLVM does; AMD's manual does not ask for it";
+        faults.push(fault);
+    }
+    None
 }
 
 fn check_branch_offsets(checker: &Checker, faults: &mut Vec<Fault>) {
@@ -66,8 +84,8 @@ fn check_branch_offsets(checker: &Checker, faults: &mut Vec<Fault>) {
     }
 }
 
-fn fault(gpu: Gpu, hit: &Hit) -> Fault {
-    let Hit { hazard, first, second, needs, has } = *hit;
+fn fault(gpu: Gpu, hit: Hit) -> Fault {
+    let Hit { hazard, first, second, needs, has } = hit;
     let plural = if needs == 1 { "" } else { "s" };
     let lack = match (hazard.test, hazard.remedy) {
         (Test::Spacing { .. }, Remedy::WaitStates) => {
@@ -85,9 +103,7 @@ fn fault(gpu: Gpu, hit: &Hit) -> Fault {
         Remedy::Drain(counters) => drain(gpu, counters),
         Remedy::Advice(advice) => advice.into(),
     };
-    let Rule { name, summary, is_cautious, .. } = hazard.rule;
-    let help =
-        if is_cautious { help + ", as LLVM does; AMD's manual does not ask for it" } else { help };
+    let Rule { name, summary, .. } = hazard.rule;
     Fault::new(name, Subject::Op(second), format!("{summary} {lack}"), help)
         .with_note(Subject::Op(first), "the earlier instruction is here")
 }

@@ -14,8 +14,9 @@ const GFX11: Families = GFX110.to(GFX115);
 const MEMORY: T = VMEM.with(T::DS);
 const SCALAR: T = T::SALU.with(T::SMEM);
 
+/// `hwreg(HW_REG_WAVE_MODE, 0, 1)`. llc pads no other write of that register.
+const LOWEST_MODE_BIT: u16 = 1;
 /// The numbers of hardware registers.
-const MODE: u16 = 1;
 const STATUS_AND_FLAGS: [u16; 4] = [2, 4, 17, 18];
 /// The SGPRs that share their timing with the halves of `src_flat_scratch_base`.
 const SCRATCH_BASE_TWIN: u16 = 102;
@@ -84,9 +85,9 @@ pub static HAZARDS: &[Hazard] = &[
         .between(T::TRANSCENDENTAL, T::VALU)
         .where_second(|op| !op.is(T::TRANSCENDENTAL))
         .valus(1, |pair| pair.feeds(|_| true) || pair.overwrites_source(|_| true)),
-    Hazard::new("valu-mode-write", GFX125, "a write of the mode register after a VALU instruction")
+    Hazard::new("valu-mode-write", GFX125, "a write of the mode register's lowest bit after a VALU instruction")
         .between(T::VALU, T::SETS_STATE)
-        .where_second(|op| hardware_register(op) == MODE)
+        .where_second(|op| op.immediate() == LOWEST_MODE_BIT)
         .valus(2, |pair| computes(&pair.first)),
     Hazard::new("status-read", GFX125, "a read of the wave's status or exception flags while the ALUs are busy")
         .between(ANY, T::GETS_STATE)
@@ -145,7 +146,9 @@ fn overwrites_exec(Pair { first, .. }: &Pair) -> Step {
     let reads_exec = !first.is(T::VALU)
         && (first.is(VECTOR_MEMORY.with(T::MESSAGE)) || first.reads_file(File::Exec));
     Step::until(reads_exec, || {
-        first.is(T::VALU) && first.writes().any(Operand::is_scalar) || first.drains("sa_sdst")
+        let writes_mask =
+            first.is(T::VALU) && !first.is(T::LANE) && first.writes().any(Operand::is_scalar);
+        writes_mask || first.drains("sa_sdst")
     })
 }
 

@@ -2,12 +2,12 @@
 //! is written. The earlier read may lie any distance back, so these rules follow paths forwards.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gfxas_isa::{File, Register, Traits as T};
 use gfxas_target::WaveSize;
 
-use super::drain;
+use super::{Padding, drain};
 use crate::Checker;
 use crate::fault::{Fault, Subject};
 use crate::gpu::{GFX110, GFX115, GFX120};
@@ -19,8 +19,14 @@ use crate::rule::Rule;
 pub const MASK: Rule = Rule::new(
     "mask-overwrite",
     GFX110.to(GFX115),
-    "a read of a new value in an SGPR that a wave64 VALU instruction used as a lane mask",
+    "a read of an SALU result in an SGPR that a wave64 VALU instruction used as a lane mask",
 );
+pub const VALU_MASK: Rule = Rule::new(
+    "mask-overwrite-by-valu",
+    GFX110.to(GFX115),
+    "a read of a VALU result in an SGPR that a wave64 VALU instruction used as a lane mask",
+)
+.cautious();
 pub const SGPR: Rule = Rule::new(
     "valu-read-sgpr-overwrite",
     GFX120,
@@ -60,6 +66,12 @@ struct Write {
     op: OpId,
 }
 
+impl Write {
+    fn is_by_valu(&self) -> bool {
+        self.counter != "sa_sdst"
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 struct State {
     read_by_valu: Sgprs,
@@ -92,7 +104,7 @@ impl State {
         }
         let mut too_recent = None;
         while let Some(&write) = self.writes.iter().find(|write| write.sgprs & read != 0) {
-            too_recent = Some(write);
+            too_recent = too_recent.filter(|it: &Write| !it.is_by_valu()).or(Some(write));
             self.finish(write.counter);
         }
         too_recent
@@ -118,6 +130,8 @@ struct Tracker<'a> {
     /// Whether only reads as a lane mask count, and each only until the next write.
     masks_only: bool,
     early: BTreeMap<OpId, Write>,
+    /// The waits that end a write by the VALU.
+    waits: BTreeSet<OpId>,
 }
 
 impl Tracker<'_> {
@@ -147,6 +161,9 @@ impl Analysis for Tracker<'_> {
     fn step(&mut self, state: &mut State, id: OpId) {
         let op = self.program.op(id);
         if op.is(T::WAITS_ALU | T::WAITS_IDLE) {
+            if state.writes.iter().any(|write| write.is_by_valu() && op.drains(write.counter)) {
+                self.waits.insert(id);
+            }
             state.writes.retain(|write| !op.drains(write.counter));
         } else if op.is(T::SMEM | T::BUFFER | T::IMAGE) {
             state.writes.clear();
@@ -166,14 +183,30 @@ impl Analysis for Tracker<'_> {
     }
 }
 
-pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
-    let Some(rule) = [&MASK, &SGPR].into_iter().find(|rule| checker.runs(rule)) else { return };
-    let masks_only = rule.name == MASK.name;
-    let mut tracker = Tracker { program: checker.program, masks_only, early: BTreeMap::new() };
+pub fn check(checker: &Checker, faults: &mut Vec<Fault>, padding: &mut Padding) {
+    if ![MASK, VALU_MASK, SGPR].iter().any(|rule| checker.runs(rule)) {
+        return;
+    }
+    let masks_only = MASK.holds_on(checker.gpu);
+    if masks_only && !checker.program.has_wave64() {
+        return;
+    }
+    let (early, waits) = Default::default();
+    let mut tracker = Tracker { program: checker.program, masks_only, early, waits };
     checker.graph.solve(&mut tracker);
-    faults.extend(tracker.early.into_iter().map(|(id, write)| {
+    padding.present += if masks_only { tracker.waits.len() } else { 0 };
+    for (id, write) in tracker.early {
+        let rule = match masks_only {
+            true if write.is_by_valu() => &VALU_MASK,
+            true => &MASK,
+            false => &SGPR,
+        };
         let message = format!("{} needs a wait", rule.summary);
-        Fault::new(rule.name, Subject::Op(id), message, drain(checker.gpu, &[write.counter]))
-            .with_note(Subject::Op(write.op), "the new value is written here")
-    }));
+        let fault =
+            Fault::new(rule.name, Subject::Op(id), message, drain(checker.gpu, &[write.counter]))
+                .with_note(Subject::Op(write.op), "the new value is written here");
+        if checker.runs(rule) {
+            if rule.is_cautious { &mut padding.absent } else { &mut *faults }.push(fault);
+        }
+    }
 }

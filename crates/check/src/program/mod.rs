@@ -139,6 +139,10 @@ impl Program {
         self.ops.iter().fold(Traits::EMPTY, |all, op| all | op.traits)
     }
 
+    pub fn has_wave64(&self) -> bool {
+        self.ops.iter().any(|op| op.wave == WaveSize::Wave64)
+    }
+
     pub fn op_at(&self, spot: Spot) -> Option<OpId> {
         self.ops.binary_search_by_key(&spot, Decoded::spot).ok()
     }

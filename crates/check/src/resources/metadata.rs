@@ -101,7 +101,8 @@ fn register_counts(survey: &Survey, entry: &Node) -> impl Iterator<Item = Fault>
     let counts =
         [(".vgpr_count", usage.vgprs), (".agpr_count", usage.agprs), (".sgpr_count", usage.sgprs)];
     counts.into_iter().filter_map(move |(key, used)| {
-        let stated = number(entry, key).filter(|&stated| stated < used.count.into())?;
+        // Sources write 0 where they leave the count to the descriptor.
+        let stated = number(entry, key).filter(|stated| (1..used.count.into()).contains(stated))?;
         let message =
             format!("`{name}` has `{key}: {stated}` in the metadata, and uses {}", used.count);
         let fault =

@@ -1,0 +1,4 @@
+//! Tests of the checker, through sources.
+
+mod hazards;
+mod support;
