@@ -23,7 +23,7 @@
 //! | Disassemble | [`disassemble`] | [`disasm`] |
 //! | Check | [`check::source`], [`check::binary`] | [`check::Options`] |
 //! | Offload bundles | [`bundle::create`] | [`bundle`] |
-//! | SPIR-V | [`spirv::check`], [`spirv::format`] | [`spirv::Options`] |
+//! | SPIR-V | [`spirv::check`], [`spirv::format`], [`spirv::build`], [`spirv::import`] | [`spirv::Options`] |
 //!
 //! What this crate names keeps working in later releases. The `gfxas-*` crates behind it make no
 //! such promise.
@@ -109,5 +109,5 @@ pub mod bundle {
 
 /// MLIR's SPIR-V dialect: checking and printing it, and turning it into SPIR-V and back.
 pub mod spirv {
-    pub use gfxas_spirv::{Options, check, format};
+    pub use gfxas_spirv::{Imported, Options, build, check, format, import};
 }

@@ -6,11 +6,27 @@ use crate::grammar::{Count, Entry, Table};
 use crate::ir::Name;
 use crate::tables::{
     CLASSES, OP_OF_INSTRUCTION, OPS, PROPERTIES, Run, SHAPES, SLOTS, STEPS, Text, WORDS, khronos,
-    op, opcode,
+    name, op, opcode,
 };
 
 /// What the names of the extension's operations and types start with.
 pub const EXTENSION: &str = "spvx.";
+
+/// The attribute of an argument that is a physical pointer, and does not say whether it aliases.
+pub const UNMARKED_POINTER: &str = "spvx.unmarked";
+
+pub const SPEC_CONSTANTS: [OpKind; 3] =
+    [op::SPEC_CONSTANT, op::SPEC_CONSTANT_COMPOSITE, op::EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE];
+
+/// The attributes that belong to an operation, and are decorations all the same.
+pub const OWN_DECORATIONS: [Name; 6] = [
+    name::BINDING,
+    name::BUILT_IN,
+    name::DESCRIPTOR_SET,
+    name::LINKAGE_ATTRIBUTES,
+    name::LOCATION,
+    name::SPEC_ID,
+];
 
 /// The slot of the result. Operands have the slots below it.
 pub const RESULT: u8 = 4;
@@ -265,6 +281,26 @@ pub fn is_structural(instruction: Entry) -> bool {
         instruction.opcode(),
         Some(FUNCTION | FUNCTION_PARAMETER | FUNCTION_END | PHI | LABEL..=SWITCH)
     )
+}
+
+/// Whether a name such as `spirv_var_12` stands for none, so that a binary gets no `OpName`.
+pub fn is_anonymous(name: &str) -> bool {
+    let number = name.strip_prefix("spirv_").and_then(|rest| rest.split_once('_'));
+    number.is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+}
+
+/// The attribute for a decoration: `fp_fast_math_mode` for `FPFastMathMode`.
+pub fn decoration_key(decoration: &str) -> String {
+    let (letters, mut key) = (decoration.as_bytes(), String::new());
+    for (index, letter) in letters.iter().enumerate() {
+        let starts_word = index > 0
+            && letter.is_ascii_uppercase()
+            && (!letters[index - 1].is_ascii_uppercase()
+                || letters.get(index + 1).is_some_and(u8::is_ascii_lowercase));
+        key.extend(starts_word.then_some('_'));
+        key.push(letter.to_ascii_lowercase().into());
+    }
+    key
 }
 
 impl Shape {

@@ -14,6 +14,10 @@ impl Fault {
         Self(Box::new((at, Diagnostic::error(message))))
     }
 
+    pub fn warning(at: u32, message: String) -> Self {
+        Self(Box::new((at, Diagnostic::warning(message))))
+    }
+
     /// A name that is not among `known`, with the nearest one suggested.
     pub fn unknown<'a>(
         at: u32,

@@ -7,6 +7,11 @@ use crate::tables::{
     CAPABILITIES, ENTRIES, ENTRY_NAMES, EXTENSIONS, PARAMETERS, Run, TABLES, Text, khronos, opcode,
 };
 
+/// A binary's `<id>`. No id is 0.
+pub type Id = u32;
+
+/// `BFloat16KHR`, as an operand of `OpTypeFloat`.
+pub const BRAIN_ENCODING: u32 = 0;
 /// The first word of a binary.
 pub const MAGIC: u32 = 0x0723_0203;
 /// The newest SPIR-V version is 1.6.
@@ -189,6 +194,27 @@ impl Entry {
 
     pub fn declares_type(self) -> bool {
         self.row().has_result && self.name().starts_with("Type")
+    }
+
+    /// Whether a module may declare this type twice with the same operands.
+    pub fn may_repeat(self) -> bool {
+        use opcode::*;
+        matches!(
+            self.opcode(),
+            Some(
+                TYPE_ARRAY
+                    ..=TYPE_STRUCT
+                        | TYPE_POINTER
+                        | TYPE_UNTYPED_POINTER_KHR
+                        | TYPE_NODE_PAYLOAD_ARRAY_AMDX
+            )
+        )
+    }
+
+    /// Whether this may stand between functions as well as before them.
+    pub fn stands_among_functions(self) -> bool {
+        use opcode::*;
+        matches!(self.opcode(), Some(LINE | NO_LINE | EXT_INST | EXT_INST_WITH_FORWARD_REFS_KHR))
     }
 
     pub fn ends_block(self) -> bool {

@@ -22,11 +22,14 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 
+mod build;
 mod dialect;
 mod fault;
 mod float;
 mod grammar;
+mod import;
 mod ir;
+mod layout;
 mod options;
 mod parse;
 mod print;
@@ -46,6 +49,28 @@ pub fn check(source: &Source, options: &Options) -> Result<(), Diagnostic> {
 /// Checks a text, and prints it as `mlir-opt` does. Comments and the names of values are not kept.
 pub fn format(source: &Source, options: &Options) -> Result<String, Diagnostic> {
     with_text(source, options, |ir, root| print::print(ir, root, &[], options))
+}
+
+/// Checks a text, and compiles its `spirv.module` to a binary.
+pub fn build(source: &Source, options: &Options) -> Result<Vec<u8>, Diagnostic> {
+    with_text(source, options, |ir, root| build::build(ir, root, options))
+}
+
+/// The text of a binary.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Imported {
+    /// One `spirv.module`, after aliases for its structs.
+    pub text: String,
+    /// A warning for each kind of thing that [`Options::strict`] made it leave out.
+    pub dropped: Vec<Diagnostic>,
+}
+
+/// Turns a binary into text that [`build()`] turns back. Diagnostics call the binary `name`.
+pub fn import(name: &str, binary: &[u8], options: &Options) -> Result<Imported, Diagnostic> {
+    let result = options.with_enough_stack(|| import::import(binary, options));
+    let (text, dropped) = result.map_err(|fault| fault.in_binary(name))?;
+    Ok(Imported { text, dropped: dropped.into_iter().map(|loss| loss.in_binary(name)).collect() })
 }
 
 /// Parses and verifies a text, and hands its outermost module to `work`.

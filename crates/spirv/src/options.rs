@@ -11,6 +11,10 @@ const STACK_FOR_A_LEVEL: usize = 8 << 10;
 pub struct Options {
     /// Print every operation in MLIR's generic form.
     pub generic: bool,
+    /// Import only what MLIR 22 reads, and drop the rest.
+    pub strict: bool,
+    /// The name of the `spirv.module` to build, where a text has several.
+    pub module: Option<String>,
     /// How deep regions, types and attributes may nest in each other.
     pub max_nesting: usize,
     /// How many bytes the output may have.
@@ -19,7 +23,13 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { generic: false, max_nesting: DEFAULT_NESTING, max_output: 1 << 29 }
+        Self {
+            generic: false,
+            strict: false,
+            module: None,
+            max_nesting: DEFAULT_NESTING,
+            max_output: 1 << 29,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Tasks for the SPIR-V compiler, which need MLIR 22.
 
+mod record;
 mod tables;
 
 use std::fs;
@@ -14,6 +15,8 @@ const CRATE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/spirv");
 
 #[derive(Subcommand)]
 pub enum Task {
+    /// Record MLIR's answers to the inputs that the tests generate
+    Record,
     /// Rewrite the tables that come from Khronos's grammar and from MLIR's enum names
     Tables {
         /// The folder that holds spirv.core.grammar.json
@@ -23,6 +26,7 @@ pub enum Task {
 
 pub fn run(task: Task) -> Result {
     match task {
+        Task::Record => record::run(),
         Task::Tables { headers } => tables::write(&headers),
     }
 }

@@ -31,13 +31,14 @@ const SETS: [(&str, &str); 4] = [
 ];
 
 /// Attributes whose names are those of an operand kind in the grammar.
-const NAMED_AS_IN_GRAMMAR: [(&str, &str); 22] = [
+const NAMED_AS_IN_GRAMMAR: [(&str, &str); 23] = [
     ("addressing_model", "AddressingModel"),
     ("built_in", "BuiltIn"),
     ("capability", "Capability"),
     ("decoration", "Decoration"),
     ("execution_mode", "ExecutionMode"),
     ("execution_model", "ExecutionModel"),
+    ("f_p_encoding", "FPEncoding"),
     ("fastmath_mode", "FPFastMathMode"),
     ("fp_rounding_mode", "FPRoundingMode"),
     ("function_control", "FunctionControl"),

@@ -42,6 +42,8 @@ pub enum Attr {
     // The rest, with strings, symbols, types and enums, are operands in the extension.
     Constant(AttrId, TypeId),
     Word(u32),
+    /// A function's symbol, and the place of one of its arguments.
+    Argument(AttrId, u32),
     /// The operation's next operand.
     Operand,
     /// The operation's next successor.

@@ -5,7 +5,7 @@ use std::ops::Index;
 use super::{Attr, AttrId, Ir, Name, traits};
 use crate::dialect::{Class, Derivation};
 use crate::grammar::{Entry, Table};
-use crate::tables::enums;
+use crate::tables::{enums, storage};
 
 /// A dimension whose size is not known.
 pub const DYNAMIC: u64 = u64::MAX;
@@ -299,6 +299,11 @@ impl Ir {
         }
     }
 
+    /// A vector's element; any other type itself.
+    pub fn lane(&self, ty: TypeId) -> TypeId {
+        if let Type::Vector(_, element) = self[ty] { element } else { ty }
+    }
+
     /// A vector's length; 1 for any other type.
     pub fn lanes(&self, ty: TypeId) -> u32 {
         if let Type::Vector(length, _) = self[ty] { length } else { 1 }
@@ -316,6 +321,15 @@ impl Ir {
     /// A pointer's pointee and storage class.
     pub fn pointer(&self, ty: TypeId) -> Option<(TypeId, u32)> {
         if let Type::Pointer(pointee, class) = self[ty] { Some((pointee, class)) } else { None }
+    }
+
+    /// Whether a type is a pointer to a physical storage buffer, or an array of them.
+    pub fn holds_physical_pointers(&self, ty: TypeId) -> bool {
+        let item = match self[ty] {
+            Type::Array { length: Some(_), element, .. } => element,
+            _ => ty,
+        };
+        self.pointer(item).is_some_and(|(_, class)| class == storage::PHYSICAL_STORAGE_BUFFER)
     }
 
     /// The sizes and element of a type that `dense<…>` can fill.

@@ -144,7 +144,14 @@ impl<'a> Parser<'a> {
         let is_word = digits > 0
             && matches!(self.rest()[digits..].trim_ascii_start(), [b',' | b')' | b'>', ..]);
         let attr = match (self.peek(), draft) {
-            (b'@', _) => return self.symbol_reference(),
+            (b'@', _) => {
+                let symbol = self.symbol_reference()?;
+                if !self.eat("[") {
+                    return Ok(symbol);
+                }
+                let argument = Attr::Argument(symbol, self.unsigned()?);
+                self.expect("]").map(|()| argument)?
+            }
             (b'%', Some(draft)) => {
                 let used = self.value_use()?;
                 draft.operands.push(self.scopes.resolve(&mut self.ir, used, None)?);

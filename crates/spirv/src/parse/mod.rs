@@ -18,6 +18,7 @@ use rustc_hash::FxHashMap;
 use crate::Options;
 use crate::dialect::OpKind;
 use crate::fault::{Fault, Result, ensure};
+use crate::grammar::MAGIC;
 use crate::ir::{AttrId, Draft, Ir, Name, OpId, TypeId};
 use crate::tables::op;
 
@@ -48,6 +49,10 @@ struct Parser<'a> {
 /// Gives the outermost module: the file's only operation, or one made to hold them all.
 pub fn parse(source: &Source, options: &Options) -> Result<(Ir, OpId)> {
     ensure!(u32::try_from(source.text().len()).is_ok(), 0, "the text is past the limit of 4 GiB");
+    if source.text().as_bytes().starts_with(&MAGIC.to_le_bytes()) {
+        let fault = Fault::new(0, "this is a SPIR-V binary, not text");
+        return Err(fault.help("`gfxas spirv import` turns it into text"));
+    }
     let mut parser = Parser {
         text: source.text(),
         position: 0,
@@ -81,8 +86,8 @@ impl Parser<'_> {
                 _ => self.operation(block)?,
             }
         }
-        self.scopes.leave()?;
-        self.scopes.finish()?;
+        self.scopes.leave(self.text)?;
+        self.scopes.finish(self.text)?;
         match self.ir[block].ops[..] {
             [only] if self.ir[only].kind.is_module() => Ok(only),
             _ => {

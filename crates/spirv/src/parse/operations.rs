@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
             self.block_body(block)?;
         }
         self.expect("}")?;
-        self.scopes.leave()?;
+        self.scopes.leave(self.text)?;
         Ok(region)
     }
 

@@ -1,5 +1,6 @@
 //! The names of values and blocks. Either may be used before it is defined.
 
+use gfxas_diag::nearest;
 use rustc_hash::FxHashMap;
 
 use crate::fault::{Fault, Result, ensure, fail};
@@ -36,22 +37,22 @@ impl<'a> Scopes<'a> {
         self.regions.push(RegionScope { region, defined_before, blocks });
     }
 
-    pub fn leave(&mut self) -> Result {
+    pub fn leave(&mut self, text: &str) -> Result {
         let Some(scope) = self.regions.pop() else { return Ok(()) };
         for key in self.defined.drain(scope.defined_before..) {
             self.values.remove(&key);
         }
         let missing = scope.blocks.iter().filter_map(|(name, &(_, used))| Some((used?, name)));
         match missing.min() {
-            Some((at, name)) => fail!(at, "this region has no block `^{name}`"),
+            Some((at, name)) => Err(undefined(text, at, '^', name)),
             None => Ok(()),
         }
     }
 
     /// Fails if a value was used and never defined.
-    pub fn finish(&self) -> Result {
+    pub fn finish(&self, text: &str) -> Result {
         match self.awaited.iter().map(|(key, &(_, at, _))| (at, key)).min() {
-            Some((at, (name, 0))) => fail!(at, "`%{name}` is not defined"),
+            Some((at, (name, 0))) => Err(undefined(text, at, '%', name)),
             Some((at, (name, index))) => fail!(at, "`%{name}#{index}` is not defined"),
             None => Ok(()),
         }
@@ -119,4 +120,20 @@ fn mismatch(ir: &Ir, value: Use, actual: TypeId, used_as: TypeId) -> Fault {
         value.at,
         format!("`%{}` has the type {actual}, but is used as {used_as}", value.name),
     )
+}
+
+/// The scopes are closed by now, so the suggestion comes from all the names in the text.
+fn undefined(text: &str, at: u32, sigil: char, name: &str) -> Fault {
+    let fault = Fault::new(at, format!("`{sigil}{name}` is not defined here"));
+    let names =
+        text.split(sigil).skip(1).filter_map(|rest| rest.split(|c| !continues_name(c)).next());
+    let is_word = name.len() > 2 && !name.ends_with(|c: char| c.is_ascii_digit());
+    match nearest(name, names.filter(|&other| is_word && other != name)) {
+        Some(near) => fault.help(format!("did you mean `{sigil}{near}`?")),
+        None => fault,
+    }
+}
+
+fn continues_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "_$.-".contains(c)
 }

@@ -145,12 +145,10 @@ impl<'a> Parser<'a> {
             known[usize::from(slot)] = Some(ty);
         }
         for (known, class) in known.iter_mut().zip(said.storage_classes) {
-            // `SubgroupBlockWrite` gives the pointee as the type of its value.
-            let pointee = said.pointee.or(parts.types.first().map(|first| first.1));
-            *known = pointee
-                .zip(class)
-                .map(|(ty, class)| self.ir.ty(Type::Pointer(ty, class)))
-                .or(*known);
+            let Some(class) = class else { continue };
+            // `SubgroupBlockWrite` points to an element of its value.
+            let pointee = said.pointee.unwrap_or_else(|| self.ir.lane(parts.types[0].1));
+            *known = Some(self.ir.ty(Type::Pointer(pointee, class)));
         }
         for (slot, rule) in kind.shape().slots() {
             let slot = usize::from(slot);

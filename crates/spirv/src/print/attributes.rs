@@ -50,6 +50,10 @@ impl Printer<'_> {
             Attr::Verbatim(text) => self.put(&self.ir[text]),
             Attr::Constant(value, ty) => self.constant(value, ty),
             Attr::Word(word) => self.number(word),
+            Attr::Argument(function, index) => {
+                self.symbol(function);
+                self.bracketed("[]", [index], Self::number);
+            }
             Attr::ThisBlock => self.put("this"),
             // The operation prints these itself.
             Attr::Operand | Attr::Label => {}

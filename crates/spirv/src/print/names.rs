@@ -6,6 +6,9 @@ use super::{push_hex, push_number};
 use crate::ir::{Attr, BlockId, Ir, OpId, Type, ValueId};
 use crate::tables::{name, op};
 
+/// A value takes no more of a symbol's name, since each use prints it again.
+const LONGEST_STEM: usize = 1024;
+
 #[derive(Default)]
 pub struct Names {
     text: String,
@@ -155,7 +158,7 @@ fn push_sanitized(text: &mut String, name: &str) {
     if name.starts_with(|c: char| c.is_ascii_digit()) {
         text.push('_');
     }
-    for byte in name.bytes() {
+    for byte in name.bytes().take(LONGEST_STEM) {
         match byte {
             b' ' => text.push('_'),
             _ if byte.is_ascii_alphanumeric() || b"$._-".contains(&byte) => text.push(byte.into()),

@@ -29,7 +29,9 @@ impl Printer<'_> {
     }
 
     pub(super) fn value(&mut self, value: ValueId) {
-        self.out.push_str(self.names.value(value));
+        if !self.is_full() {
+            self.out.push_str(self.names.value(value));
+        }
     }
 
     pub(super) fn values(&mut self, values: &[ValueId]) {

@@ -1,5 +1,7 @@
 //! Rules on constants.
 
+use rustc_hash::FxHashSet;
+
 use super::{Check, refuse, require};
 use crate::fault::Result;
 use crate::ir::{Attr, AttrId, Ir, Length, Type, TypeId};
@@ -62,22 +64,32 @@ impl Check<'_> {
 
 /// Why an attribute is not a value of a type, if it is not.
 pub fn constant_fault(ir: &Ir, value: AttrId, ty: TypeId) -> Option<String> {
+    let (value, ty) = misfit(ir, value, ty, &mut FxHashSet::default())?;
+    Some(format!("{} is not a value of {}", ir.show_attr(value), ir.show(ty)))
+}
+
+/// The innermost part that does not fit. Aliases can repeat an array without end, hence `seen`.
+fn misfit(
+    ir: &Ir,
+    value: AttrId,
+    ty: TypeId,
+    seen: &mut FxHashSet<(AttrId, TypeId)>,
+) -> Option<(AttrId, TypeId)> {
     let fits = match (&ir[value], &ir[ty]) {
         (&Attr::Number(_, own) | &Attr::Dense(_, own), _) if own == ty => true,
         (&Attr::Dense(_, own), Type::Array { .. }) => {
             let element = ir.dense_shape(own).map(|(_, element)| element);
-            flatten(ir, ty) == element.zip(ir.part_count(own))
+            flatten(ir, ty).is_some_and(|flat| Some(flat) == element.zip(ir.part_count(own)))
         }
-        (Attr::Array(items), &Type::Array { element, .. }) => {
-            let (wanted, given) = (ir.part_count(ty), items.len() as u64);
-            if wanted != Some(given) {
-                return Some(format!("{} does not have {given} elements", ir.show(ty)));
-            }
-            return items.iter().find_map(|&item| constant_fault(ir, item, element));
+        (Attr::Array(items), &Type::Array { element, .. })
+            if ir.part_count(ty) == Some(items.len() as u64) =>
+        {
+            let unseen = if seen.insert((value, ty)) { &items[..] } else { &[] };
+            return unseen.iter().find_map(|&item| misfit(ir, item, element, seen));
         }
         _ => false,
     };
-    (!fits).then(|| format!("{} is not a value of {}", ir.show_attr(value), ir.show(ty)))
+    (!fits).then_some((value, ty))
 }
 
 /// The innermost element of nested arrays, and how many there are in all.

@@ -1,10 +1,21 @@
 //! Functions: their signatures, the attributes of their arguments, and their returns.
 
 use super::{Check, refuse, require};
+use crate::dialect::UNMARKED_POINTER;
 use crate::fault::Result;
 use crate::ir::records::Record;
-use crate::ir::{Attr, AttrId, Name, OpId, TypeId};
+use crate::ir::{Attr, AttrId, Ir, Name, OpId, TypeId};
 use crate::tables::{decoration, enums, name, op};
+
+/// The decorations of which an argument needs one, if it leads to a physical storage buffer.
+pub fn aliasing_choices(ir: &Ir, argument: TypeId) -> Option<[u32; 2]> {
+    let (pointee, _) = ir.pointer(argument)?;
+    if ir.pointer(pointee).is_some() && ir.holds_physical_pointers(pointee) {
+        return Some([decoration::ALIASED_POINTER, decoration::RESTRICT_POINTER]);
+    }
+    let is_physical = ir.holds_physical_pointers(argument) || ir.holds_physical_pointers(pointee);
+    is_physical.then_some([decoration::ALIASED, decoration::RESTRICT])
+}
 
 impl Check<'_> {
     pub(super) fn signature(self) -> Result {
@@ -58,22 +69,11 @@ impl Check<'_> {
     /// An argument that leads to a physical storage buffer says whether it may alias.
     fn aliasing(self, index: usize, ty: TypeId) -> Result {
         let ir = self.ir;
-        let choices = match ir.pointer(ty) {
-            Some((pointee, _))
-                if ir.pointer(pointee).is_some() && self.holds_physical_pointers(pointee) =>
-            {
-                [decoration::ALIASED_POINTER, decoration::RESTRICT_POINTER]
-            }
-            Some((pointee, _))
-                if self.holds_physical_pointers(ty) || self.holds_physical_pointers(pointee) =>
-            {
-                [decoration::ALIASED, decoration::RESTRICT]
-            }
-            _ => return Ok(()),
-        };
+        let Some(choices) = aliasing_choices(ir, ty) else { return Ok(()) };
         let says = |&(key, value): &(Name, AttrId)| {
-            ir[key] == *"spirv.decoration"
-                && choices.iter().any(|&it| ir[value] == Attr::Enum(enums::DECORATION, it))
+            ir[key] == *UNMARKED_POINTER
+                || ir[key] == *"spirv.decoration"
+                    && choices.iter().any(|&it| ir[value] == Attr::Enum(enums::DECORATION, it))
         };
         if !ir.attributes_at(self.op, name::ARG_ATTRS, index).iter().any(says) {
             let [first, second] = choices.map(|it| enums::DECORATION.spelling(it));

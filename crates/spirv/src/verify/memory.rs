@@ -3,7 +3,7 @@
 use super::{Check, refuse, require};
 use crate::dialect::RESULT;
 use crate::fault::Result;
-use crate::ir::{Name, Type, TypeId};
+use crate::ir::{Name, TypeId};
 use crate::tables::{access, addressing, class, enums, name, op, storage};
 
 /// The bits of `#spirv.memory_semantics` that order accesses.
@@ -30,7 +30,7 @@ impl Check<'_> {
             let is_absent = ir.attribute(self.op, global).is_none();
             require!(self, is_absent, "`{}` is for `spirv.GlobalVariable`", &ir[global]);
         }
-        if self.holds_physical_pointers(pointee) {
+        if self.ir.holds_physical_pointers(pointee) {
             let has = |key| ir.find_name(key).and_then(|it| ir.attribute(self.op, it)).is_some();
             require!(
                 self,
@@ -39,15 +39,6 @@ impl Check<'_> {
             );
         }
         Ok(())
-    }
-
-    /// Whether a type is a pointer to a physical storage buffer, or an array of them.
-    pub(super) fn holds_physical_pointers(self, ty: TypeId) -> bool {
-        let item = match self.ir[ty] {
-            Type::Array { length: Some(_), element, .. } => element,
-            _ => ty,
-        };
-        self.ir.pointer(item).is_some_and(|(_, class)| class == storage::PHYSICAL_STORAGE_BUFFER)
     }
 
     pub(super) fn memory_access(self) -> Result {
@@ -125,8 +116,7 @@ impl Check<'_> {
 
     pub(super) fn block_access(self) -> Result {
         let value = self.ty(if self.kind == op::INTEL_SUBGROUP_BLOCK_READ { RESULT } else { 1 });
-        let element = if self.ir.lanes(value) > 1 { self.ir.scalar(value) } else { value };
-        self.has_type("the pointee", self.pointer(0).0, element)
+        self.has_type("the pointee", self.pointer(0).0, self.ir.lane(value))
     }
 
     pub(super) fn coop_access(self) -> Result {

@@ -18,6 +18,7 @@ mod slots;
 mod symbols;
 
 pub use constants::constant_fault;
+pub use functions::aliasing_choices;
 pub use slots::underivable;
 use symbols::Symbols;
 

@@ -3,13 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Check, refuse, require};
-use crate::dialect::{OpKind, RESULT};
+use crate::dialect::{OpKind, RESULT, SPEC_CONSTANTS};
 use crate::fault::{Fault, Result, ensure};
 use crate::ir::{AttrId, Ir, Name, OpId, Type, TypeId};
 use crate::tables::{class, name, op, storage};
-
-const SPEC_CONSTANTS: [OpKind; 3] =
-    [op::SPEC_CONSTANT, op::SPEC_CONSTANT_COMPOSITE, op::EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE];
 
 /// The first definition of each symbol of a module.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use gfxas::spirv::{self, Options};
 use gfxas::{Diagnostic, Source};
 
-use super::report::{Failure, Outcome};
+use super::report::{self, Failure, Outcome};
 use super::{files, language};
 
 #[derive(clap::Subcommand)]
@@ -34,6 +34,42 @@ pub enum Command {
         /// Print every operation in the generic form
         #[arg(long)]
         generic: bool,
+
+        #[command(flatten)]
+        limits: Limits,
+    },
+    /// Compile a spirv.module to a binary, checking what it needs of its target
+    #[command(after_help = "Example:\n  gfxas spirv build shader.mlir -o shader.spv")]
+    Build {
+        /// MLIR text; - is standard input
+        #[arg(value_name = "FILE")]
+        input: PathBuf,
+
+        /// Where to write; - is standard output
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+
+        /// The spirv.module to build, where the text has several
+        #[arg(long, value_name = "NAME")]
+        module: Option<String>,
+
+        #[command(flatten)]
+        limits: Limits,
+    },
+    /// Turn a binary into MLIR text that builds back to the same instructions
+    #[command(after_help = "Example:\n  gfxas spirv import shader.spv -o shader.mlir")]
+    Import {
+        /// A SPIR-V binary; - is standard input
+        #[arg(value_name = "FILE")]
+        input: PathBuf,
+
+        /// Where to write; - is standard output
+        #[arg(short, long, value_name = "OUT", default_value = "-")]
+        output: PathBuf,
+
+        /// Write only what MLIR 22 reads, and warn of what that drops
+        #[arg(long)]
+        strict: bool,
 
         #[command(flatten)]
         limits: Limits,
@@ -86,6 +122,21 @@ pub fn run(command: Command) -> Outcome {
             options.generic = generic;
             let text = with_source(&input, |source| spirv::format(source, &options))?;
             files::write(&output, text.as_bytes())
+        }
+        Command::Build { input, output, module, limits } => {
+            files::refuse_overwriting([&input], &output)?;
+            let mut options = limits.options();
+            options.module = module;
+            files::write(&output, &with_source(&input, |source| spirv::build(source, &options))?)
+        }
+        Command::Import { input, output, strict, limits } => {
+            files::refuse_overwriting([&input], &output)?;
+            let mut options = limits.options();
+            options.strict = strict;
+            let imported =
+                spirv::import(&files::input_name(&input), &files::open(&input)?, &options)?;
+            report::show(&imported.dropped);
+            files::write(&output, imported.text.as_bytes())
         }
     }
 }
