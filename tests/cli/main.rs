@@ -3,9 +3,12 @@
 mod asm;
 mod binaries;
 mod cc;
+mod check;
 mod folder;
 mod help;
+mod manual;
 mod mc;
+mod spirv;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -42,6 +42,10 @@ impl Context for Surroundings<'_, '_, '_> {
         self.assembler.options.strict && self.assembler.reserve_for_register(word, self.column)
     }
 
+    fn waives_rules(&mut self) -> bool {
+        self.assembler.roundtrip.is_flipping
+    }
+
     fn lossy(&mut self, loss: Error) {
         self.assembler.report_loss(shifted(loss, self.column));
     }

@@ -30,6 +30,8 @@ pub struct State {
     header: Option<Abi>,
     /// Whether the source says itself which wave size each stretch of code has.
     pub sets_wave: bool,
+    /// Whether the current instruction has `flip`, which also lifts the rules between operands.
+    pub is_flipping: bool,
     /// The name to store for each stand-in.
     names: FxHashMap<String, String>,
 }
@@ -133,8 +135,9 @@ impl Assembler<'_, '_> {
         // A listing shows the line as it is written, with its masks.
         self.list_statement(&line.text[column..]);
         let listing = self.listing.take();
+        self.roundtrip.is_flipping = true;
         let assembled = self.plain_instruction(mnemonic, line.text[..end].trim_ascii_end());
-        self.listing = listing;
+        (self.listing, self.roundtrip.is_flipping) = (listing, false);
         assembled?;
         let bytes = &mut self.sections.part().data[before..];
         if bytes.len() != masks.len() {

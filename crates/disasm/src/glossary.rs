@@ -21,7 +21,7 @@ const PLACEHOLDER: &str = "_label";
 pub enum Spelling {
     /// As the instruction.
     Exact,
-    /// As the instruction, with `flip:{…}` for the bits that its syntax cannot say.
+    /// As the instruction, with `flip:{…}` for bits that its syntax cannot say, or a broken rule.
     Flipped,
     /// As data.
     Words,
@@ -127,7 +127,7 @@ impl Glossary {
         instruction.literal()?;
         let mut text = String::new();
         self.isa.print(&instruction, Some(PLACEHOLDER), &mut text);
-        let assembled = reassemble(&self.isa, &text)?;
+        let (assembled, _) = reassemble(&self.isa, &text)?;
         let fixup = assembled.fixup?;
         let (ours, theirs) = (assembled.instruction.words(), instruction.words());
         let before = usize::from(fixup.offset) / 4;
@@ -147,7 +147,7 @@ pub struct Literal {
 
 /// Whether an operand of this name is a symbol, and not a register such as `v0` or `exec`.
 pub fn reads_as_symbol(isa: &Isa, name: &str) -> bool {
-    let mut context = Operands { label: name, is_lossy: false };
+    let mut context = Operands::new(name);
     let assembled = isa.assemble(&["s_mov_b32 s0, ", name].concat(), &mut context);
     assembled.is_ok_and(|assembled| assembled.fixup.is_some())
 }
@@ -160,9 +160,10 @@ fn spell(isa: &Isa, instruction: &Instruction, out: &mut String) -> Spelling {
     let hex = |words: &mut dyn Iterator<Item = u32>, width: usize| {
         words.map(|word| format!("{word:#0width$x}")).collect::<Vec<_>>().join(", ")
     };
-    match assembled.as_ref().map(|assembled| assembled.instruction.words()) {
-        Some(again) if again == words => Spelling::Exact,
-        Some(again) if again.len() == words.len() => {
+    match assembled.as_ref().map(|(again, breaks_rules)| (again.instruction.words(), breaks_rules))
+    {
+        Some((again, false)) if again == words => Spelling::Exact,
+        Some((again, _)) if again.len() == words.len() => {
             let masks = hex(&mut again.iter().zip(words).map(|(a, b)| a ^ b), 0);
             out.extend([" flip:{", &masks, "}"]);
             Spelling::Flipped
@@ -174,15 +175,24 @@ fn spell(isa: &Isa, instruction: &Instruction, out: &mut String) -> Spelling {
     }
 }
 
-fn reassemble(isa: &Isa, text: &str) -> Option<Assembled> {
-    let mut context = Operands { label: PLACEHOLDER, is_lossy: false };
-    isa.assemble(text, &mut context).ok().filter(|_| !context.is_lossy)
+/// What a text assembles to, and whether its operands break a rule between them.
+fn reassemble(isa: &Isa, text: &str) -> Option<(Assembled, bool)> {
+    let mut context = Operands::new(PLACEHOLDER);
+    let assembled = isa.assemble(text, &mut context).ok().filter(|_| !context.is_lossy)?;
+    Some((assembled, context.has_waived))
 }
 
 /// The only expressions that printed instructions hold: an integer, or one label.
 struct Operands<'a> {
     label: &'a str,
     is_lossy: bool,
+    has_waived: bool,
+}
+
+impl<'a> Operands<'a> {
+    fn new(label: &'a str) -> Self {
+        Self { label, is_lossy: false, has_waived: false }
+    }
 }
 
 impl Context for Operands<'_> {
@@ -211,6 +221,11 @@ impl Context for Operands<'_> {
 
     fn folds_case(&mut self, word: &str) -> bool {
         word != self.label
+    }
+
+    fn waives_rules(&mut self) -> bool {
+        self.has_waived = true;
+        true
     }
 
     fn lossy(&mut self, _: Error) {

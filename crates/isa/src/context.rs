@@ -72,6 +72,11 @@ pub trait Context {
     /// Whether a word that is a register or modifier in lower case may be read as one.
     fn folds_case(&mut self, word: &str) -> bool;
 
+    /// Whether to take operands that have broken a rule between them, such as the constant bus's.
+    fn waives_rules(&mut self) -> bool {
+        false
+    }
+
     /// Reports that the encoding drops part of what was written, as LLVM's does without a word.
     fn lossy(&mut self, loss: Error);
 

@@ -111,8 +111,8 @@ fn clear_ignored_bits(instruction: &mut Instruction) {
 
 /// Whether llvm-mc remarks on an operand. It lets a literal pass wherever constants may stand.
 pub(crate) fn is_invalid(class: &Class, held: &Held, isa: &Isa) -> bool {
-    !class.takes(held, isa)
-        && !(matches!(held, Held::Literal(_)) && class.accepts.has(Accept::INLINE))
+    let shows_literal = matches!(held, Held::Literal(_)) && class.accepts.has(Accept::INLINE);
+    !class.takes(held, isa) && !shows_literal
 }
 
 /// The remark after an operand that its class does not take.

@@ -343,6 +343,10 @@ impl Shape {
 }
 
 impl Class {
+    pub fn is_within(self, outer: Self) -> bool {
+        self.row().traits & !outer.row().traits == 0
+    }
+
     pub fn row(self) -> &'static ClassRow {
         &CLASSES[usize::from(self.0)]
     }

@@ -41,6 +41,10 @@ pub fn all(args: &Args) -> Vec<Job<'_>> {
             it.growth(&it.macros(MACRO_CALLS)?, &it.macros(10 * MACRO_CALLS)?)
         }),
     ];
+    for (size, functions) in super::spirv::SIZES {
+        jobs.push(job(&format!("SPIR-V build, {size}"), move |it| it.spirv_build(functions)));
+        jobs.push(job(&format!("SPIR-V import, {size}"), move |it| it.spirv_import(functions)));
+    }
     let named =
         |verb, path: &Path| format!("{verb} {}", path.file_name().unwrap_or_default().display());
     let processor = args.mcpu.as_deref().unwrap_or_default();

@@ -3,6 +3,7 @@
 mod inputs;
 mod jobs;
 mod race;
+mod spirv;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -32,7 +32,7 @@ pub const DIRECTIVES: directives::Table = &[
     (".cfi_window_save", |asm, cursor| simple(asm, cursor, 0x2d, &[])),
     (".cfi_offset", |asm, cursor| saved(asm, cursor, Saved::AtOffset)),
     (".cfi_rel_offset", |asm, cursor| saved(asm, cursor, Saved::AtRegisterOffset)),
-    (".cfi_val_offset", |asm, cursor| saved(asm, cursor, Saved::AsOffset)),
+    (".cfi_val_offset", |asm, cursor| saved(asm, cursor, Saved::AsAddress)),
     (".cfi_restore", restore),
     (".cfi_escape", escape),
 ];
@@ -64,7 +64,7 @@ enum Saved {
     AtOffset,
     AtRegisterOffset,
     /// The register's value is the address, not what is stored there.
-    AsOffset,
+    AsAddress,
 }
 
 /// A `DW_EH_PE_` code, and the symbol whose address it encodes.
@@ -237,8 +237,8 @@ fn saved(asm: &mut Assembler, cursor: &mut Cursor, how: Saved) -> Result<(), Err
     }
     let (mut rule, units) = (Table::default(), offset / DATA_UNIT);
     match (how, units) {
-        (Saved::AsOffset, ..0) => rule.put(&[0x15]).unsigned(register).signed(units),
-        (Saved::AsOffset, _) => rule.put(&[0x14]).unsigned(register).unsigned(units as u64),
+        (Saved::AsAddress, ..0) => rule.put(&[0x15]).unsigned(register).signed(units),
+        (Saved::AsAddress, _) => rule.put(&[0x14]).unsigned(register).unsigned(units as u64),
         (_, ..0) => rule.put(&[0x11]).unsigned(register).signed(units),
         _ if register < SHORT_REGISTERS => {
             rule.put(&[0x80 | register as u8]).unsigned(units as u64)

@@ -20,6 +20,11 @@ fn bits_without_syntax_stay_readable() {
         text(&[0xd569_0001, 0x0006_0702]),
         "  v_mul_lo_u32 v1, v2, v3 flip:{0x0, 0x40000}\n"
     );
+    assert_eq!(
+        of_words("gfx900", &[0x0000_0001], &Options::default()),
+        "  v_cndmask_b32_e32 v0, s1, v0, vcc flip:{0x0}\n",
+        "two scalar reads are one too many for the constant bus"
+    );
     assert_eq!(text(&[0xffff_ffff]), "  .long 0xffffffff\n");
 }
 

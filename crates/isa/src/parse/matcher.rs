@@ -18,7 +18,8 @@ impl Parser<'_> {
                 let verdict = form.shape().rules().try_for_each(|rule| rule(self));
                 // A pair that breaks the short encoding's rules may suit the long one.
                 if verdict.is_ok() || !form.traits().has(Traits::DUAL) {
-                    return verdict;
+                    return verdict
+                        .or_else(|miss| self.context.waives_rules().then_some(()).ok_or(miss));
                 }
             }
         }

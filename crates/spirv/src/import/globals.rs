@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::binary::{Binary, Instruction};
+use super::binary::{Binary, Instruction, Operand};
 use super::{Importer, Meaning};
 use crate::dialect::{OpKind, SPEC_CONSTANTS};
 use crate::fault::{Result, fail};
@@ -15,7 +15,7 @@ use crate::verify::constant_fault;
 pub struct Globals {
     /// The constants that have a literal. `build` would merge a second one with the first.
     literals: FxHashSet<(Option<AttrId>, TypeId)>,
-    /// The `OpUndef`s that something outside functions may refer to, which takes a symbol.
+    /// Holds each `OpUndef` that something outside functions refers to, which takes a symbol.
     shared_undefs: FxHashSet<Id>,
 }
 
@@ -23,9 +23,11 @@ impl Globals {
     pub fn of(binary: &Binary) -> Self {
         let undefs = binary.globals().filter(|it| it.opcode == opcode::UNDEF);
         let undefs: FxHashSet<_> = undefs.map(|undef| undef.id).collect();
-        let words = binary.globals().filter(|it| it.opcode != opcode::CONSTANT);
-        let words = words.flat_map(|it| it.words).copied();
-        let shared_undefs = words.filter(|word| undefs.contains(word)).collect();
+        let users = binary.globals().filter(|it| it.words.iter().any(|word| undefs.contains(word)));
+        let operands = users.flat_map(|user| user.operands().unwrap_or_default());
+        let shared_undefs = operands
+            .filter_map(|it| if let Operand::Id(id) = it { Some(id) } else { None })
+            .collect();
         Self { literals: Default::default(), shared_undefs }
     }
 }

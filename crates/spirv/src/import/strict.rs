@@ -59,7 +59,9 @@ impl<'a> Importer<'a> {
             false => self.losses.change(what, instruction.at),
         }
         if entry.ends_block() {
-            self.append(op::UNREACHABLE, Draft::default());
+            // MLIR has no `Unreachable` in a first block.
+            let is_first = self.ir[self.ir[self.block].region].blocks[0] == self.block;
+            self.append(if is_first { op::KILL } else { op::UNREACHABLE }, Draft::default());
         } else if let Some(result) = result.filter(|&it| self.ir[self.ir[it].ty] != Type::None) {
             self.append(op::UNDEF, Draft { results: vec![result], ..Draft::default() });
         }

@@ -2,11 +2,13 @@
 
 use super::Parser;
 use super::operations::Parts;
-use crate::dialect::{Derivation, Holds, OpKind, Property, RESULT, Relation, Shape, Step, Style};
+use crate::dialect::{
+    Class, Derivation, Holds, OpKind, Property, RESULT, Relation, Shape, Step, Style,
+};
 use crate::fault::{Result, ensure, fail};
 use crate::grammar::Count;
 use crate::ir::{Attr, AttrId, Draft, Type, TypeId};
-use crate::tables::{access, enums, name, op};
+use crate::tables::{access, class, enums, name, op};
 
 const SLOTS: usize = RESULT as usize + 1;
 
@@ -66,7 +68,7 @@ impl<'a> Parser<'a> {
             Step::Types(slot) if is_list(slot) => {
                 self.separated(|parser| parser.ty().map(|ty| parts.types.push((slot, ty))))?;
             }
-            Step::Types(slot) => parts.types.push((slot, self.ty()?)),
+            Step::Types(slot) => parts.types.push((slot, self.slot_type(shape, slot)?)),
             Step::StorageClass(slot) => {
                 said.storage_classes[usize::from(slot)] =
                     Some(self.quoted_enumerant(enums::STORAGE_CLASS)?);
@@ -97,6 +99,23 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Like MLIR, this blames the type where a slot takes only integers, floats or vectors.
+    fn slot_type(&mut self, shape: &Shape, slot: u8) -> Result<TypeId> {
+        use crate::ir::traits::{BRAIN, IEEE};
+        let (at, ty) = (self.at(), self.ty()?);
+        let Some((_, rule)) = shape.slots().find(|it| it.0 == slot) else { return Ok(ty) };
+        let (row, within) = (rule.class.row(), |outer: Class| rule.class.is_within(outer));
+        let has_kind = match self.ir[ty] {
+            _ if within(class::ANY_VECTOR) => self.ir.lane(ty) != ty,
+            _ if !within(class::ANY_SCALAR) => true,
+            Type::Int(..) => !within(class::ANY_FLOAT),
+            Type::Float(_) => row.traits & (IEEE | BRAIN) != 0,
+            _ => false,
+        };
+        ensure!(has_kind, at, "expected {}, not {}", row.description.as_str(), self.ir.show(ty));
+        Ok(ty)
     }
 
     fn styled(&mut self, style: Style, kind: Holds) -> Result<AttrId> {

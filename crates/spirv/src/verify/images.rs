@@ -101,7 +101,7 @@ impl Check<'_> {
             let class = match (bit, self.kind) {
                 (BIAS, op::IMAGE_SAMPLE_IMPLICIT_LOD | op::IMAGE_SAMPLE_PROJ_DREF_IMPLICIT_LOD)
                 | (LOD, op::IMAGE_SAMPLE_EXPLICIT_LOD) => class::ANY_FLOAT,
-                (LOD, op::IMAGE_FETCH) => class::INT,
+                (LOD, op::IMAGE_FETCH) => return Err(self.beyond_mlir("a level to fetch from")),
                 (GRAD, op::IMAGE_SAMPLE_EXPLICIT_LOD) => class::ANY_FLOATS,
                 _ => refuse!(self, "{} does not apply", name()),
             };
@@ -123,6 +123,11 @@ impl Check<'_> {
                 }?;
             }
         }
+        if values.len() > 0 {
+            return Err(self.beyond_mlir("image operands other than Bias, Lod and Grad"));
+        }
+        let has_level = self.kind != op::IMAGE_SAMPLE_EXPLICIT_LOD || mask & (LOD | GRAD) != 0;
+        require!(self, has_level, "Lod or Grad is needed");
         Ok(())
     }
 

@@ -22,8 +22,8 @@ pub use functions::aliasing_choices;
 pub use slots::underivable;
 use symbols::Symbols;
 
-use crate::dialect::{OpKind, RESULT};
-use crate::fault::Result;
+use crate::dialect::{EXTENSION, OpKind, RESULT};
+use crate::fault::{Fault, Result};
 use crate::ir::{Ir, OpId, TypeId};
 use crate::tables::op;
 
@@ -102,6 +102,13 @@ impl<'a> Check<'a> {
     /// The operation's name for a message, in backquotes.
     fn name(self) -> String {
         format!("`{}`", self.kind.name())
+    }
+
+    /// Refuses what SPIR-V allows, and MLIR does not.
+    fn beyond_mlir(self, what: &str) -> Fault {
+        let name = self.kind.instruction().map_or("", |instruction| instruction.name());
+        Fault::new(self.at, format!("{}: the dialect does not take {what}", self.name()))
+            .help(format!("write `{EXTENSION}{name}(…)`"))
     }
 
     fn show(self, ty: TypeId) -> String {

@@ -6,6 +6,12 @@ use crate::fault::Result;
 
 impl Check<'_> {
     pub(super) fn rule(self) -> Result {
+        let block = self.ir[self.op].block;
+        if self.kind == crate::tables::op::UNREACHABLE
+            && self.ir[self.ir[block].region].blocks.first() == Some(&block)
+        {
+            return Err(self.beyond_mlir("it in a first block"));
+        }
         match self.kind.shape().rule {
             Rule::None => Ok(()),
             Rule::AccessChain => self.access_chain(),

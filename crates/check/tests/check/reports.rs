@@ -1,0 +1,35 @@
+//! Where findings are placed, and how they are allowed.
+
+use gfxas_check::{Options, Rule};
+
+use crate::support::*;
+
+const EARLY: &str = "ds_read_b32 v1, v0 | v_mov_b32 v2, v1";
+
+#[test]
+fn a_finding_in_a_macro_shows_the_call() {
+    let text = ".macro use r | v_mov_b32 v2, \\r | .endm | ds_read_b32 v1, v0 | use v1";
+    let said = check("gfx900", text).findings[0].diagnostic.to_string();
+    assert!(["k.s:2:", "k.s:5:", "k.s:4:"].iter().all(|place| said.contains(place)), "{said}");
+}
+
+#[test]
+fn a_finding_is_allowed_by_name() {
+    assert_clean("gfx900", &format!("{EARLY} ; gfxas: allow(read-before-wait)"));
+    assert_eq!(
+        found("gfx900", &format!("{EARLY} ; gfxas: allow(m0-index)")),
+        ["read-before-wait@2"]
+    );
+    let mut options = Options::default();
+    options.allowed.push(Rule::named("read-before-wait").unwrap());
+    assert!(check_with("gfx900", EARLY, &options).findings.is_empty());
+}
+
+#[test]
+fn a_jump_that_cannot_be_followed_is_named() {
+    let report = check(
+        "gfx900",
+        "s_load_dwordx2 s[2:3], s[0:1] | s_waitcnt lgkmcnt(0) | s_swappc_b64 s[4:5], s[2:3] | s_endpgm",
+    );
+    assert!(report.gaps.iter().any(|gap| gap.contains("could not be followed: 1, first at k.s:3")));
+}

@@ -1,0 +1,120 @@
+//! Waits: each fault is found, its remedy is the weakest, and the mended code is clean.
+
+use crate::support::*;
+
+const LOADS: &str = "global_load_dword v2, v[0:1], off | global_load_dword v3, v[0:1], off";
+
+#[test]
+fn the_weakest_wait_mends_each_fault() {
+    for (mode, text, finding, wait) in [
+        (
+            "gfx900",
+            &*format!("{LOADS} | v_mov_b32 v4, v2"),
+            "read-before-wait@3",
+            "s_waitcnt vmcnt(1)",
+        ),
+        (
+            "gfx900",
+            &format!("{LOADS} | v_mov_b32 v3, 0"),
+            "overwrite-before-wait@3",
+            "s_waitcnt vmcnt(0)",
+        ),
+        (
+            "gfx600",
+            "buffer_store_dword v1, off, s[0:3], 0 | v_mov_b32 v1, 0",
+            "source-overwrite-before-wait@2",
+            "s_waitcnt expcnt(0)",
+        ),
+        (
+            "gfx900",
+            "exp mrt0 v0, v1, v2, v3 | v_mov_b32 v1, 0",
+            "source-overwrite-before-wait@2",
+            "s_waitcnt expcnt(0)",
+        ),
+        (
+            "gfx942",
+            "ds_read_b32 v1, v0 | ds_read_b32 v2, v0 | v_mov_b32 v3, v1",
+            "read-before-wait@3",
+            "s_waitcnt lgkmcnt(1)",
+        ),
+        // Scalar loads end in any order.
+        (
+            "gfx1030",
+            "s_load_dword s2, s[0:1] | s_load_dword s3, s[0:1] | s_waitcnt lgkmcnt(1) | s_mov_b32 s4, s2",
+            "read-before-wait@4",
+            "s_waitcnt lgkmcnt(0)",
+        ),
+        (
+            "gfx803",
+            "flat_load_dword v2, v[0:1] | s_waitcnt lgkmcnt(0) | v_mov_b32 v3, v2",
+            "read-before-wait@3",
+            "s_waitcnt vmcnt(0)",
+        ),
+        (
+            "gfx1201",
+            &format!("{LOADS} | v_mov_b32 v4, v2"),
+            "read-before-wait@3",
+            "s_wait_loadcnt 1",
+        ),
+        (
+            "gfx1201",
+            "ds_load_b32 v1, v0 | v_mov_b32 v2, v1",
+            "read-before-wait@2",
+            "s_wait_dscnt 0",
+        ),
+        (
+            "gfx1201",
+            "s_load_b32 s2, s[0:1] | s_mov_b32 s3, s2",
+            "read-before-wait@2",
+            "s_wait_kmcnt 0",
+        ),
+    ] {
+        assert_eq!(found(mode, text), [finding], "{mode}: {text}");
+        let findings = check(mode, text).findings;
+        assert_eq!(remedy(&findings[0]), [wait], "{mode}: {text}");
+        assert_clean(mode, &mended(text, &findings));
+    }
+}
+
+#[test]
+fn a_store_counts_as_a_load_only_before_gfx10() {
+    let text = "global_load_dword v2, v[0:1], off | global_store_dword v[0:1], v3, off | \
+                s_waitcnt vmcnt(1) | v_mov_b32 v4, v2";
+    assert_clean("gfx900", text);
+    assert_eq!(found("gfx1030", text), ["read-before-wait@4"]);
+}
+
+#[test]
+fn every_path_counts() {
+    let skipping =
+        format!("{LOADS} | s_cbranch_scc0 use | s_waitcnt vmcnt(0) | use: v_mov_b32 v4, v2");
+    assert_eq!(found("gfx900", &skipping), ["read-before-wait@5"]);
+    let looping =
+        "again: v_mov_b32 v4, v2 | global_load_dword v2, v[0:1], off | s_cbranch_scc0 again";
+    assert_eq!(found("gfx900", looping), ["read-before-wait@1"]);
+    assert_clean("gfx900", &looping.replace("again: ", "again: s_waitcnt vmcnt(0) | "));
+}
+
+#[test]
+fn calls_are_followed_there_and_back() {
+    let calling = |callee: &str| {
+        format!(
+            "{LOADS} | s_call_b64 s[4:5], f | v_mov_b32 v4, v2 | s_endpgm | f: {callee} | s_setpc_b64 s[4:5]"
+        )
+    };
+    assert_eq!(found("gfx900", &calling("s_nop 0")), ["read-before-wait@4"]);
+    assert_eq!(found("gfx900", &calling("v_mov_b32 v5, v3"))[0..1], ["read-before-wait@6"]);
+    assert_clean("gfx900", &calling("s_waitcnt vmcnt(0)"));
+}
+
+#[test]
+fn a_load_and_its_wait_may_be_skipped_on_one_condition() {
+    let guarded = |second: &str| {
+        format!(
+            "s_cmp_eq_u32 s2, 0 | s_cbranch_scc1 a | global_load_dword v2, v[0:1], off | \
+             a: s_cmp_eq_u32 {second}, 0 | s_cbranch_scc1 b | s_waitcnt vmcnt(0) | b: v_mov_b32 v2, 0"
+        )
+    };
+    assert_clean("gfx900", &guarded("s2"));
+    assert_eq!(found("gfx900", &guarded("s3")), ["overwrite-before-wait@7"]);
+}
