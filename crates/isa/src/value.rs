@@ -6,6 +6,10 @@ use crate::flags::{Accept, Features};
 use crate::model::{Class, Slot, Words};
 use crate::register::{FIRST_VGPR, File, Register, VECTOR_REGISTERS};
 
+/// The low seven bits of the code of `src_scc`, which name no register before gfx10.
+const CUT_SCC: u16 = 125;
+const ALL_ENCODED_BITS: Words = [!0, !0, !0, !0, !0, 0];
+
 /// The registers that an encoding with a half-select bit in the field can name.
 pub(crate) const LOW_REGISTERS: u16 = 128;
 
@@ -34,6 +38,10 @@ impl Slot {
         match code {
             LITERAL => Some(Held::Literal(1)),
             LITERAL64 if isa.has(Features::GFX125) => Some(Held::Literal(2)),
+            // What LLVM's assembler makes of `src_scc` in seven bits; it has no decoder here.
+            CUT_SCC if isa.generation() <= 7 && self.code(&ALL_ENCODED_BITS) < 128 => {
+                Register::from_scalar_code(CUT_SCC + 128, class.words, isa).map(Held::Register)
+            }
             _ => match Inline::from_code(code, class.ty, isa) {
                 Some(constant) => Some(Held::Inline(constant)),
                 None => Register::from_scalar_code(code, class.words, isa).map(Held::Register),
