@@ -51,6 +51,11 @@ impl Fault {
         self
     }
 
+    pub fn moved_to(mut self, at: u32) -> Self {
+        self.0.0 = at;
+        self
+    }
+
     pub fn in_text(self, source: &Source) -> Diagnostic {
         let (at, diagnostic) = *self.0;
         let at = at as usize;

@@ -230,8 +230,6 @@ impl<'a> Importer<'a> {
                 self.is_said[decorate.index] = true;
             }
         }
-        let lists = body.members.iter_mut().map(|member| &mut member.decorations);
-        lists.chain([&mut body.decorations]).for_each(|list| list.sort_by_key(|it| it.kind));
         offsets
     }
 

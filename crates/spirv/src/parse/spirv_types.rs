@@ -33,7 +33,7 @@ impl Parser<'_> {
             "rtarray" => {
                 Type::Array { length: None, element: self.element()?, stride: self.stride()? }
             }
-            "ptr" => Type::Pointer(self.element()?, self.next_option(enums::STORAGE_CLASS)?),
+            "ptr" => self.pointer()?,
             "matrix" => self.matrix()?,
             "coopmatrix" => self.cooperative_matrix()?,
             "image" => self.image()?,
@@ -48,6 +48,18 @@ impl Parser<'_> {
     fn next_option(&mut self, table: crate::grammar::Table) -> Result<u32> {
         self.expect(",")?;
         self.enumerant(table)
+    }
+
+    fn pointer(&mut self) -> Result<Type> {
+        let (pointee, comma) = (self.element()?, self.at());
+        self.expect(",")?;
+        // MLIR puts an unknown storage class at the comma before it.
+        let is_word = !self.peek_keyword().is_empty();
+        let class = self.enumerant(enums::STORAGE_CLASS);
+        Ok(Type::Pointer(
+            pointee,
+            class.map_err(|it| if is_word { it.moved_to(comma) } else { it })?,
+        ))
     }
 
     /// Exactly `N` sizes, each above zero and within 32 bits.
@@ -159,7 +171,10 @@ impl Parser<'_> {
     fn structure(&mut self, at: u32) -> Result<TypeId> {
         let word = self.peek_keyword();
         if word.is_empty() {
-            let body = self.struct_body(at)?;
+            // As in MLIR, a named struct keeps the order of its decorations, and this one does not.
+            let mut body = self.struct_body(at)?;
+            let lists = body.members.iter_mut().map(|member| &mut member.decorations);
+            lists.chain([&mut body.decorations]).for_each(|list| list.sort_by_key(|it| it.kind));
             return Ok(self.ir.ty(Type::Struct(body.into())));
         }
         self.advance(word.len());
@@ -200,7 +215,6 @@ impl Parser<'_> {
         while self.eat(",") {
             body.decorations.push(self.decoration()?);
         }
-        body.decorations.sort_by_key(|decoration| decoration.kind);
         self.expect(">")?;
         Ok(body)
     }
@@ -220,7 +234,6 @@ impl Parser<'_> {
             self.separated(|parser| parser.decoration().map(|it| member.decorations.push(it)))?;
         }
         self.expect("]")?;
-        member.decorations.sort_by_key(|decoration| decoration.kind);
         Ok((member, offset_at))
     }
 
