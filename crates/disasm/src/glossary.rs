@@ -7,11 +7,14 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use gfxas_isa::{Assembled, Context, Deferred, Error, FixupKind, Instruction, Isa, Value};
-use gfxas_target::{Target, WaveSize};
-use rustc_hash::FxHashMap;
 
+use crate::census::{self, Census, EntryId, Item};
 use crate::pc::Role;
+use crate::threads::Threads;
 
+/// The entries that one thread spells at a time.
+const PAGE_SIZE: usize = 512;
+const USUAL_LINE: usize = 44;
 pub const INDENT: &str = "  ";
 /// Stands for any expression with a label in it.
 const PLACEHOLDER: &str = "_label";
@@ -27,103 +30,92 @@ pub enum Spelling {
     Words,
 }
 
-/// An instruction, or one word that starts none.
+/// An instruction, or one word that starts none. It is small, since every step reads one.
 #[derive(Debug)]
 pub struct Entry {
-    pub instruction: Option<Instruction>,
     pub spelling: Spelling,
     pub role: Role,
     /// Whether it is a word that fills the space between functions.
     pub is_padding: bool,
-    line: Range<usize>,
+    size: u8,
+    /// Where its line is in the text of its page.
+    line: Range<u32>,
 }
 
 impl Entry {
+    /// Appends the item's line to `text`.
+    fn new(isa: &Isa, item: &Item, text: &mut String) -> Self {
+        let start = text.len();
+        *text += INDENT;
+        let (spelling, role, first_word) = match item {
+            Ok(it) => (spell(isa, it, text), Role::of(it), it.words()[0]),
+            Err(word) => {
+                let _ = write!(text, ".long {word:#010x}");
+                (Spelling::Words, Role::Other, *word)
+            }
+        };
+        let is_padding =
+            first_word == 0 || matches!(&text[start + INDENT.len()..], "s_nop 0" | "s_code_end");
+        text.push('\n');
+        let line = start as u32..text.len() as u32;
+        Self { spelling, role, is_padding, size: census::size(item), line }
+    }
+
     pub fn size(&self) -> u64 {
-        self.instruction.as_ref().map_or(4, |instruction| 4 * instruction.words().len() as u64)
+        self.size.into()
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct EntryId(u32);
-
-/// One thread's entries for one wave size.
+/// The entries for one wave size.
 #[derive(Debug)]
 pub struct Glossary {
     pub isa: Isa,
-    instructions: FxHashMap<Instruction, EntryId>,
-    words: FxHashMap<u32, EntryId>,
+    items: Vec<Item>,
+    pages: Vec<Page>,
+}
+
+#[derive(Debug)]
+struct Page {
     entries: Vec<Entry>,
-    lines: String,
+    text: String,
+}
+
+impl Page {
+    fn new(isa: &Isa, items: &[Item]) -> Self {
+        let mut text = String::with_capacity(items.len() * USUAL_LINE);
+        let entries = items.iter().map(|item| Entry::new(isa, item, &mut text)).collect();
+        Self { entries, text }
+    }
 }
 
 impl std::ops::Index<EntryId> for Glossary {
     type Output = Entry;
 
     fn index(&self, id: EntryId) -> &Entry {
-        &self.entries[id.0 as usize]
+        &self.pages[id.index() / PAGE_SIZE].entries[id.index() % PAGE_SIZE]
     }
 }
 
 impl Glossary {
-    pub fn new(mut target: Target, wave: WaveSize) -> Self {
-        target.wave = wave;
-        let (instructions, words) = Default::default();
-        Self {
-            isa: Isa::new(&target),
-            instructions,
-            words,
-            entries: Vec::new(),
-            lines: String::new(),
-        }
+    pub fn new(Census { isa, items, .. }: Census, threads: Threads) -> Self {
+        let pages = threads.map(items.chunks(PAGE_SIZE), |items| Page::new(&isa, items));
+        Self { isa, items, pages }
     }
 
-    /// The entry for the start of `code`, unless that is less than a word.
-    pub fn look_up(&mut self, code: &[u8]) -> Option<EntryId> {
-        let word = u32::from_le_bytes(*code.first_chunk()?);
-        let instruction = self.isa.decode(code);
-        let next = EntryId(self.entries.len() as u32);
-        let id = match instruction {
-            Some(instruction) => *self.instructions.entry(instruction).or_insert(next),
-            None => *self.words.entry(word).or_insert(next),
-        };
-        if id == next {
-            self.add(instruction, word);
-        }
-        Some(id)
+    pub fn instruction(&self, id: EntryId) -> Option<Instruction> {
+        self.items[id.index()].ok()
     }
 
     /// An entry's whole line, with its indent and its line end.
-    pub fn line(&self, entry: &Entry) -> &str {
-        &self.lines[entry.line.clone()]
-    }
-
-    fn add(&mut self, instruction: Option<Instruction>, word: u32) {
-        let start = self.lines.len();
-        self.lines += INDENT;
-        let spelling = match &instruction {
-            Some(instruction) => spell(&self.isa, instruction, &mut self.lines),
-            None => {
-                let _ = write!(self.lines, ".long {word:#010x}");
-                Spelling::Words
-            }
-        };
-        let text = &self.lines[start + INDENT.len()..];
-        let is_padding = word == 0 || matches!(text, "s_nop 0" | "s_code_end");
-        self.lines.push('\n');
-        let role = instruction.as_ref().map_or(Role::Other, Role::of);
-        self.entries.push(Entry {
-            instruction,
-            spelling,
-            role,
-            is_padding,
-            line: start..self.lines.len(),
-        });
+    #[inline]
+    pub fn line(&self, id: EntryId) -> &str {
+        let line = &self[id].line;
+        &self.pages[id.index() / PAGE_SIZE].text[line.start as usize..line.end as usize]
     }
 
     /// Whether an expression with a label can stand for an instruction's literal.
-    pub fn takes_label(&self, entry: &Entry) -> Option<Literal> {
-        let instruction = entry.instruction.filter(|_| entry.spelling == Spelling::Exact)?;
+    pub fn takes_label(&self, id: EntryId) -> Option<Literal> {
+        let instruction = self.instruction(id).filter(|_| self[id].spelling == Spelling::Exact)?;
         instruction.literal()?;
         let mut text = String::new();
         self.isa.print(&instruction, Some(PLACEHOLDER), &mut text);

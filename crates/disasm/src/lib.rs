@@ -13,9 +13,11 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 //!
-//! `layout` cuts sections into pieces, `scan` finds the instructions and references of each, `plan`
-//! names the places that are referred to, and `print` writes the text.
+//! `layout` cuts sections into pieces, `census` numbers the distinct instructions, `glossary` spells
+//! each once, `scan` finds the references of each piece, `plan` names the places that are referred
+//! to, and `print` writes the text.
 
+mod census;
 mod demangle;
 mod glossary;
 mod info;
@@ -27,6 +29,7 @@ mod print;
 mod reference;
 mod scan;
 mod select;
+mod threads;
 
 use std::io::{self, Write};
 

@@ -34,6 +34,7 @@ pub enum Role {
 impl Role {
     pub fn of(instruction: &Instruction) -> Self {
         match instruction.name() {
+            name if !name.starts_with('s') => Self::Other,
             "s_getpc_b64" | "s_get_pc_i64" => Self::GetPc,
             "s_add_pc_i64" => Self::AddPc,
             "s_add_u32" | "s_add_i32" | "s_add_co_u32" | "s_add_co_i32" => Self::Add,

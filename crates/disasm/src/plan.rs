@@ -1,12 +1,8 @@
 //! Everything that printing needs, worked out once: pieces, references, labels and names.
 
-use std::sync::{Mutex, PoisonError};
-
 use gfxas_diag::Diagnostic;
 use gfxas_object::{Binding, Place, Section, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
-use gfxas_target::WaveSize;
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Options;
 use crate::glossary::Glossary;
@@ -15,13 +11,11 @@ use crate::layout::{Content, Layout, Piece};
 use crate::names::Names;
 use crate::print::notes;
 use crate::reference::{Form, Reference, Referent};
-use crate::scan::{Scan, scan};
+use crate::scan::{Scan, scan_all};
 use crate::select::{Roots, Selection};
+use crate::threads::Threads;
 
-/// Below this much code, starting threads costs more than it saves.
-const PARALLEL_FROM: u64 = 128 << 10;
 const MOST_WARNINGS: usize = 20;
-const WAVES: [WaveSize; 2] = [WaveSize::Wave32, WaveSize::Wave64];
 
 /// A name that is defined at a place.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +34,7 @@ pub struct Plan<'a> {
     pub names: Names,
     /// One for each piece.
     pub scans: Vec<Scan>,
-    pub glossaries: Vec<Glossary>,
+    pub glossaries: [Glossary; 2],
     /// The source of each section of notes.
     pub notes: FxHashMap<SectionId, String>,
     /// `None` where the whole object is printed.
@@ -49,7 +43,9 @@ pub struct Plan<'a> {
     pub marks: Vec<(Spot, Mark)>,
     /// The symbols that can stand for their places.
     pub aliases: FxHashMap<Spot, SymbolId>,
-    pub is_parallel: bool,
+    /// The symbols that relocations name.
+    pub used: FxHashSet<SymbolId>,
+    pub threads: Threads,
 }
 
 impl<'a> Plan<'a> {
@@ -58,22 +54,17 @@ impl<'a> Plan<'a> {
         if code().any(|section| u32::try_from(section.data.len()).is_err()) {
             return Err(Diagnostic::error("a section of code is limited to 4 GiB"));
         }
-        let is_parallel =
-            code().map(|section| section.data.len() as u64).sum::<u64>() >= PARALLEL_FROM;
+        let threads = Threads::for_code(code().map(|section| section.data.len() as u64).sum());
         let wave = options.wave.filter(|&wave| image.target.supports_wave(wave));
         let layout = Layout::new(&image, wave.unwrap_or(image.target.wave));
         let roots =
             (!options.kernels.is_empty()).then(|| Roots::named(&image, &layout, &options.kernels));
         let roots = roots.transpose()?;
 
-        let read_code = || scan_all(&image, &layout, is_parallel);
+        let read_code = || scan_all(&image, &layout, threads);
         let read_rest =
             || (notes::sections(&image, &layout, roots.as_ref()), Names::new(&image, &layout));
-        let ((notes, names), (scans, glossaries)) = if is_parallel {
-            rayon::join(read_rest, read_code)
-        } else {
-            (read_rest(), read_code())
-        };
+        let ((notes, names), (scans, glossaries)) = threads.join(read_rest, read_code);
         let selection = roots.map(|roots| Selection::reached_from(&roots, &image, &layout, &scans));
         let (options, marks, aliases) = (options.clone(), Vec::new(), aliases(&image, &layout));
         let mut plan = Self {
@@ -87,10 +78,12 @@ impl<'a> Plan<'a> {
             selection,
             marks,
             aliases,
-            is_parallel,
+            used: FxHashSet::default(),
+            threads,
         };
         plan.forget_unprinted_referents();
         plan.marks = plan.find_marks();
+        plan.used = plan.used_symbols();
         Ok(plan)
     }
 
@@ -143,6 +136,14 @@ impl<'a> Plan<'a> {
         }
     }
 
+    fn used_symbols(&self) -> FxHashSet<SymbolId> {
+        let named = |(_, reference): (Spot, &Reference)| match reference.referent {
+            Referent::Symbol(id) => Some(id),
+            _ => None,
+        };
+        self.references().filter_map(named).collect()
+    }
+
     fn find_marks(&self) -> Vec<(Spot, Mark)> {
         let mut marks: Vec<_> =
             self.layout.symbols.iter().map(|&(spot, id)| (spot, Mark::Symbol(id))).collect();
@@ -192,39 +193,6 @@ impl<'a> Plan<'a> {
         }
         warnings
     }
-}
-
-/// Each thread keeps its own glossaries, so none waits for another.
-fn scan_all(image: &Image, layout: &Layout, is_parallel: bool) -> (Vec<Scan>, Vec<Glossary>) {
-    let threads = if is_parallel { rayon::current_num_threads() } else { 1 };
-    let glossary = |wave| {
-        let wave = if image.target.supports_wave(wave) { wave } else { image.target.wave };
-        Mutex::new(Glossary::new(image.target, wave))
-    };
-    let glossaries: Vec<_> = (0..threads).flat_map(|_| WAVES.map(glossary)).collect();
-    let read = |piece: &Piece| {
-        let thread = rayon::current_thread_index().unwrap_or(0) % threads;
-        let number = thread * WAVES.len() + usize::from(piece.wave == WAVES[1]);
-        scan(
-            image,
-            layout,
-            piece,
-            &mut glossaries[number].lock().unwrap_or_else(PoisonError::into_inner),
-            number,
-        )
-    };
-    let scans = if is_parallel {
-        layout.pieces.par_iter().map(read).collect()
-    } else {
-        layout.pieces.iter().map(read).collect()
-    };
-    (
-        scans,
-        glossaries
-            .into_iter()
-            .map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner))
-            .collect(),
-    )
 }
 
 /// A symbol can stand for its place if naming it brings in no relocation that the file lacks.

@@ -1,15 +1,23 @@
-//! Reads one piece: where its instructions start, and what it refers to.
+//! Reads each piece: where its instructions start, and what it refers to.
 
+use std::sync::{Mutex, PoisonError};
+
+use gfxas_isa::Isa;
 use gfxas_object::descriptor::KernelDescriptor;
 use gfxas_object::{Relocation, RelocationKind};
+use gfxas_target::WaveSize;
 use rustc_hash::FxHashMap;
 
-use crate::glossary::{Entry, EntryId, Glossary, Spelling};
+use crate::census::{Census, EntryId};
+use crate::glossary::{Entry, Glossary, Spelling};
 use crate::image::{Image, Spot};
 use crate::kernel::Header;
 use crate::layout::{Content, Layout, Piece};
 use crate::pc::{self, Fate, Offset, Role, Tracker};
 use crate::reference::{Form, Reference, is_blank};
+use crate::threads::Threads;
+
+const WAVES: [WaveSize; 2] = [WaveSize::Wave32, WaveSize::Wave64];
 
 const BRANCH_LEAVES: &str = "this branch leaves its section";
 const NOT_AN_OPERAND: &str = "this offset has an encoding that cannot hold a label";
@@ -41,23 +49,61 @@ pub struct Scan {
     pub references: Vec<Reference>,
 }
 
-/// Reads a piece, with the glossary of that number for its wave size.
-pub fn scan(
+/// Reads every piece. There is a glossary for each wave size.
+pub fn scan_all(image: &Image, layout: &Layout, threads: Threads) -> (Vec<Scan>, [Glossary; 2]) {
+    let wave_of = |piece: &Piece| usize::from(piece.wave == WAVES[1]);
+    let census = |wave| {
+        let mut target = image.target;
+        target.wave = if target.supports_wave(wave) { wave } else { target.wave };
+        Census::new(Isa::new(&target))
+    };
+    // Each thread counts by itself, so none waits for another.
+    let counts: Vec<_> = (0..threads.count()).map(|_| Mutex::new(WAVES.map(census))).collect();
+    let decoded = threads.map(&layout.pieces, |piece| {
+        let thread = threads.current();
+        let mut counts = counts[thread].lock().unwrap_or_else(PoisonError::into_inner);
+        (thread, decode(image, layout, piece, &mut counts[wave_of(piece)]))
+    });
+    let counts =
+        counts.into_iter().map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner));
+    let (whole, numbers) = merge(counts.collect());
+    let glossaries = whole.map(|census| Glossary::new(census, threads));
+    let scans = threads.map(layout.pieces.iter().zip(decoded), |(piece, (thread, mut steps))| {
+        let glossary = wave_of(piece);
+        if let Some(numbers) = &numbers[thread] {
+            steps.iter_mut().for_each(|step| step.entry = numbers[glossary][step.entry.index()]);
+        }
+        let references = references(image, layout, piece, &glossaries[glossary], &steps);
+        Scan { glossary, steps, references }
+    });
+    (scans, glossaries)
+}
+
+/// The new numbers of one thread's items for each wave size, if they changed.
+type Renumbering = Option<[Vec<EntryId>; 2]>;
+
+/// Adds the threads' counts to the largest of them.
+fn merge(mut counts: Vec<[Census; 2]>) -> ([Census; 2], Vec<Renumbering>) {
+    let size = |thread: &usize| counts[*thread].iter().map(|it| it.items.len()).sum::<usize>();
+    let largest = (0..counts.len()).max_by_key(size).unwrap_or(0);
+    let mut whole = counts.remove(largest);
+    let absorb = |own: &[Census; 2]| Some([0, 1].map(|wave| whole[wave].absorb(&own[wave])));
+    let mut numbers: Vec<_> = counts.iter().map(absorb).collect();
+    numbers.insert(largest, None);
+    (whole, numbers)
+}
+
+fn references(
     image: &Image,
     layout: &Layout,
     piece: &Piece,
-    glossary: &mut Glossary,
-    number: usize,
-) -> Scan {
-    let (steps, mut references) = match piece.content {
-        Content::Code => {
-            let steps = decode(image, layout, piece, glossary);
-            let code = Code { image, layout, piece, glossary, steps: &steps };
-            let references = code.references();
-            (steps, references)
-        }
-        Content::Data => (Vec::new(), data_references(image, layout, piece)),
-        Content::Header(_) | Content::Notes => Default::default(),
+    glossary: &Glossary,
+    steps: &[Step],
+) -> Vec<Reference> {
+    let mut references = match piece.content {
+        Content::Code => Code { image, layout, piece, glossary, steps }.references(),
+        Content::Data => data_references(image, layout, piece),
+        Content::Header(_) | Content::Notes => Vec::new(),
     };
     references.sort_by_key(|reference| (reference.at, !reference.form.is_operand()));
     for index in 1..references.len() {
@@ -66,10 +112,13 @@ pub fn scan(
             references[index] = Reference::fixed(at, SHARED_LITERAL);
         }
     }
-    Scan { glossary: number, steps, references }
+    references
 }
 
-fn decode(image: &Image, layout: &Layout, piece: &Piece, glossary: &mut Glossary) -> Vec<Step> {
+fn decode(image: &Image, layout: &Layout, piece: &Piece, census: &mut Census) -> Vec<Step> {
+    if piece.content != Content::Code {
+        return Vec::new();
+    }
     let section = &image.object[piece.start.section].data;
     let mut steps = Vec::with_capacity(piece.size as usize / 5);
     let mut offset = piece.start.offset.next_multiple_of(4);
@@ -77,11 +126,11 @@ fn decode(image: &Image, layout: &Layout, piece: &Piece, glossary: &mut Glossary
     let stops =
         layout.symbols_in(piece).iter().map(|(spot, _)| spot.offset).filter(|stop| stop % 4 == 0);
     for stop in stops.chain([piece.end()]) {
-        while let Some(entry) =
-            section.get(offset as usize..stop as usize).and_then(|code| glossary.look_up(code))
+        while let Some((entry, size)) =
+            section.get(offset as usize..stop as usize).and_then(|code| census.look_up(code))
         {
             steps.push(Step { offset: offset as u32, entry });
-            offset += glossary[entry].size();
+            offset += size;
         }
     }
     steps
@@ -178,7 +227,7 @@ impl Code<'_> {
 
     fn branch(&self, step: Step) -> Reference {
         let entry = self.entry(step);
-        let distance = entry.instruction.and_then(|instruction| instruction.branch_offset());
+        let distance = self.glossary.instruction(step.entry).and_then(|it| it.branch_offset());
         match distance.and_then(|distance| self.within_section(self.end(step), distance)) {
             Some(place) if entry.spelling == Spelling::Exact => {
                 Reference::to(step.offset(), Form::Branch, place)
@@ -191,16 +240,21 @@ impl Code<'_> {
     /// `s_add_pc_i64`, which counts from its own end.
     fn jump(&self, step: Step) -> Option<Reference> {
         let (entry, at) = (self.entry(step), step.offset());
-        if self.glossary.takes_label(entry).is_none() {
+        if self.glossary.takes_label(step.entry).is_none() {
             return Some(Reference::fixed(at, NOT_AN_OPERAND));
         }
-        Some(match self.within_section(self.end(step), pc::signed_literal(&entry.instruction?)?) {
-            Some(place) => Reference {
-                bias: -(entry.size() as i64),
-                ..Reference::to(at, Form::Distance, place)
+        Some(
+            match self.within_section(
+                self.end(step),
+                pc::signed_literal(&self.glossary.instruction(step.entry)?)?,
+            ) {
+                Some(place) => Reference {
+                    bias: -(entry.size() as i64),
+                    ..Reference::to(at, Form::Distance, place)
+                },
+                None => Reference::fixed(at, BRANCH_LEAVES),
             },
-            None => Reference::fixed(at, BRANCH_LEAVES),
-        })
+        )
     }
 
     fn follow(
@@ -211,7 +265,7 @@ impl Code<'_> {
     ) {
         let first = position.saturating_sub(pc::REACH);
         let near = &self.steps[first..self.steps.len().min(position + pc::REACH)];
-        let code: Vec<_> = near.iter().map(|&step| self.entry(step).instruction).collect();
+        let code: Vec<_> = near.iter().map(|&step| self.glossary.instruction(step.entry)).collect();
         let getpc = self.steps[position];
         match (Tracker { isa: &self.glossary.isa, code: &code }).follow(position - first) {
             Fate::Unused => {}
@@ -243,7 +297,7 @@ impl Code<'_> {
         let Some(place) = place.filter(|place| self.layout.is_printed(place.section)) else {
             return fixed(PC_LEAVES);
         };
-        let Some(literal) = self.glossary.takes_label(self.entry(low)) else {
+        let Some(literal) = self.glossary.takes_label(low.entry) else {
             return fixed(NOT_AN_OPERAND);
         };
         // Only the linker knows how far apart sections are.
@@ -259,9 +313,9 @@ impl Code<'_> {
                 }
             };
         let holds_high_half = |step: &Step| {
-            let entry = self.entry(*step);
-            entry.instruction.as_ref().and_then(pc::signed_literal) == Some(offset.distance >> 32)
-                && self.glossary.takes_label(entry).is_some()
+            self.glossary.instruction(step.entry).as_ref().and_then(pc::signed_literal)
+                == Some(offset.distance >> 32)
+                && self.glossary.takes_label(step.entry).is_some()
                 && !self.is_relocated(*step)
         };
         let reference = |step: Step, form, bias| Reference {
@@ -292,7 +346,7 @@ impl Code<'_> {
         } else {
             let literal = self
                 .glossary
-                .takes_label(entry)
+                .takes_label(step.entry)
                 .filter(|it| at + it.offset == relocation.offset)?;
             let field = &self.image.bytes_from(self.start(step))
                 [literal.offset as usize..entry.size() as usize];

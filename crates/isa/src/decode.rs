@@ -2,7 +2,7 @@
 
 use crate::flags::{Accept, Options};
 use crate::instruction::Spelling;
-use crate::model::{Class, ENCODED_WORDS, Field, Form, Kind, Type, Words};
+use crate::model::{Class, ENCODED_WORDS, Field, Form, Kind, Pattern, Type, Words};
 use crate::value::Held;
 use crate::{Instruction, Isa, tables};
 
@@ -19,6 +19,19 @@ impl Isa {
     /// The instruction at the start of `bytes`.
     pub fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
         self.decode_with(bytes, Operands::Acceptable)
+    }
+
+    /// Whether some longer instruction could start with the words of this one.
+    pub fn may_continue(&self, instruction: &Instruction) -> bool {
+        let words = instruction.words();
+        let starts_alike = |pattern: &Pattern| {
+            words
+                .iter()
+                .zip(pattern.base.iter().zip(pattern.fixed))
+                .all(|(word, (base, fixed))| (word ^ base) & fixed == 0)
+        };
+        let mut patterns = self.profile.forms_starting(words[0]).map(|form| form.shape().pattern());
+        patterns.any(|pattern| pattern.words > instruction.len && starts_alike(pattern))
     }
 
     #[inline]

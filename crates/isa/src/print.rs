@@ -176,10 +176,14 @@ impl Printer<'_> {
 #[inline]
 pub(crate) fn push_decimal(out: &mut String, value: i64) {
     fn digits(out: &mut String, value: u64) {
-        if value >= 10 {
-            digits(out, value / 10);
+        let digit = |value: u64| char::from((b'0' + (value % 10) as u8) & 0x7f);
+        if value >= 100 {
+            digits(out, value / 100);
         }
-        out.push(char::from(b'0' + (value % 10) as u8));
+        if value >= 10 {
+            out.push(digit(value / 10));
+        }
+        out.push(digit(value));
     }
     if value < 0 {
         out.push('-');

@@ -236,7 +236,8 @@ impl Register {
     #[inline]
     pub(crate) fn print(self, out: &mut String) {
         let Some(prefix) = self.file.prefix() else { return self.print_special(out) };
-        out.push_str(prefix);
+        // A letter or two, for which a call to copy them costs more.
+        prefix.bytes().for_each(|letter| out.push(char::from(letter & 0x7f)));
         if self.count == 1 {
             return push_decimal(out, self.index.into());
         }

@@ -58,7 +58,7 @@ impl Printer<'_> {
         let named =
             marks.last().map(|mark| mark.0.offset).max(scan.references.last().map(|it| it.at));
         let is_spare = |step: &&Step| {
-            glossary.line(&glossary[step.entry])[INDENT.len()..] == *NOP_LINE
+            glossary.line(step.entry)[INDENT.len()..] == *NOP_LINE
                 && Some(step.offset()) > named
                 && piece.end() - step.offset() < next.align
                 && piece.end() % 4 == 0
@@ -77,7 +77,7 @@ impl Printer<'_> {
             let at = piece.start.at(step.offset());
             let is_zeros = entry.is_padding && self.plan.image.bytes_from(at).starts_with(&[0; 4]);
             if run < LONG_RUN && !(is_zeros && entry.spelling == Spelling::Words) {
-                self.out.push_str(glossary.line(entry));
+                self.out.push_str(glossary.line(step.entry));
                 self.encoding(at, entry.size());
                 steps = &steps[1..];
                 continue;
@@ -86,7 +86,7 @@ impl Printer<'_> {
                 put!(self.out, ".zero {}", run as u64 * entry.size());
             } else {
                 put!(self.out, ".rept {run}");
-                self.out.push_str(glossary.line(entry));
+                self.out.push_str(glossary.line(step.entry));
                 self.encoding(at, entry.size());
                 put!(self.out, ".endr");
             }
@@ -104,7 +104,11 @@ impl Printer<'_> {
     ) -> bool {
         let (entry, at) = (&glossary[step.entry], piece.start.at(step.offset()));
         let own = self.relocations(references, at, entry.size());
-        match own.iter().find(|reference| reference.form.is_operand()).zip(entry.instruction) {
+        match own
+            .iter()
+            .find(|reference| reference.form.is_operand())
+            .zip(glossary.instruction(step.entry))
+        {
             Some((reference, instruction)) => {
                 let operand = self.expression(at, reference);
                 self.out.push_str(INDENT);
@@ -112,7 +116,7 @@ impl Printer<'_> {
                 self.out.push('\n');
             }
             None if own.is_empty() => return false,
-            None => self.out.push_str(glossary.line(entry)),
+            None => self.out.push_str(glossary.line(step.entry)),
         }
         self.encoding(at, entry.size());
         self.remarks(own);

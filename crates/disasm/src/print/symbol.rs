@@ -76,9 +76,13 @@ impl<'p> Printer<'p> {
     /// Everything about a symbol but its value and a size that can be measured.
     fn describe(&mut self, id: SymbolId) {
         let (symbol, name) = (self.symbol(id), self.name(id));
-        if let Some(declaration) =
-            demangle::declaration(&symbol.name).filter(|_| symbol.place != Place::Absolute)
-        {
+        let is_worth_reading = match symbol.place {
+            Place::Absolute => false,
+            // Compilers leave behind the names of the LDS variables that they have laid out.
+            Place::Undefined => self.plan.used.contains(&id),
+            _ => true,
+        };
+        if is_worth_reading && let Some(declaration) = demangle::declaration(&symbol.name) {
             self.out.extend(["// ", &printable(&declaration), "\n"]);
         }
         self.stored_name(name, &symbol.name);

@@ -187,8 +187,11 @@ fn sort_entries(entries: &mut [(Node, Node)]) -> Result<(), Fault> {
 
 /// YAML for a metadata note, if its directive on that runtime turns it back into the same bytes.
 pub fn exact_yaml(note: &[u8], os: Os) -> Option<String> {
-    let yaml = Node::from_msgpack(note).ok()?.to_yaml();
-    let mut tree = Node::from_yaml(&yaml).ok()?;
+    let mut tree = Node::from_msgpack(note).ok()?;
+    let yaml = tree.to_yaml();
+    if !(matches!(tree.value, Value::Map(_)) && reads_back(&tree)) {
+        tree = Node::from_yaml(&yaml).ok()?;
+    }
     match os {
         Os::Hsa => {
             let mut is_plain = hsa::validate(&mut tree).is_empty();
@@ -199,4 +202,20 @@ pub fn exact_yaml(note: &[u8], os: Os) -> Option<String> {
         _ => pal::normalize(&mut tree).ok()?,
     }
     (tree.to_msgpack() == note).then_some(yaml)
+}
+
+/// Whether a tree is so ordinary that its YAML is known to give it back, without being parsed.
+fn reads_back(node: &Node) -> bool {
+    match &node.value {
+        Value::Unsigned(_) | Value::Negative(_) | Value::Bool(_) => true,
+        Value::Text(text) => text.is_ascii(),
+        Value::List(items) => items.iter().all(reads_back),
+        Value::Map(entries) => {
+            entries.is_sorted_by(|a, b| a.0.as_str() < b.0.as_str())
+                && entries.iter().all(|(key, value)| {
+                    key.as_str().is_some_and(str::is_ascii) && reads_back(value)
+                })
+        }
+        Value::Nil | Value::Float(_) => false,
+    }
 }

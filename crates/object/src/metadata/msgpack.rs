@@ -60,7 +60,15 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// Lists grow as items arrive, so a claimed length allocates nothing.
+    fn several<T>(&mut self, count: u32, read: impl Fn(&mut Self) -> Option<T>) -> Option<Vec<T>> {
+        // The count is only a claim, so a long list grows as its items arrive.
+        let mut items = Vec::with_capacity(count.min(32) as usize);
+        for _ in 0..count {
+            items.push(read(self)?);
+        }
+        Some(items)
+    }
+
     fn node(&mut self, depth: usize) -> Option<Node<'a>> {
         let offset = self.size - self.rest.len();
         let rest = &mut self.rest;
@@ -76,12 +84,12 @@ impl<'a> Reader<'a> {
             }
             Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
                 let count = decode::read_array_len(rest).ok()?;
-                Value::List((0..count).map(|_| self.node(depth + 1)).collect::<Option<_>>()?)
+                Value::List(self.several(count, |reader| reader.node(depth + 1))?)
             }
             Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
                 let count = decode::read_map_len(rest).ok()?;
-                let entry = |_| Some((self.node(depth + 1)?, self.node(depth + 1)?));
-                Value::Map((0..count).map(entry).collect::<Option<_>>()?)
+                let entry = |it: &mut Self| Some((it.node(depth + 1)?, it.node(depth + 1)?));
+                Value::Map(self.several(count, entry)?)
             }
             _ => Value::integer(decode::read_int(rest).ok()?),
         };

@@ -33,7 +33,7 @@ fn is_inline(node: &Node) -> bool {
 
 /// Prints a value whose first line is already indented.
 fn block(node: &Node, indent: usize, out: &mut String) {
-    let start_line = |out: &mut String, indent| out.extend(std::iter::repeat_n(' ', indent));
+    let start_line = |out: &mut String, indent| (0..indent / 2).for_each(|_| out.push_str("  "));
     match &node.value {
         Value::List(items) if !is_inline(node) => {
             for (index, item) in items.iter().enumerate() {
@@ -116,9 +116,17 @@ fn text(string: &str, out: &mut String) {
 
 /// Whether text needs no quotes. It must not be able to pass for the end of the block.
 fn is_plain(string: &str) -> bool {
-    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || b"_.".contains(&byte);
-    string.bytes().next().is_some_and(is_word)
-        && string.bytes().all(|byte| is_word(byte) || b" -*$".contains(&byte))
+    const IS_PLAIN: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric()
+                || matches!(byte, b'_' | b'.' | b' ' | b'-' | b'*' | b'$');
+            byte += 1;
+        }
+        table
+    };
+    string.bytes().next().is_some_and(|first| !b" -*$".contains(&first))
+        && string.bytes().all(|byte| IS_PLAIN[usize::from(byte)])
         && !string.ends_with(' ')
         && !string.starts_with("...")
         && !string.starts_with(".end")

@@ -80,7 +80,9 @@ fn hex_float(text: &str) -> Option<f64> {
     all.peek()?;
     let mantissa =
         all.try_fold(0.0, |sum, digit| Some(16.0 * sum + f64::from(digit.to_digit(16)?)))?;
-    let value =
-        mantissa * (f64::from(exponent.parse::<i32>().ok()?) - 4.0 * fraction.len() as f64).exp2();
+    let places = i32::try_from(4 * fraction.len()).ok()?;
+    let exponent = exponent.parse::<i32>().ok()?.saturating_sub(places);
+    // In two steps, as the power alone may be out of range.
+    let value = mantissa * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2);
     Some(if text.starts_with('-') { -value } else { value })
 }
