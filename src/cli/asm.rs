@@ -17,7 +17,7 @@ Examples:
   gfxas asm --mcpu gfx90a:xnack- -D TILE=32 -I include gemm.s helpers.s -o gemm.co
   gfxas asm -c kernels/*.s -o build/ --depfile build/kernels.d";
 
-/// The flags that say how to read a source, besides its processor.
+// The flags that say how to read a source, besides its processor.
 #[derive(clap::Args)]
 pub struct SourceArgs {
     /// Features as LLVM lists them, such as +real-true16,+cumode
@@ -44,7 +44,6 @@ pub struct SourceArgs {
     language: LanguageArgs,
 }
 
-/// Assemble sources into a loadable code object
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

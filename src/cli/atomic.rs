@@ -4,20 +4,34 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
+#[cfg(target_os = "linux")]
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::{Builder, NamedTempFile};
 
+/// How long a file takes to write.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writing {
+    /// One short call, which no signal cuts in two.
+    Brief,
+    /// Long enough for the run to be killed meanwhile.
+    Long,
+}
+
 /// Writes a new file beside `path`, and gives it that name once it is whole.
-pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub fn replace(
+    path: &Path,
+    #[cfg_attr(not(target_os = "linux"), allow(unused))] writing: Writing,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     // Write through a symbolic link, not over it.
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     #[cfg(target_os = "linux")]
-    if let Ok(mut file) = nameless::create(folder) {
+    if writing == Writing::Long
+        && let Ok(mut file) = nameless::create(folder)
+    {
         fill(&mut file)?;
-        // A link cannot take the place of a file, as a renaming can.
-        return nameless::link(&file, path).or_else(|_| {
-            rename(Builder::new().make_in(folder, |name| nameless::link(&file, name))?, path)
-        });
+        return rename(Builder::new().make_in(folder, |name| nameless::link(&file, name))?, path);
     }
     // `File::create_new` gives ordinary permissions, where a temporary file would be private.
     let mut file = Builder::new().make_in(folder, |name| File::create_new(name))?;
@@ -26,6 +40,12 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
 }
 
 fn rename<F>(file: NamedTempFile<F>, path: &Path) -> io::Result<()> {
+    // Renaming over a file makes ext4 write to the disk at once, which takes as long as assembling
+    // a small kernel. After an exchange, the old file goes with the temporary name.
+    #[cfg(target_os = "linux")]
+    if renameat_with(CWD, file.path(), CWD, path, RenameFlags::EXCHANGE).is_ok() {
+        return Ok(());
+    }
     file.persist(path).map(drop).map_err(|failure| failure.error)
 }
 

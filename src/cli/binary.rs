@@ -32,7 +32,7 @@ impl Binary {
     }
 }
 
-/// Which entries of a bundle or a library are meant.
+// Which entries of a bundle or a library are meant.
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Choosing from a bundle or a library")]
 pub struct Choice {

@@ -24,7 +24,6 @@ Examples:
 A comment such as `; gfxas: allow(valu-vgpr-dpp)` allows a finding on its line.
 The status is 1 where there is a finding.";
 
-/// Find missing waits, hazards and wrong resource counts
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("mcpu", |arg| arg.help_heading(None).help(

@@ -13,7 +13,6 @@ use super::report::{self, Failure, Outcome};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
-/// Turn a binary into source that can be edited and assembled back
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gfxas disasm k.co -o k.s\n  \
                         gfxas disasm librocrand.so --mcpu gfx1030 --kernel init_engines_kernel --listing\n  \
@@ -100,6 +99,8 @@ impl Args {
         let disassembly = disassembly.map_err(locate)?;
         files::write_with(&self.output, |out| disassembly.write_to(out))?;
         report::show(&disassembly.warnings().into_iter().map(locate).collect::<Vec<_>>());
+        // The process ends now, which frees it faster.
+        std::mem::forget(disassembly);
         Ok(())
     }
 }

@@ -7,7 +7,6 @@ use gfxas::{BuildId, LinkOptions};
 use super::files;
 use super::report::Outcome;
 
-/// Link relocatable objects into a loadable code object
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  gfxas link gemm.o helpers.o -o kernels.co")]
 pub struct Args {
@@ -23,7 +22,7 @@ pub struct Args {
     linking: LinkArgs,
 }
 
-/// The flags of every command that links.
+// The flags of every command that links.
 #[derive(clap::Args)]
 pub struct LinkArgs {
     /// Leave symbols that no input defines for the loader

@@ -32,11 +32,17 @@ struct Cli {
     command: Command,
 }
 
+// Only the chosen command's flags are set up, which counts when a kernel takes a millisecond.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Assemble sources into a loadable code object
     Asm(asm::Args),
+    /// Link relocatable objects into a loadable code object
     Link(link::Args),
+    /// Turn a binary into source that can be edited and assembled back
     Disasm(disasm::Args),
+    /// Find missing waits, hazards and wrong resource counts
     Check(check::Args),
     /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
     Info(info::Args),
@@ -46,7 +52,9 @@ enum Command {
     /// Check, format, build and import MLIR's SPIR-V dialect
     #[command(subcommand)]
     Spirv(spirv::Command),
+    /// Assemble and disassemble with llvm-mc's command line
     Mc(mc::Args),
+    #[command(about = cc::ABOUT)]
     Cc(cc::Args),
     /// Print a script that completes gfxas's commands and flags in a shell
     #[command(

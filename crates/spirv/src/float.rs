@@ -101,6 +101,11 @@ struct Exact {
     bit_length: usize,
 }
 
+/// The bits before the point. `log2` would make every run of the program load the C math library.
+fn whole_bits(value: f64) -> i32 {
+    (value.to_bits() >> (f64::MANTISSA_DIGITS - 1)) as i32 + f64::MIN_EXP - 1
+}
+
 impl Exact {
     fn new(significand: u64, exponent: i32) -> Self {
         let zeros = significand.trailing_zeros();
@@ -108,7 +113,8 @@ impl Exact {
         let places = (-exponent).max(0);
         let bit_length = match places {
             0 => odd.ilog2() as usize + exponent as usize + 1,
-            _ => ((odd as f64).log2() + f64::from(places) * 5f64.log2()) as usize + 1,
+            // That of `odd` times a power of 5, with the 4 in each 5 counted apart to stay in range.
+            _ => (whole_bits(odd as f64 * 1.25f64.powi(places)) + 2 * places) as usize,
         };
         // In two steps, since a subnormal's power of two has no reciprocal.
         let value = odd as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2);

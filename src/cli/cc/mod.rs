@@ -40,7 +40,8 @@ Flags that cannot change the output, such as -O2, are passed over. Any other is 
 Example:
   gfxas cc -x assembler -target amdgcn-amd-amdhsa -mcpu=gfx942 -Wa,-defsym,TILE=32 k.s -o k.co";
 
-/// Assemble and link with clang's command line
+pub const ABOUT: &str = "Assemble and link with clang's command line";
+
 #[derive(clap::Args)]
 #[command(disable_help_flag = true, override_usage = "gfxas cc [FLAGS] FILE...", after_help = HELP)]
 pub struct Args {
@@ -52,7 +53,7 @@ pub fn run(words: Vec<OsString>) -> Outcome {
     let words = response::expand(words)?;
     let has = |flags: &[&str]| words.iter().any(|word| flags.iter().any(|flag| word == flag));
     if has(&["--help", "-help", "-h"]) {
-        let help = Args::augment_args(clap::Command::new("cc")).render_help();
+        let help = Args::augment_args(clap::Command::new("cc").about(ABOUT)).render_help();
         return files::write(Path::new("-"), help.to_string().as_bytes());
     }
     if has(&["--version"]) {

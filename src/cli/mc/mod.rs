@@ -13,7 +13,6 @@ use super::report::{self, Failure, Outcome};
 use super::{files, language};
 use flags::Flags;
 
-/// Assemble and disassemble with llvm-mc's command line
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Args {
