@@ -18,7 +18,7 @@ use crate::{
 type Result<T> = std::result::Result<T, Diagnostic>;
 
 #[cold]
-fn corrupt(fault: impl std::fmt::Display) -> Diagnostic {
+pub(crate) fn corrupt(fault: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(format!("truncated or corrupt code object: {fault}"))
 }
 

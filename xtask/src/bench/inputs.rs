@@ -46,6 +46,57 @@ step = 0
 s_endpgm
 ";
 
+/// A source that holds little but many things of one kind.
+pub struct Crowd {
+    pub name: &'static str,
+    pub usual_count: usize,
+    /// What stands before the things, and after them.
+    frame: [&'static str; 2],
+    /// One thing. `#` becomes its number, and `?` that of another.
+    text: &'static str,
+}
+
+pub const CROWDS: [Crowd; 5] = [
+    Crowd {
+        name: "symbols",
+        usual_count: 30_000,
+        frame: [".data\n", ""],
+        text: ".globl data#\nsize# = # + 4\ndata#: .quad data?, size#\n.size data#, size#\n",
+    },
+    Crowd {
+        name: "labels",
+        usual_count: 30_000,
+        frame: ["", ""],
+        text: ".L#: s_cbranch_scc0 1f\ns_mov_b32 s0, .L? - .L#\n1: s_cbranch_scc1 .L#\n",
+    },
+    Crowd {
+        name: "sections",
+        usual_count: 5_000,
+        frame: ["", ""],
+        text: ".section .text.f#,\"ax\",@progbits\n.globl f#\nf#: s_endpgm\n",
+    },
+    Crowd {
+        name: "kernels",
+        usual_count: 3_000,
+        frame: ["", ""],
+        text: ".text\n.globl k#\n.p2align 8\nk#: s_endpgm\n.rodata\n.p2align 6\n.amdhsa_kernel k#\n\
+               .amdhsa_next_free_vgpr 4\n.amdhsa_next_free_sgpr 4\n.amdhsa_accum_offset 4\n\
+               .end_amdhsa_kernel\n",
+    },
+    Crowd {
+        name: "metadata",
+        usual_count: 3_000,
+        frame: [
+            ".amdgpu_metadata\namdhsa.version: [1, 2]\namdhsa.kernels:\n",
+            ".end_amdgpu_metadata\n",
+        ],
+        text: "- {.name: k#, .symbol: k#.kd, .kernarg_segment_size: 8, .kernarg_segment_align: 8, \
+               .group_segment_fixed_size: 0, .private_segment_fixed_size: 0, .wavefront_size: 64, \
+               .sgpr_count: 4, .vgpr_count: 4, .max_flat_workgroup_size: 256, \
+               .args: [{.offset: 0, .size: 8, .value_kind: by_value}]}\n",
+    },
+];
+
 /// OpenCL kernels of random statements.
 fn opencl(kernels: usize, statements: usize) -> String {
     let mut state = 1u64;
@@ -133,6 +184,17 @@ impl Bench {
     pub(super) fn macros(&self, calls: usize) -> Result<PathBuf> {
         let path = self.folder.join(format!("macros.{calls}.s"));
         fs::write(&path, format!("CALLS = {calls}{MACROS}"))?;
+        Ok(path)
+    }
+
+    pub(super) fn crowd(&self, crowd: &Crowd, count: usize) -> Result<PathBuf> {
+        let path = self.folder.join(format!("{}.{count}.s", crowd.name));
+        let thing = |number: usize| {
+            let other = number * 7919 % count;
+            crowd.text.replace('#', &number.to_string()).replace('?', &other.to_string())
+        };
+        let things: String = (0..count).map(thing).collect();
+        fs::write(&path, crowd.frame.join(&things))?;
         Ok(path)
     }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::inputs::{MACRO_CALLS, PROCESSOR};
+use super::inputs::{CROWDS, MACRO_CALLS, PROCESSOR};
 use super::race::{Call, Check, Race};
 use super::{Args, Bench, TRIPLE};
 use crate::Result;
@@ -41,6 +41,12 @@ pub fn all(args: &Args) -> Vec<Job<'_>> {
             it.growth(&it.macros(MACRO_CALLS)?, &it.macros(10 * MACRO_CALLS)?)
         }),
     ];
+    for crowd in &CROWDS {
+        jobs.push(job(&format!("linearity: ten times the {}", crowd.name), |it| {
+            let count = crowd.usual_count;
+            it.growth(&it.crowd(crowd, count)?, &it.crowd(crowd, 10 * count)?)
+        }));
+    }
     for (size, functions) in super::spirv::SIZES {
         jobs.push(job(&format!("SPIR-V build, {size}"), move |it| it.spirv_build(functions)));
         jobs.push(job(&format!("SPIR-V import, {size}"), move |it| it.spirv_import(functions)));

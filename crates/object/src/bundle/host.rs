@@ -40,10 +40,19 @@ pub fn sections<'a>(file: &'a [u8], header: &FileHeader) -> Result<Vec<HostSecti
             header_offset: header.sections_offset as usize + index * SectionHeader::SIZE,
         })
     };
-    headers
-        .iter()
-        .enumerate()
-        .filter(|(_, section)| read::has_bytes(section))
-        .map(described)
-        .collect()
+    let filled = headers.iter().enumerate().filter(|(_, section)| read::has_bytes(section));
+    let sections: Vec<_> = filled.map(described).collect::<Result<_>>()?;
+    let table = header.sections_offset as usize;
+    let tables = [0..FileHeader::SIZE, table..table + headers.len() * SectionHeader::SIZE];
+    // Replacing a bundle would damage whatever shares its bytes.
+    if overlap(sections.iter().map(|section| section.range.clone()).chain(tables)) {
+        return Err(read::corrupt("a section overlaps another, or the headers"));
+    }
+    Ok(sections)
+}
+
+fn overlap(ranges: impl Iterator<Item = Range<usize>>) -> bool {
+    let mut ranges: Vec<_> = ranges.filter(|range| !range.is_empty()).collect();
+    ranges.sort_unstable_by_key(|range| range.start);
+    !ranges.is_sorted_by(|one, next| one.end <= next.start)
 }

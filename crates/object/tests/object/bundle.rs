@@ -127,6 +127,15 @@ fn an_id_cannot_lead_out_of_a_folder() {
 }
 
 #[test]
+fn a_host_section_that_shares_its_bytes_is_refused() {
+    let mut file = host(&[(".hip_fatbin", PLAIN)]);
+    let range = [64, PLAIN.len() as u64].map(u64::to_le_bytes).concat();
+    let at = file.windows(16).rposition(|fields| fields == range).unwrap();
+    file[at + 8..at + 16].copy_from_slice(&(PLAIN.len() as u64 + 16).to_le_bytes());
+    assert!(bundles(&file).unwrap_err().to_string().contains("overlaps"));
+}
+
+#[test]
 fn stated_sizes_are_not_believed() {
     let with = |file: &[u8], at: usize, size: u64| {
         let file = [&file[..at], &size.to_le_bytes(), &file[at + 8..]].concat();

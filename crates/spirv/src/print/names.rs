@@ -155,14 +155,16 @@ fn suggest(ir: &Ir, op: OpId, text: &mut String) {
 }
 
 fn push_sanitized(text: &mut String, name: &str) {
-    if name.starts_with(|c: char| c.is_ascii_digit()) {
-        text.push('_');
-    }
+    let start = text.len();
     for byte in name.bytes().take(LONGEST_STEM) {
         match byte {
             b' ' => text.push('_'),
             _ if byte.is_ascii_alphanumeric() || b"$._-".contains(&byte) => text.push(byte.into()),
             _ => push_hex(text, byte),
         }
+    }
+    // An escape can bring a digit too, and a name that starts with one must be a number.
+    if text[start..].starts_with(|c: char| c.is_ascii_digit()) {
+        text.insert(start, '_');
     }
 }

@@ -91,6 +91,22 @@ fn a_strict_import_names_what_it_drops() {
 }
 
 #[test]
+fn a_name_that_starts_with_a_mark_reads_back() {
+    let binary = built(
+        r#"spirv.module Logical GLSL450 {
+          spirv.GlobalVariable @"!x" : !spirv.ptr<f32, Private>
+          spirv.func @f() "None" {
+            %p = spirv.mlir.addressof @"!x" : !spirv.ptr<f32, Private>
+            %v = spirv.Load "Private" %p : f32
+            spirv.Return
+          }
+          spirv.EntryPoint "Vertex" @f
+        }"#,
+    );
+    assert_eq!(built(&imported(&binary)), binary);
+}
+
+#[test]
 fn either_byte_order_is_read() {
     let binary = built(EXTENDED);
     let swapped: Vec<_> = binary.chunks(4).flat_map(|word| word.iter().rev()).copied().collect();
