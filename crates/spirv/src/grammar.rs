@@ -3,6 +3,7 @@
 //! An instruction set and an enum are the same thing here: a [`Table`] of named values, each of
 //! which may take operands and need a version, capabilities or extensions.
 
+use crate::ir::Few;
 use crate::tables::{
     CAPABILITIES, ENTRIES, ENTRY_NAMES, EXTENSIONS, PARAMETERS, Run, TABLES, Text, khronos, opcode,
 };
@@ -152,6 +153,12 @@ impl Table {
 }
 
 impl Entry {
+    /// Whether its operands are just so many ids, as most instructions' are.
+    pub fn takes_only_ids(self, count: usize) -> bool {
+        let is_one_id = |it: &Parameter| it.kind == Kind::Id && it.count == Count::One;
+        self.parameters().len() == count && self.parameters().iter().all(is_one_id)
+    }
+
     pub fn row(self) -> &'static EntryRow {
         &ENTRIES[usize::from(self.0)]
     }
@@ -238,7 +245,7 @@ impl Entry {
 #[derive(Default)]
 pub struct Walk {
     /// Last first.
-    pending: Vec<Parameter>,
+    pending: Few<Parameter, 8>,
 }
 
 impl Walk {
@@ -248,7 +255,7 @@ impl Walk {
     }
 
     pub fn expect(&mut self, parameters: &[Parameter]) {
-        self.pending.extend(parameters.iter().rev());
+        self.pending.extend(parameters.iter().rev().copied());
     }
 
     /// The kind of the next operand, given that there is one.
@@ -269,7 +276,7 @@ impl Walk {
         let at = self.pending.len();
         for part in table.parts(value) {
             let Some(part) = part else { return false };
-            self.pending.splice(at..at, part.parameters().iter().rev().copied());
+            self.pending.insert_many(at, part.parameters().iter().rev().copied());
         }
         true
     }

@@ -48,7 +48,9 @@ pub fn check(source: &Source, options: &Options) -> Result<(), Diagnostic> {
 
 /// Checks a text, and prints it as `mlir-opt` does. Comments and the names of values are not kept.
 pub fn format(source: &Source, options: &Options) -> Result<String, Diagnostic> {
-    with_text(source, options, |ir, root| print::print(ir, root, &[], options))
+    with_text(source, options, |ir, root| {
+        print::print(ir, root, &print::Names::assign(ir, root, options.generic), &[], options)
+    })
 }
 
 /// Checks a text, and compiles its `spirv.module` to a binary.
@@ -81,8 +83,10 @@ fn with_text<T: Send>(
 ) -> Result<T, Diagnostic> {
     let result = options.with_enough_stack(|| {
         let (mut ir, root) = parse::parse(source, options)?;
-        verify::verify(&ir, root)?;
-        work(&mut ir, root)
+        verify::verify(&ir, root, options)?;
+        let result = work(&mut ir, root);
+        ir.discard();
+        result
     });
     result.map_err(|fault| fault.in_text(source))
 }

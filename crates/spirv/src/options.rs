@@ -34,6 +34,11 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Whether a module's functions go to the thread pool, whose stacks suit the usual limit only.
+    pub(crate) fn shares_work(&self, ir: &crate::ir::Ir) -> bool {
+        ir.is_large() && self.max_nesting <= DEFAULT_NESTING
+    }
+
     /// Runs `work`, on a thread with a larger stack if the limit on nesting was raised.
     pub(crate) fn with_enough_stack<T: Send>(&self, work: impl Fn() -> T + Sync) -> T {
         if self.max_nesting <= DEFAULT_NESTING {

@@ -4,8 +4,11 @@ use rustc_hash::FxHashMap;
 
 use crate::fault::{Result, ensure, fail};
 use crate::grammar::{Entry, Id, Kind, MAGIC, NEWEST_MINOR, Table, Walk};
+use crate::ir::Few;
 use crate::tables::{khronos, opcode};
 
+/// The words of an average instruction.
+const USUAL_LENGTH: usize = 4;
 const HEADER_WORDS: usize = 5;
 
 #[derive(Clone, Copy)]
@@ -36,21 +39,24 @@ pub enum Operand<'a> {
 pub struct Binary<'a> {
     pub minor: u8,
     pub instructions: Vec<Instruction<'a>>,
-    definitions: FxHashMap<Id, usize>,
+    /// Places in `instructions`.
+    definitions: FxHashMap<Id, u32>,
+    globals: Vec<u32>,
 }
 
 /// The words of a file in either byte order.
 pub fn words(bytes: &[u8]) -> Result<Vec<u32>> {
     let (words, rest) = bytes.as_chunks::<4>();
-    let read = match words.first().copied() {
-        Some(first) if u32::from_le_bytes(first) == MAGIC => u32::from_le_bytes,
-        Some(first) if u32::from_be_bytes(first) == MAGIC => u32::from_be_bytes,
+    let is_swapped = match words.first().copied().map(u32::from_le_bytes) {
+        Some(MAGIC) => false,
+        Some(first) if first.swap_bytes() == MAGIC => true,
         _ => fail!(0, "this is no SPIR-V binary, which starts with {MAGIC:#010x}"),
     };
     let Ok(size) = u32::try_from(bytes.len()) else { fail!(0, "the file is larger than 4 GiB") };
     ensure!(rest.is_empty(), size & !3, "the file ends inside a word");
     ensure!(words.len() >= HEADER_WORDS, size, "the file ends inside the header");
-    Ok(words.iter().copied().map(read).collect())
+    let read = |&word| if is_swapped { u32::from_be_bytes(word) } else { u32::from_le_bytes(word) };
+    Ok(words.iter().map(read).collect())
 }
 
 /// The bytes of a string, up to the zero that ends it.
@@ -59,8 +65,13 @@ pub fn text(words: &[u32]) -> Vec<u8> {
 }
 
 /// Tells apart the operands of `entry` in `words`.
-pub fn operands<'a>(entry: Entry, words: &'a [u32], at: u32) -> Result<Vec<Operand<'a>>> {
-    let mut operands = Vec::with_capacity(words.len());
+pub type Operands<'a> = Few<Operand<'a>>;
+
+pub fn operands<'a>(entry: Entry, words: &'a [u32], at: u32) -> Result<Operands<'a>> {
+    if entry.takes_only_ids(words.len()) {
+        return Ok(words.iter().copied().map(Operand::Id).collect());
+    }
+    let mut operands = Operands::new();
     visit(&mut Walk::default(), entry, words, at, |operand| operands.push(operand))?;
     Ok(operands)
 }
@@ -115,7 +126,7 @@ impl<'a> Instruction<'a> {
         Ok((Self { index, at, entry, opcode, ty, id, words, is_local: false }, length))
     }
 
-    pub fn operands(&self) -> Result<Vec<Operand<'a>>> {
+    pub fn operands(&self) -> Result<Operands<'a>> {
         operands(self.entry, self.words, self.at)
     }
 }
@@ -128,16 +139,22 @@ impl<'a> Binary<'a> {
             4,
             "the version is {major}.{minor}, and SPIR-V has 1.0 to 1.{NEWEST_MINOR}"
         );
-        let mut binary = Self { minor, instructions: Vec::new(), definitions: Default::default() };
+        let (instructions, definitions, globals) = Default::default();
+        let mut binary = Self { minor, instructions, definitions, globals };
+        binary.instructions.reserve(words.len() / USUAL_LENGTH);
+        binary.definitions.reserve(words.len() / USUAL_LENGTH);
         let (mut next, mut walk, mut is_local) = (HEADER_WORDS, Walk::default(), false);
         while next < words.len() {
             let (index, at) = (binary.instructions.len(), 4 * next as u32);
             let (instruction, length) = Instruction::read(&words[next..], index, at)?;
             let Instruction { entry, opcode, id, .. } = instruction;
-            visit(&mut walk, entry, instruction.words, at, |_| ())?;
-            let is_new = id == 0 || binary.definitions.insert(id, index).is_none();
+            if !entry.takes_only_ids(instruction.words.len()) {
+                visit(&mut walk, entry, instruction.words, at, |_| ())?;
+            }
+            let is_new = id == 0 || binary.definitions.insert(id, index as u32).is_none();
             ensure!(is_new, at, "%{id} is defined twice");
             binary.instructions.push(Instruction { is_local, ..instruction });
+            binary.globals.extend((!is_local).then_some(index as u32));
             if matches!(opcode, opcode::FUNCTION | opcode::FUNCTION_END) {
                 let is_in_turn = is_local == (opcode == opcode::FUNCTION_END);
                 ensure!(is_in_turn, at, "`Op{}` is out of place", entry.name());
@@ -151,14 +168,14 @@ impl<'a> Binary<'a> {
 
     pub fn definition(&self, id: Id, at: u32) -> Result<Instruction<'a>> {
         match self.definitions.get(&id) {
-            Some(&index) => Ok(self.instructions[index]),
+            Some(&index) => Ok(self.instructions[index as usize]),
             None => fail!(at, "%{id} is not defined"),
         }
     }
 
     /// The instructions outside functions, and each `OpFunction`.
     pub fn globals(&self) -> impl Iterator<Item = Instruction<'a>> {
-        self.instructions.iter().filter(|instruction| !instruction.is_local).copied()
+        self.globals.iter().map(|&index| self.instructions[index as usize])
     }
 
     /// What lies between an `OpFunction` and its end.

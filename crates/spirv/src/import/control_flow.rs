@@ -1,20 +1,21 @@
 //! A function's blocks: merge instructions become regions, and phis become block arguments.
 
 use rustc_hash::FxHashMap;
+use smallvec::smallvec;
 
 use super::Importer;
 use super::binary::Instruction;
 use super::nesting::{Merge, Nesting, Node, Scope};
 use crate::fault::{Result, ensure, fail};
 use crate::grammar::Id;
-use crate::ir::{BlockId, Draft, Ir, OpId, RegionId, Successor, ValueId};
+use crate::ir::{BlockId, Draft, Few, Ir, OpId, RegionId, Successor, ValueId};
 use crate::tables::{enums, name, op, opcode};
 
 /// A block of the binary.
 struct Block<'a> {
     label: Instruction<'a>,
     phis: Vec<Instruction<'a>>,
-    code: Vec<Instruction<'a>>,
+    code: Few<Instruction<'a>, 2>,
     merge: Option<Instruction<'a>>,
     end: Instruction<'a>,
 }
@@ -27,7 +28,7 @@ pub struct Construct {
     /// Whether `outer` is the block of a loop's one predecessor, which then needs no branch.
     follows_directly: bool,
     op: Option<OpId>,
-    passed: Vec<ValueId>,
+    passed: Few<ValueId>,
     results: FxHashMap<ValueId, ValueId>,
 }
 
@@ -61,13 +62,13 @@ fn split<'a>(
     mut pending: Vec<Instruction<'a>>,
     code: &[Instruction<'a>],
 ) -> Result<(Vec<Block<'a>>, Vec<Instruction<'a>>)> {
-    let (mut blocks, mut open) = (Vec::new(), None);
+    let (mut blocks, mut open) = (Vec::with_capacity(8), None);
     let misplaced = |it: &Instruction| fail!(it.at, "`Op{}` is out of place", it.entry.name());
     pending.iter().find(|it| !is_remark(it)).map_or(Ok(()), misplaced)?;
     for &next in code {
         match (next.opcode, &mut open) {
             (opcode::LABEL, None) => {
-                let code = std::mem::take(&mut pending);
+                let code = pending.drain(..).collect();
                 open = Some(Block { label: next, phis: Vec::new(), code, merge: None, end: next });
             }
             (_, None) if is_remark(&next) => pending.push(next),
@@ -106,7 +107,7 @@ impl<'a> Importer<'a> {
         if blocks.is_empty() {
             return Ok(left_over);
         }
-        self.body.places = blocks.iter().map(|block| block.label.id).zip(0..).collect();
+        self.body.places.extend(blocks.iter().map(|block| block.label.id).zip(0..));
         let nodes = blocks.iter().map(|block| self.node(block)).collect::<Result<Vec<_>>>()?;
         self.body.nesting = Nesting::of(&nodes);
         self.lay_out_blocks(region, &blocks);
@@ -144,7 +145,7 @@ impl<'a> Importer<'a> {
         Ok((width, cases))
     }
 
-    fn labels(&mut self, end: Instruction<'a>) -> Result<Vec<Id>> {
+    fn labels(&mut self, end: Instruction<'a>) -> Result<Few<Id>> {
         Ok(match end.opcode {
             opcode::BRANCH => end.words.into(),
             opcode::BRANCH_CONDITIONAL => end.words[1..3].into(),
@@ -152,7 +153,7 @@ impl<'a> Importer<'a> {
                 let cases = self.cases(end)?.1.map(|case| case[case.len() - 1]);
                 std::iter::once(end.words[1]).chain(cases).collect()
             }
-            _ => Vec::new(),
+            _ => Few::new(),
         })
     }
 
@@ -209,7 +210,7 @@ impl<'a> Importer<'a> {
                     entry: new_block(ir, region, Rank::Entry),
                     follows_directly: direct.is_some(),
                     op: None,
-                    passed: Vec::new(),
+                    passed: Few::new(),
                     results: Default::default(),
                 };
                 if entered_from.is_some() {
@@ -290,7 +291,7 @@ impl<'a> Importer<'a> {
             opcode::LOOP_MERGE => (op::MLIR_LOOP, name::LOOP_CONTROL, enums::LOOP_CONTROL),
             _ => (op::MLIR_SELECTION, name::SELECTION_CONTROL, enums::SELECTION_CONTROL),
         };
-        let attributes = vec![(key, self.choice(table, merge.words[merge.words.len() - 1])?)];
+        let attributes = smallvec![(key, self.choice(table, merge.words[merge.words.len() - 1])?)];
         let op = self.append(kind, Draft { attributes, ..Draft::default() });
         self.body.constructs.entry(header).and_modify(|construct| construct.op = Some(op));
         (self.block, self.body.scope) = (self.body.constructs[&header].entry, Some(header));

@@ -1,5 +1,7 @@
 //! Functions, their parameters, and the values that their blocks define.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashMap;
 
 use super::Importer;
@@ -9,7 +11,7 @@ use super::nesting::{Nesting, Scope};
 use crate::dialect::UNMARKED_POINTER;
 use crate::fault::{Result, ensure, fail};
 use crate::grammar::Id;
-use crate::ir::{Attr, AttrId, BlockId, Draft, OpId, Type, TypeId, ValueId};
+use crate::ir::{Attr, AttrId, BlockId, Draft, Few, OpId, Type, TypeId, ValueId};
 use crate::tables::{enums, name, op, opcode};
 use crate::verify::aliasing_choices;
 
@@ -26,14 +28,43 @@ pub struct Body {
     pub tails: FxHashMap<usize, BlockId>,
     pub constructs: FxHashMap<usize, Construct>,
     /// What a block's phis take from the block with a label.
-    pub incoming: FxHashMap<(usize, Id), Vec<Id>>,
+    pub incoming: FxHashMap<(usize, Id), Few<Id>>,
     /// Each value, and the region that defines it.
     pub values: FxHashMap<Id, (ValueId, Scope)>,
     /// The operation that last brought in a global, and its place in its block.
     pub brought: FxHashMap<Id, (usize, OpId)>,
 }
 
+/// Empties a map. It keeps room for a usual function, but no more, since emptying visits all of it.
+fn reuse<K: Eq + Hash, V>(map: &mut FxHashMap<K, V>) {
+    map.clear();
+    map.shrink_to(64);
+}
+
 impl Body {
+    fn clear(&mut self) {
+        let Self {
+            label,
+            scope,
+            nesting,
+            places,
+            heads,
+            tails,
+            constructs,
+            incoming,
+            values,
+            brought,
+        } = self;
+        (*label, *scope, *nesting) = Default::default();
+        reuse(places);
+        reuse(heads);
+        reuse(tails);
+        reuse(constructs);
+        reuse(incoming);
+        reuse(values);
+        reuse(brought);
+    }
+
     pub fn defined(&self, id: Id) -> Option<ValueId> {
         self.values.get(&id).map(|&(value, _)| value)
     }
@@ -56,7 +87,7 @@ impl<'a> Importer<'a> {
         draft.region = Some(region);
         self.append(op::FUNC, draft);
 
-        self.body = Body::default();
+        self.body.clear();
         for (index, (parameter, ty)) in (0..).zip(parameters.iter().zip(inputs)) {
             self.parameters.insert(parameter.id, (function.id, index));
             if !code.is_empty() {
@@ -67,7 +98,8 @@ impl<'a> Importer<'a> {
             parameters.iter().try_for_each(|parameter| self.annotate(parameter.id))?;
         }
         let left_over = self.blocks(region, &parameters, remarks, code)?;
-        (self.block, self.at, self.body) = (module, function.at, Body::default());
+        (self.block, self.at) = (module, function.at);
+        self.body.clear();
         left_over.into_iter().try_for_each(|remark| self.extension(remark, None))
     }
 

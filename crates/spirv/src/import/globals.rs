@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
+use smallvec::smallvec;
+
 use super::binary::{Binary, Instruction, Operand};
 use super::{Importer, Meaning};
 use crate::dialect::{OpKind, SPEC_CONSTANTS};
@@ -163,7 +165,8 @@ impl<'a> Importer<'a> {
             return if waits { Ok(()) } else { self.extension(instruction, Some(own_name)) };
         }
         let ty = self.ty(instruction.ty)?;
-        let mut draft = Draft { attributes: vec![(name::SYM_NAME, own_name)], ..Draft::default() };
+        let mut draft =
+            Draft { attributes: smallvec![(name::SYM_NAME, own_name)], ..Draft::default() };
         let said = self.attributes(instruction.id, kind);
         draft.attributes.extend(said.iter().map(|said| said.attribute));
         self.mark_said(&said);
@@ -208,7 +211,7 @@ impl<'a> Importer<'a> {
                 self.losses.note("an unused type".into(), self.at)
             }
             Meaning::Type(ty) => {
-                let attributes = vec![(name::TYPE, self.ir.attr(Attr::Type(ty)))];
+                let attributes = smallvec![(name::TYPE, self.ir.attr(Attr::Type(ty)))];
                 self.append(op::SPVX_TYPE, Draft { attributes, ..Draft::default() });
             }
             Meaning::Literal(..) | Meaning::Undef => _ = self.value(instruction.id)?,

@@ -2,6 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use smallvec::smallvec;
+
 use super::binary::{self, Binary, Instruction, Operand};
 use super::{Importer, Meaning};
 use crate::dialect::is_anonymous;
@@ -137,7 +139,7 @@ impl<'a> Importer<'a> {
             && let Some(model) = self.enumerant(enums::EXECUTION_MODEL, model).filter(|_| is_whole)
         {
             let variables = self.ir.attr(Attr::Array(variables.into()));
-            let attributes = vec![
+            let attributes = smallvec![
                 (name::EXECUTION_MODEL, model),
                 (name::FN, symbol),
                 (name::INTERFACE, variables),
@@ -157,7 +159,7 @@ impl<'a> Importer<'a> {
         {
             let values = self.ir.i32_array(values);
             let attributes =
-                vec![(name::FN, symbol), (name::EXECUTION_MODE, mode), (name::VALUES, values)];
+                smallvec![(name::FN, symbol), (name::EXECUTION_MODE, mode), (name::VALUES, values)];
             self.append(op::EXECUTION_MODE, Draft { attributes, ..Draft::default() });
             return Ok(());
         }

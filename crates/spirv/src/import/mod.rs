@@ -21,6 +21,7 @@ use crate::fault::{Fault, Result, ensure};
 use crate::grammar::Id;
 use crate::ir::{AttrId, BlockId, Draft, Ir, Name, OpId, TypeId};
 use crate::layout::Layouts;
+use crate::print::Names;
 use crate::tables::{op, opcode};
 use crate::{Options, print, verify};
 use binary::{Binary, Instruction};
@@ -104,8 +105,14 @@ impl<'a> Importer<'a> {
         module.region = Some(self.ir[self.block].region);
         let outside = self.ir.lone_block();
         let root = self.ir.append(outside, op::MODULE, 0, &mut module);
-        verify::verify(&self.ir, root)?;
-        let text = print::print(&self.ir, root, &self.types.aliases, self.options)?;
+        let (ir, options) = (&self.ir, self.options);
+        let (check, name) =
+            (|| verify::verify(ir, root, options), || Names::assign(ir, root, options.generic));
+        let (names, verdict) =
+            if options.shares_work(ir) { rayon::join(name, check) } else { (name(), check()) };
+        verdict?;
+        let text = print::print(ir, root, &names, &self.types.aliases, options)?;
+        self.ir.discard();
         Ok((text, self.losses.report()))
     }
 

@@ -4,7 +4,7 @@
 //! that some edge crosses, such as a selection that holds a `break`, stays a part of the region
 //! around it. Blocks are named by their places in the function, and constructs by their headers.
 
-use crate::ir::Dominators;
+use crate::ir::{Dominators, Few};
 
 /// Deeper constructs stay flat, which keeps the text within the limit on nesting.
 const DEEPEST: usize = 64;
@@ -15,7 +15,7 @@ pub type Scope = Option<usize>;
 #[derive(Default)]
 pub struct Node {
     /// Where its last instruction branches to.
-    pub targets: Vec<usize>,
+    pub targets: Few<usize, 2>,
     pub merge: Option<Merge>,
 }
 
@@ -51,7 +51,7 @@ impl Node {
 impl Nesting {
     pub fn of(nodes: &[Node]) -> Self {
         let edges = |node: &Node| node.declared().chain(node.targets.iter().copied()).collect();
-        let edges: Vec<Vec<_>> = nodes.iter().map(edges).collect();
+        let edges: Vec<Few<_, 2>> = nodes.iter().map(edges).collect();
         let tree = Dominators::new(&edges);
         let unreached = (0..nodes.len()).filter(|&block| !tree.is_reachable(block));
         let mut nesting = Self {
@@ -101,7 +101,7 @@ impl Nesting {
     }
 
     /// The constructs that an edge enters or leaves by another way than their own.
-    fn crossed(&self, edges: &[Vec<usize>], tree: &Dominators) -> Vec<usize> {
+    fn crossed(&self, edges: &[Few<usize, 2>], tree: &Dominators) -> Vec<usize> {
         let mut is_crossed = vec![false; edges.len()];
         for (from, targets) in edges.iter().enumerate() {
             for &to in targets {
@@ -128,7 +128,7 @@ impl Nesting {
     /// MLIR's loop has one way in, and its continue target is the block that branches back.
     fn keep_simple_loops(&mut self, nodes: &[Node], tree: &Dominators) {
         let (mut sources, mut is_declared) =
-            (vec![Vec::new(); nodes.len()], vec![false; nodes.len()]);
+            (vec![Few::<_, 2>::new(); nodes.len()], vec![false; nodes.len()]);
         for (block, node) in nodes.iter().enumerate() {
             node.targets.iter().for_each(|&target| sources[target].push(block));
             node.declared().for_each(|declared| is_declared[declared] = true);

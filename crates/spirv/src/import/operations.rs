@@ -1,6 +1,8 @@
 //! Instructions that become one operation, and their operands.
 
-use super::binary::{self, Instruction, Operand};
+use smallvec::smallvec;
+
+use super::binary::{self, Instruction, Operand, Operands};
 use super::{Importer, Meaning};
 use crate::dialect::{Holds, OpKind, Property, Word, is_structural};
 use crate::fault::{Result, ensure, fail};
@@ -26,7 +28,7 @@ impl<'a> Importer<'a> {
     }
 
     /// What an instruction does and its operands, looking into `OpExtInst` where its set is known.
-    fn unwrap(&self, instruction: Instruction<'a>) -> Result<(Entry, Vec<Operand<'a>>)> {
+    fn unwrap(&self, instruction: Instruction<'a>) -> Result<(Entry, Operands<'a>)> {
         use opcode::{EXT_INST, EXT_INST_WITH_FORWARD_REFS_KHR};
         if let (EXT_INST | EXT_INST_WITH_FORWARD_REFS_KHR, &[set, number, ref words @ ..]) =
             (instruction.opcode, instruction.words)
@@ -80,7 +82,7 @@ impl<'a> Importer<'a> {
         let [Operand::Id(callee), ref arguments @ ..] = *operands else { return Ok(false) };
         let Meaning::Symbol(callee, op::FUNC) = self.meaning(callee)? else { return Ok(false) };
         draft.attributes.push((name::CALLEE, callee));
-        draft.results.retain(|&result| self.ir[self.ir[result].ty] != Type::None);
+        draft.results.retain(|&mut result| self.ir[self.ir[result].ty] != Type::None);
         let has_place =
             !draft.results.is_empty() || !self.annotations.has(id) || self.options.strict;
         Ok(has_place && self.take_values(arguments, usize::MAX, draft)?.is_empty())
@@ -301,7 +303,8 @@ impl<'a> Importer<'a> {
         attribute: Option<(crate::ir::Name, AttrId)>,
         ty: TypeId,
     ) {
-        let (results, attributes) = (vec![self.ir.new_value(ty)], attribute.into_iter().collect());
+        let (results, attributes) =
+            (smallvec![self.ir.new_value(ty)], attribute.into_iter().collect());
         self.append(kind, Draft { results, attributes, ..Draft::default() });
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use smallvec::smallvec;
+
 use super::Importer;
 use super::binary::{self, Instruction, Operand};
 use crate::dialect::OpKind;
@@ -63,7 +65,7 @@ impl<'a> Importer<'a> {
             let is_first = self.ir[self.ir[self.block].region].blocks[0] == self.block;
             self.append(if is_first { op::KILL } else { op::UNREACHABLE }, Draft::default());
         } else if let Some(result) = result.filter(|&it| self.ir[self.ir[it].ty] != Type::None) {
-            self.append(op::UNDEF, Draft { results: vec![result], ..Draft::default() });
+            self.append(op::UNDEF, Draft { results: smallvec![result], ..Draft::default() });
         }
     }
 

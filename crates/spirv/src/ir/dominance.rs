@@ -1,38 +1,56 @@
 //! Dominators of a graph whose entry is node 0, by Cooper, Harvey and Kennedy's iteration.
 
-use rustc_hash::FxHashMap;
+use smallvec::smallvec;
 
-use super::{BlockId, Ir};
+use super::{BlockId, Few, Ir};
 
 const NONE: usize = usize::MAX;
 
+/// Something for each node. Most regions have few blocks.
+type Nodes<T> = Few<T, 8>;
+
+/// The places of a region's blocks.
+pub struct Places(Nodes<(BlockId, usize)>);
+
+impl Places {
+    pub fn new(blocks: &[BlockId]) -> Self {
+        let mut places: Nodes<_> = blocks.iter().copied().zip(0..).collect();
+        places.sort_unstable();
+        Self(places)
+    }
+
+    pub fn of(&self, block: BlockId) -> usize {
+        self.0[self.0.partition_point(|place| place.0 < block)].1
+    }
+}
+
 pub struct Dominators {
     /// The reachable nodes, each after its dominators.
-    pub order: Vec<usize>,
-    parents: Vec<usize>,
+    pub order: Nodes<usize>,
+    parents: Nodes<usize>,
     /// Each node's number in the tree, and how many nodes it dominates. These have the next numbers.
-    subtrees: Vec<(usize, usize)>,
+    subtrees: Nodes<(usize, usize)>,
 }
 
 impl Dominators {
     /// The nodes are the places of `blocks`.
     pub fn of_blocks(ir: &Ir, blocks: &[BlockId]) -> Self {
-        let places: FxHashMap<_, _> = blocks.iter().copied().zip(0..).collect();
-        let targets = |&block| ir.targets(block).map(|target| places[&target]).collect();
-        Self::new(&blocks.iter().map(targets).collect::<Vec<_>>())
+        let places = Places::new(blocks);
+        let targets = |&block| ir.targets(block).map(|target| places.of(target)).collect();
+        Self::new(&blocks.iter().map(targets).collect::<Nodes<_>>())
     }
 
-    pub fn new(successors: &[Vec<usize>]) -> Self {
+    pub fn new(successors: &[Few<usize, 2>]) -> Self {
         let order = reverse_postorder(successors);
-        let mut ranks = vec![NONE; successors.len()];
-        let mut predecessors = vec![Vec::new(); successors.len()];
+        let mut ranks: Nodes<_> = smallvec![NONE; successors.len()];
+        let mut predecessors: Nodes<_> = smallvec![Few::<_, 2>::new(); successors.len()];
         // Latest first, which keeps the climbs short where many nodes of a chain branch to one.
         for (rank, &node) in order.iter().enumerate().rev() {
             ranks[node] = rank;
             successors[node].iter().for_each(|&next| predecessors[next].push(node));
         }
 
-        let mut parents = vec![NONE; successors.len()];
+        let mut parents: Nodes<_> = smallvec![NONE; successors.len()];
         parents[0] = 0;
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -68,11 +86,11 @@ impl Dominators {
     }
 }
 
-fn reverse_postorder(successors: &[Vec<usize>]) -> Vec<usize> {
-    let mut order = Vec::new();
-    let mut seen = vec![false; successors.len()];
+fn reverse_postorder(successors: &[Few<usize, 2>]) -> Nodes<usize> {
+    let mut order = Nodes::new();
+    let mut seen: Nodes<_> = smallvec![false; successors.len()];
     seen[0] = true;
-    let mut path = vec![(0, successors[0].iter())];
+    let mut path: Nodes<_> = smallvec![(0, successors[0].iter())];
     while let Some((node, rest)) = path.last_mut() {
         if let Some(&next) = rest.find(|&&next| !seen[next]) {
             seen[next] = true;
@@ -86,15 +104,15 @@ fn reverse_postorder(successors: &[Vec<usize>]) -> Vec<usize> {
     order
 }
 
-fn number_subtrees(order: &[usize], parents: &[usize]) -> Vec<(usize, usize)> {
-    let mut subtrees = vec![(0, 0); parents.len()];
+fn number_subtrees(order: &[usize], parents: &[usize]) -> Nodes<(usize, usize)> {
+    let mut subtrees: Nodes<(usize, usize)> = smallvec![(0, 0); parents.len()];
     for &node in order.iter().rev() {
         subtrees[node].1 += 1;
         if node != 0 {
             subtrees[parents[node]].1 += subtrees[node].1;
         }
     }
-    let mut next_free = vec![1; parents.len()];
+    let mut next_free: Nodes<_> = smallvec![1; parents.len()];
     for &node in &order[1..] {
         subtrees[node].0 = next_free[parents[node]];
         next_free[parents[node]] += subtrees[node].1;

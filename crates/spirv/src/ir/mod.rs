@@ -13,13 +13,19 @@ mod types;
 use std::ops::{Index, IndexMut};
 
 pub use attributes::{Attr, AttrId, Name, Target, Triple};
-pub use dominance::Dominators;
+pub use dominance::{Dominators, Places};
 use interner::Interner;
 pub use types::{
     Container, DYNAMIC, Decoration, Float, Image, Length, Member, Sign, Struct, Type, TypeId,
 };
 
 use crate::dialect::{OpKind, RESULT};
+
+/// In operations.
+const LARGE_MODULE: usize = 8_000;
+
+/// A list that is nearly always short, and then needs no allocation.
+pub type Few<T, const USUAL: usize = 4> = smallvec::SmallVec<[T; USUAL]>;
 
 macro_rules! handle {
     ($id:ident, $field:ident, $item:ty) => {
@@ -95,14 +101,14 @@ pub enum Origin {
 
 pub struct Block {
     pub region: RegionId,
-    pub arguments: Vec<ValueId>,
-    pub ops: Vec<OpId>,
+    pub arguments: Few<ValueId>,
+    pub ops: Few<OpId>,
 }
 
 #[derive(Default)]
 pub struct Region {
     pub owner: Option<OpId>,
-    pub blocks: Vec<BlockId>,
+    pub blocks: Few<BlockId>,
 }
 
 /// A block that an operation names. The operation's last operands are the blocks' arguments.
@@ -115,10 +121,10 @@ pub struct Successor {
 /// An operation being put together. One draft is reused for many operations.
 #[derive(Default)]
 pub struct Draft {
-    pub operands: Vec<ValueId>,
-    pub results: Vec<ValueId>,
-    pub attributes: Vec<(Name, AttrId)>,
-    pub successors: Vec<Successor>,
+    pub operands: Few<ValueId>,
+    pub results: Few<ValueId>,
+    pub attributes: Few<(Name, AttrId)>,
+    pub successors: Few<Successor>,
     pub region: Option<RegionId>,
 }
 
@@ -168,7 +174,7 @@ impl Ir {
 
     /// A block of `region` that does not yet have its place there.
     pub fn new_block(&mut self, region: RegionId) -> BlockId {
-        self.blocks.push(Block { region, arguments: Vec::new(), ops: Vec::new() });
+        self.blocks.push(Block { region, arguments: Few::new(), ops: Few::new() });
         BlockId(self.blocks.len() as u32 - 1)
     }
 
@@ -215,6 +221,18 @@ impl Ir {
             self[result].origin = Origin::Result(id, index);
         }
         draft.clear();
+    }
+
+    /// Whether checking or printing it is worth more threads than one.
+    pub fn is_large(&self) -> bool {
+        self.ops.len() >= LARGE_MODULE
+    }
+
+    /// Frees it, on another thread if that would take long.
+    pub fn discard(self) {
+        if self.is_large() {
+            rayon::spawn(|| drop(self));
+        }
     }
 
     pub fn value_count(&self) -> usize {

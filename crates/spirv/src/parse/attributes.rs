@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Parser;
 use crate::fault::{Fault, Result, ensure};
-use crate::ir::{Attr, AttrId, Name, TypeId};
+use crate::ir::{Attr, AttrId, Few, Name, TypeId};
 
 /// Built-in attributes with a bracketed body that SPIR-V has no use for.
 const OTHER_ATTRIBUTES: [&str; 4] = ["affine_map", "affine_set", "strided", "loc"];
@@ -26,9 +26,9 @@ impl Parser<'_> {
             b'[' => Attr::Array(self.list("[]", Self::attribute)?.into()),
             b'@' => self.symbol_path()?,
             b'{' => {
-                let mut entries = Vec::new();
+                let mut entries = Few::new();
                 self.dictionary(&mut entries)?;
-                return Ok(self.dictionary_attr(entries));
+                return Ok(self.dictionary_attr(entries.into_vec()));
             }
             _ if self.eat("unit") => Attr::Unit,
             _ if self.eat("dense") => return self.dense(at),
@@ -88,7 +88,7 @@ impl Parser<'_> {
     }
 
     /// Adds the entries of `{…}`, if that is next.
-    pub(super) fn dictionary(&mut self, entries: &mut Vec<(Name, AttrId)>) -> Result {
+    pub(super) fn dictionary(&mut self, entries: &mut Few<(Name, AttrId)>) -> Result {
         if self.peek() != b'{' {
             return Ok(());
         }

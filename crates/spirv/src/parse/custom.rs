@@ -6,7 +6,7 @@ use super::scopes::Use;
 use crate::dialect::{EXTENSION, OpKind};
 use crate::fault::{Result, ensure};
 use crate::grammar::Table;
-use crate::ir::{Attr, AttrId, Draft, Name, Type, TypeId};
+use crate::ir::{Attr, AttrId, Draft, Few, Name, Type, TypeId};
 use crate::tables::{enums, name, op};
 
 impl<'a> Parser<'a> {
@@ -152,10 +152,10 @@ impl<'a> Parser<'a> {
     }
 
     fn type_with_attributes(&mut self) -> Result<(TypeId, AttrId)> {
-        let (ty, mut entries) = (self.ty()?, Vec::new());
+        let (ty, mut entries) = (self.ty()?, Few::new());
         self.dictionary(&mut entries)?;
         self.location()?;
-        Ok((ty, self.dictionary_attr(entries)))
+        Ok((ty, self.dictionary_attr(entries.into_vec())))
     }
 
     /// `^block`, with `(values : types)` if it takes any.
@@ -237,7 +237,7 @@ impl<'a> Parser<'a> {
             block,
             op::MLIR_YIELD,
             at,
-            &mut Draft { operands: results, ..Draft::default() },
+            &mut Draft { operands: results.into(), ..Draft::default() },
         );
         parts.draft.region = Some(self.ir[block].region);
         self.dictionary(&mut parts.draft.attributes)

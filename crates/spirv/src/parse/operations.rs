@@ -171,7 +171,7 @@ impl<'a> Parser<'a> {
         let kind = OpKind::named(&name).ok_or_else(|| unknown_operation(&name, at))?;
         let uses = self.list("()", Self::value_use)?;
         if self.peek() == b'[' {
-            draft.successors = self.list("[]", Self::block_use)?;
+            draft.successors = self.list("[]", Self::block_use)?.into();
         }
         if self.eat("<") {
             self.dictionary(&mut draft.attributes)?;

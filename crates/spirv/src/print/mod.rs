@@ -7,6 +7,7 @@ mod operations;
 mod template;
 mod types;
 
+pub use names::Names;
 use rustc_hash::FxHashMap;
 
 use crate::Options;
@@ -18,7 +19,7 @@ struct Printer<'a> {
     out: String,
     options: &'a Options,
     indent: usize,
-    names: names::Names,
+    names: &'a Names,
     /// Where in `out` a type or a float was first spelt, since copying is quicker than spelling.
     spelt_types: FxHashMap<TypeId, std::ops::Range<usize>>,
     spelt_floats: FxHashMap<(u64, TypeId), (std::ops::Range<usize>, bool)>,
@@ -34,11 +35,11 @@ struct Printer<'a> {
 pub fn print(
     ir: &Ir,
     root: OpId,
+    names: &Names,
     aliases: &[(TypeId, String)],
     options: &Options,
 ) -> Result<String> {
-    let mut printer = Printer::new(ir, options);
-    printer.names = names::Names::assign(ir, root, options.generic);
+    let mut printer = Printer::new(ir, names, options);
     for (ty, alias) in aliases {
         printer.pieces(&["!", alias, " = "]);
         printer.spell_type(*ty);
@@ -69,20 +70,21 @@ impl Ir {
 
     fn excerpt(&self, print: impl FnOnce(&mut Printer)) -> String {
         let options = Options { max_output: 256, ..Options::default() };
-        let mut printer = Printer::new(self, &options);
+        let names = Names::default();
+        let mut printer = Printer::new(self, &names, &options);
         print(&mut printer);
         format!("`{}`", shorten(&printer.out))
     }
 }
 
 impl<'a> Printer<'a> {
-    fn new(ir: &'a Ir, options: &'a Options) -> Self {
+    fn new(ir: &'a Ir, names: &'a Names, options: &'a Options) -> Self {
         Self {
             ir,
             out: String::new(),
             options,
             indent: 0,
-            names: Default::default(),
+            names,
             spelt_types: Default::default(),
             spelt_floats: Default::default(),
             aliases: Default::default(),

@@ -1,10 +1,14 @@
 //! Operations, regions and blocks, and the generic form.
 
-use rustc_hash::FxHashMap;
+use rayon::prelude::*;
 
 use super::Printer;
-use crate::ir::{Attr, AttrId, BlockId, Name, OpId, ValueId};
+use crate::Options;
+use crate::ir::{Attr, AttrId, BlockId, Few, Name, OpId, ValueId};
 use crate::tables::{name, op};
+
+/// The pieces in which a large module is printed.
+const PARTS: usize = 32;
 
 impl Printer<'_> {
     pub(super) fn operation(&mut self, op: OpId) {
@@ -78,11 +82,9 @@ impl Printer<'_> {
     /// `{…}`. The first block's label is printed only if `shows_entry` and it says something.
     pub(super) fn region(&mut self, op: OpId, shows_entry: bool) {
         let (ir, blocks) = (self.ir, self.ir.blocks(op));
-        let mut predecessors = FxHashMap::<_, Vec<_>>::default();
-        for &block in blocks {
-            ir.targets(block)
-                .for_each(|target| predecessors.entry(target).or_default().push(block));
-        }
+        let edges = |&block| ir.targets(block).map(move |target| (target, block));
+        let mut edges: Few<_, 8> = blocks.iter().flat_map(edges).collect();
+        edges.sort_by_key(|&(target, _)| target);
         self.put("{");
         for (index, &block) in blocks.iter().enumerate() {
             if index > 0
@@ -91,17 +93,46 @@ impl Printer<'_> {
                 self.block_label(block);
             }
             if index > 0 {
-                self.predecessors(predecessors.get(&block).map_or(&[], Vec::as_slice));
+                let later = edges[edges.partition_point(|edge| edge.0 < block)..].iter();
+                let sources = later.take_while(|edge| edge.0 == block).map(|edge| edge.1);
+                self.predecessors(&sources.collect::<Few<_>>());
             }
             self.indent += 1;
-            for &inner in &ir[block].ops {
-                self.new_line(self.indent);
-                self.operation(inner);
+            let ops = &ir[block].ops;
+            if !(ir[op].kind.is_module() && self.lines_in_parallel(ops)) {
+                self.lines(ops);
             }
             self.indent -= 1;
         }
         self.new_line(self.indent);
         self.put("}");
+    }
+
+    fn lines(&mut self, ops: &[OpId]) {
+        for &op in ops {
+            self.new_line(self.indent);
+            self.operation(op);
+        }
+    }
+
+    /// Prints nothing if the work is too small to share, or if a part outgrows its share of the limit.
+    fn lines_in_parallel(&mut self, ops: &[OpId]) -> bool {
+        if ops.len() < PARTS || !self.options.shares_work(self.ir) {
+            return false;
+        }
+        let max_output = self.options.max_output.saturating_sub(self.out.len()) / PARTS;
+        let options = Options { max_output, ..self.options.clone() };
+        let print = |ops| {
+            let mut part = Printer::new(self.ir, self.names, &options);
+            (part.indent, part.aliases) = (self.indent, self.aliases.clone());
+            part.lines(ops);
+            (!part.is_full()).then_some(part.out)
+        };
+        let parts: Option<Vec<_>> = ops.par_chunks(ops.len().div_ceil(PARTS)).map(print).collect();
+        let Some(parts) = parts else { return false };
+        self.out.reserve(parts.iter().map(String::len).sum());
+        self.out.extend(parts);
+        true
     }
 
     fn block_label(&mut self, block: BlockId) {

@@ -1,16 +1,16 @@
 //! Every value is defined on all paths to its use.
 
-use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
 use crate::fault::{Result, ensure};
-use crate::ir::{BlockId, Dominators, Ir, OpId, Origin, RegionId, ValueId};
+use crate::ir::{Dominators, Ir, OpId, Origin, Places, RegionId, ValueId};
 use crate::tables::op;
 
 /// A region that the walk is in.
 struct Open {
     region: RegionId,
-    /// Each block's place. Both are left out for a lone block.
-    graph: Option<(FxHashMap<BlockId, usize>, Dominators)>,
+    /// Worked out for the first use that needs them.
+    graph: OnceCell<Box<(Places, Dominators)>>,
     place: usize,
     /// The operation that the walk is at.
     op: OpId,
@@ -23,10 +23,8 @@ pub fn check(ir: &Ir, owner: OpId) -> Result {
 
 fn walk(ir: &Ir, owner: OpId, open: &mut Vec<Open>) -> Result {
     let (Some(region), blocks) = (ir[owner].region, ir.blocks(owner)) else { return Ok(()) };
-    let graph = (blocks.len() > 1)
-        .then(|| (blocks.iter().copied().zip(0..).collect(), Dominators::of_blocks(ir, blocks)));
     let level = open.len();
-    open.push(Open { region, graph, place: 0, op: owner });
+    open.push(Open { region, graph: OnceCell::new(), place: 0, op: owner });
     for (place, &block) in blocks.iter().enumerate() {
         for &op in &ir[block].ops {
             (open[level].place, open[level].op) = (place, op);
@@ -56,14 +54,19 @@ fn check_use(ir: &Ir, open: &[Open], value: ValueId, number: usize, at: u32) -> 
         );
     };
     let is_unordered = ir[home.region].owner.is_some_and(|it| ir[it].kind == op::BUILTIN_MODULE);
-    let is_defined = match &home.graph {
-        Some((_, tree)) if !tree.is_reachable(home.place) => true,
-        Some((places, tree)) if ir[home.op].block != block => {
-            tree.dominates(places[&block], home.place)
-        }
-        // In one block, operations are numbered in their order.
-        _ => is_unordered || definition.is_none_or(|definition| definition < home.op),
+    let blocks = &ir[home.region].blocks;
+    let graph = || {
+        &**home
+            .graph
+            .get_or_init(|| Box::new((Places::new(blocks), Dominators::of_blocks(ir, blocks))))
     };
+    let comes_first = if ir[home.op].block == block {
+        // In one block, operations are numbered in their order.
+        is_unordered || definition.is_none_or(|definition| definition < home.op)
+    } else {
+        block == blocks[0] || graph().1.dominates(graph().0.of(block), home.place)
+    };
+    let is_defined = comes_first || !graph().1.is_reachable(home.place);
     ensure!(is_defined, at, "operand {number} is not defined on every path to here");
     Ok(())
 }

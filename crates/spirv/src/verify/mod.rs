@@ -19,17 +19,20 @@ mod symbols;
 
 pub use constants::constant_fault;
 pub use functions::aliasing_choices;
+use rayon::prelude::*;
 pub use slots::underivable;
 use symbols::Symbols;
 
+use crate::Options;
 use crate::dialect::{EXTENSION, OpKind, RESULT};
 use crate::fault::{Fault, Result};
 use crate::ir::{Ir, OpId, TypeId};
 use crate::tables::op;
 
 /// Checks a module and all that it holds.
-pub fn verify(ir: &Ir, root: OpId) -> Result {
-    Check::new(ir, root).isolated(&Symbols::default())
+pub fn verify(ir: &Ir, root: OpId, options: &Options) -> Result {
+    Check { is_shared: options.shares_work(ir), ..Check::new(ir, root) }
+        .isolated(&Symbols::default())
 }
 
 /// Checks one operation's attributes and types, whatever stands around it or in it.
@@ -47,11 +50,13 @@ struct Check<'a> {
     op: OpId,
     kind: OpKind,
     at: u32,
+    /// Whether the functions inside it go to several threads.
+    is_shared: bool,
 }
 
 impl<'a> Check<'a> {
     fn new(ir: &'a Ir, op: OpId) -> Self {
-        Self { ir, op, kind: ir[op].kind, at: ir[op].at }
+        Self { ir, op, kind: ir[op].kind, at: ir[op].at, is_shared: false }
     }
 
     fn children(self) -> impl Iterator<Item = Self> {
@@ -95,8 +100,18 @@ impl<'a> Check<'a> {
             ops.filter(|it| !it.is_isolated()).try_for_each(|inner| inner.whole(symbols))?;
             self.block_end(block)?;
         }
-        self.children().filter(|it| it.is_isolated()).try_for_each(|it| it.isolated(symbols))?;
+        self.isolated_children(symbols)?;
         self.construct()
+    }
+
+    fn isolated_children(self, symbols: &Symbols) -> Result {
+        let mut children = self.children().filter(|it| it.is_isolated());
+        if !self.is_shared {
+            return children.try_for_each(|it| it.isolated(symbols));
+        }
+        let check =
+            |it: Self| Self { is_shared: it.kind.is_module(), ..it }.isolated(symbols).err();
+        Vec::from_iter(children).into_par_iter().find_map_first(check).map_or(Ok(()), Err)
     }
 
     /// The operation's name for a message, in backquotes.

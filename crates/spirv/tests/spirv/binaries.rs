@@ -146,3 +146,28 @@ fn a_damaged_binary_is_refused_or_gives_valid_text() {
         }
     }
 }
+
+/// A module that is large enough for several threads. `wrong` functions return no value.
+fn large_module(wrong: &[usize]) -> String {
+    let function = |number| {
+        let end = if wrong.contains(&number) { "Return" } else { "ReturnValue %y : f32" };
+        format!(
+            "spirv.func @f{number}(%x: f32) -> f32 \"None\" {{ %c = spirv.Constant {number}.5 : f32 \
+             %y = spirv.FMul %x, %c : f32 spirv.{end} }}\n"
+        )
+    };
+    let functions: String = (0..2500).map(function).collect();
+    format!("spirv.module Logical GLSL450 {{\n{functions}}}")
+}
+
+#[test]
+fn threads_change_no_answer() {
+    let mut on_one_thread = Options::default();
+    on_one_thread.max_nesting += 1;
+    let binary = built(&large_module(&[]));
+    assert!(imported(&binary) == import("in", &binary, &on_one_thread).unwrap().text);
+
+    let text = large_module(&[1200, 1300, 2400]);
+    let error = check(&Source::new("in", &text), &Options::default()).unwrap_err();
+    assert!(error.to_string().starts_with("in:1202:"), "{error}");
+}
