@@ -161,3 +161,17 @@ fn damage_is_an_error_or_gives_source_and_never_a_panic() {
         }
     }
 }
+
+#[test]
+fn code_that_several_threads_read_comes_back() {
+    let function = |number: usize| {
+        let step = |it| format!("v_add_f32 v{}, {}.5, v{}\n", it % 64, it % 300 + 9, number % 50);
+        let steps: String = (number..number + 200).map(step).collect();
+        format!(
+            ".type f{number},@function\nf{number}:\n{steps}s_cbranch_scc0 f{number}\ns_endpgm\n"
+        )
+    };
+    let functions: String = (0..100).map(function).collect();
+    let text = round_trip(&relocatable(&on("gfx942", &functions)));
+    assert_eq!(text.matches("v_add_f32").count(), 20_000);
+}
