@@ -29,6 +29,9 @@ struct Printer<'a> {
     /// How many types are being printed, one inside the other.
     depth: usize,
     is_too_deep: bool,
+    /// Whether a module may go to several threads. Splitting again inside a part, or after a failed
+    /// try, would double the work at each level of nested modules.
+    may_split: bool,
 }
 
 /// Prints the definitions of `aliases`, and then `root` with them in place of their types.
@@ -40,6 +43,7 @@ pub fn print(
     options: &Options,
 ) -> Result<String> {
     let mut printer = Printer::new(ir, names, options);
+    printer.may_split = options.shares_work(ir);
     for (ty, alias) in aliases {
         printer.pieces(&["!", alias, " = "]);
         printer.spell_type(*ty);
@@ -91,6 +95,7 @@ impl<'a> Printer<'a> {
             open_structs: Vec::new(),
             depth: 0,
             is_too_deep: false,
+            may_split: false,
         }
     }
 

@@ -117,7 +117,7 @@ impl Printer<'_> {
 
     /// Prints nothing if the work is too small to share, or if a part outgrows its share of the limit.
     fn lines_in_parallel(&mut self, ops: &[OpId]) -> bool {
-        if ops.len() < PARTS || !self.options.shares_work(self.ir) {
+        if ops.len() < PARTS || !self.may_split {
             return false;
         }
         let max_output = self.options.max_output.saturating_sub(self.out.len()) / PARTS;
@@ -129,7 +129,10 @@ impl Printer<'_> {
             (!part.is_full()).then_some(part.out)
         };
         let parts: Option<Vec<_>> = ops.par_chunks(ops.len().div_ceil(PARTS)).map(print).collect();
-        let Some(parts) = parts else { return false };
+        let Some(parts) = parts else {
+            self.may_split = false;
+            return false;
+        };
         self.out.reserve(parts.iter().map(String::len).sum());
         self.out.extend(parts);
         true
