@@ -8,30 +8,18 @@ use std::path::Path;
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::{Builder, NamedTempFile};
 
-/// How long a file takes to write.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Writing {
-    /// One short call, which no signal cuts in two.
-    Brief,
-    /// Long enough for the run to be killed meanwhile.
-    Long,
-}
-
 /// Writes a new file beside `path`, and gives it that name once it is whole.
-pub fn replace(
-    path: &Path,
-    #[cfg_attr(not(target_os = "linux"), allow(unused))] writing: Writing,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+pub fn replace(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     // Write through a symbolic link, not over it.
     let path = &fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
     #[cfg(target_os = "linux")]
-    if writing == Writing::Long
-        && let Ok(mut file) = nameless::create(folder)
-    {
+    if let Ok(mut file) = nameless::create(folder) {
         fill(&mut file)?;
-        return rename(Builder::new().make_in(folder, |name| nameless::link(&file, name))?, path);
+        // A link cannot take the place of a file, as a renaming can.
+        return nameless::link(&file, path).or_else(|_| {
+            rename(Builder::new().make_in(folder, |name| nameless::link(&file, name))?, path)
+        });
     }
     // `File::create_new` gives ordinary permissions, where a temporary file would be private.
     let mut file = Builder::new().make_in(folder, |name| File::create_new(name))?;

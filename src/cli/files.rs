@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use gfxas::{Diagnostic, Location};
 
-use super::atomic::{self, Writing};
+use super::atomic;
 use super::report::{Failure, Outcome, usage};
 
 /// The names of a process's own open files.
@@ -15,7 +15,6 @@ const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/s
 
 /// Below this size, a copy costs less than a map.
 const SMALLEST_MAPPED: u64 = 64 << 10;
-const SMALLEST_LONG_WRITE: usize = 64 << 10;
 
 /// The bytes of an input.
 pub enum Contents {
@@ -98,27 +97,18 @@ pub fn refuse_overwriting<'a>(
 
 /// Writes an output whole or not at all. A reader that closed its pipe is no error.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
-    let writing = if bytes.len() < SMALLEST_LONG_WRITE { Writing::Brief } else { Writing::Long };
-    send(path, writing, |out| out.write_all(bytes))
+    write_with(path, |out| out.write_all(bytes))
 }
 
 /// Like [`write`], for an output that comes in pieces.
 pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
-    send(path, Writing::Long, fill)
-}
-
-fn send(
-    path: &Path,
-    writing: Writing,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Outcome {
     let result = if is_standard_stream(path) {
         let mut out = io::stdout().lock();
         fill(&mut out).and_then(|()| out.flush())
     } else if is_stream(path) {
         File::options().append(true).open(path).and_then(|mut out| fill(&mut out))
     } else {
-        atomic::replace(path, writing, fill)
+        atomic::replace(path, fill)
     };
     match result {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -243,18 +243,14 @@ impl Code<'_> {
         if self.glossary.takes_label(step.entry).is_none() {
             return Some(Reference::fixed(at, NOT_AN_OPERAND));
         }
-        Some(
-            match self.within_section(
-                self.end(step),
-                pc::signed_literal(&self.glossary.instruction(step.entry)?)?,
-            ) {
-                Some(place) => Reference {
-                    bias: -(entry.size() as i64),
-                    ..Reference::to(at, Form::Distance, place)
-                },
-                None => Reference::fixed(at, BRANCH_LEAVES),
+        let distance = pc::signed_literal(&self.glossary.instruction(step.entry)?)?;
+        Some(match self.within_section(self.end(step), distance) {
+            Some(place) => Reference {
+                bias: -(entry.size() as i64),
+                ..Reference::to(at, Form::Distance, place)
             },
-        )
+            None => Reference::fixed(at, BRANCH_LEAVES),
+        })
     }
 
     fn follow(

@@ -24,14 +24,8 @@ impl Isa {
     /// Whether some longer instruction could start with the words of this one.
     pub fn may_continue(&self, instruction: &Instruction) -> bool {
         let words = instruction.words();
-        let starts_alike = |pattern: &Pattern| {
-            words
-                .iter()
-                .zip(pattern.base.iter().zip(pattern.fixed))
-                .all(|(word, (base, fixed))| (word ^ base) & fixed == 0)
-        };
         let mut patterns = self.profile.forms_starting(words[0]).map(|form| form.shape().pattern());
-        patterns.any(|pattern| pattern.words > instruction.len && starts_alike(pattern))
+        patterns.any(|pattern| pattern.words > instruction.len && has_fixed_bits(pattern, words))
     }
 
     #[inline]
@@ -104,7 +98,12 @@ impl Isa {
 #[inline]
 fn matches(form: Form, words: &Words) -> bool {
     let pattern = form.shape().pattern();
-    let wrong = (0..ENCODED_WORDS)
-        .fold(0, |wrong, at| wrong | (words[at] ^ pattern.base[at]) & pattern.fixed[at]);
-    wrong == 0 && pattern.opcode.get(words) == form.opcode()
+    has_fixed_bits(pattern, words) && pattern.opcode.get(words) == form.opcode()
+}
+
+/// Whether `words` agree with a pattern, as far as both go.
+#[inline]
+fn has_fixed_bits(pattern: &Pattern, words: &[u32]) -> bool {
+    let parts = words.iter().zip(&pattern.base).zip(&pattern.fixed);
+    parts.fold(0, |wrong, ((word, base), fixed)| wrong | (word ^ base) & fixed) == 0
 }

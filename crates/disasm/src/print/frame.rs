@@ -130,6 +130,12 @@ impl Printer<'_> {
 
     pub(super) fn closing(&mut self) {
         let (plan, object) = (self.plan, &self.plan.image.object);
+        let mut loose =
+            plan.loose_symbols().filter(|(_, symbol)| symbol.kind != SymbolKind::File).peekable();
+        if loose.peek().is_some() {
+            self.out.push('\n');
+        }
+        loose.for_each(|(id, _)| self.loose_symbol(id));
         if plan.selection.is_none()
             && object.sections.iter().any(|it| it.kind == elf::SHT_LLVM_ADDRSIG)
         {

@@ -10,7 +10,7 @@ mod symbol;
 
 use std::io::{self, Write};
 
-use gfxas_object::{SectionId, SymbolId, SymbolKind};
+use gfxas_object::SectionId;
 use gfxas_target::WaveSize;
 
 use crate::kernel::Header;
@@ -32,27 +32,11 @@ const BATCH_SIZE: u64 = 32 << 10;
 /// The batches that each thread prints before all are written.
 const BATCHES_AHEAD: usize = 4;
 
-/// A header or a symbol takes about as long to print as this many bytes of instructions.
-const DIRECTIVES_WEIGHT: u64 = 512;
-
-/// A part of the source that can be printed by itself.
-enum Job {
-    /// A piece, and what changes before it.
-    Piece { index: usize, opens_section: bool, new_wave: Option<WaveSize> },
-    /// A symbol that is no label.
-    Symbol { id: SymbolId, is_first: bool },
-}
-
-impl Job {
-    fn weight(&self, plan: &Plan) -> u64 {
-        match *self {
-            Self::Piece { index, .. } => match &plan.layout.pieces[index] {
-                Piece { content: Content::Header(_), .. } => DIRECTIVES_WEIGHT,
-                piece => piece.size,
-            },
-            Self::Symbol { .. } => DIRECTIVES_WEIGHT,
-        }
-    }
+/// A piece to print, and what changes before it.
+struct Job {
+    piece: usize,
+    opens_section: bool,
+    new_wave: Option<WaveSize>,
 }
 
 /// Prints into a buffer.
@@ -104,17 +88,18 @@ fn jobs(plan: &Plan) -> Vec<Job> {
         let new_wave = (has_wave && piece.wave != wave).then_some(piece.wave);
         wave = new_wave.unwrap_or(wave);
         let opens_section = section.replace(piece.start.section) != Some(piece.start.section);
-        Job::Piece { index, opens_section, new_wave }
+        Job { piece: index, opens_section, new_wave }
     };
-    let loose = plan.loose_symbols().filter(|(_, symbol)| symbol.kind != SymbolKind::File);
-    let symbols = loose.enumerate().map(|(rank, (id, _))| Job::Symbol { id, is_first: rank == 0 });
-    pieces.into_iter().map(job).chain(symbols).collect()
+    pieces.into_iter().map(job).collect()
 }
 
 fn batches<'j>(plan: &Plan, jobs: &'j [Job]) -> Vec<&'j [Job]> {
     let mut size = 0u64;
     let fills_batch = |job: &Job| {
-        size = size.saturating_add(job.weight(plan));
+        let piece = &plan.layout.pieces[job.piece];
+        // A header's text is as long as that of many instructions.
+        let weight = if matches!(piece.content, Content::Header(_)) { 512 } else { piece.size };
+        size = size.saturating_add(weight);
         size >= BATCH_SIZE && std::mem::take(&mut size) > 0
     };
     let mut batches = Vec::new();
@@ -128,27 +113,15 @@ fn batches<'j>(plan: &Plan, jobs: &'j [Job]) -> Vec<&'j [Job]> {
 
 impl Printer<'_> {
     fn job(&mut self, job: &Job) {
-        match *job {
-            Job::Piece { index, opens_section, new_wave } => {
-                self.piece(index, opens_section, new_wave);
-            }
-            Job::Symbol { id, is_first } => {
-                self.out.extend(is_first.then_some('\n'));
-                self.loose_symbol(id);
-            }
-        }
-    }
-
-    fn piece(&mut self, index: usize, opens_section: bool, new_wave: Option<WaveSize>) {
         let plan = self.plan;
-        let piece = &plan.layout.pieces[index];
-        if opens_section {
+        let piece = &plan.layout.pieces[job.piece];
+        if job.opens_section {
             self.section(piece.start.section);
         }
         if !plan.layout.symbols_in(piece).is_empty() {
             self.out.push('\n');
         }
-        if let Some(wave) = new_wave {
+        if let Some(wave) = job.new_wave {
             put!(self.out, ".gfxas_wave {}", wave.lanes());
         }
         if piece.align > 1 {
@@ -156,12 +129,12 @@ impl Printer<'_> {
         }
         let mut marks = piece.share_of(&plan.marks);
         match piece.content {
-            Content::Code => self.code(index, &mut marks),
+            Content::Code => self.code(job.piece, &mut marks),
             Content::Data => self.data(
                 piece.start,
                 piece.end(),
                 &mut marks,
-                &mut &plan.scans[index].references[..],
+                &mut &plan.scans[job.piece].references[..],
             ),
             Content::Header(index) => self.header(index, piece, &mut marks),
             Content::Notes => {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Builder, Id, Section};
 use crate::fault::{Fault, Result};
-use crate::ir::{Attr, BlockId, Dominators, Ir, OpId, Type, ValueId};
+use crate::ir::{Attr, BlockId, Dominators, Ir, OpId, Places, Type, ValueId};
 use crate::tables::{name, op, opcode};
 
 /// From this minor version on, the two targets of a conditional branch must differ.
@@ -46,7 +46,7 @@ fn block_order(ir: &Ir, owner: OpId) -> Vec<(usize, bool)> {
     if blocks.len() <= 1 {
         return vec![(0, true); blocks.len()];
     }
-    let tree = Dominators::of_blocks(ir, blocks);
+    let tree = Dominators::of_blocks(ir, blocks, &Places::new(blocks));
     let mut order: Vec<_> = (0..blocks.len()).collect();
     if order.iter().any(|&place| tree.parent(place) > Some(place)) {
         order.retain(|&place| !tree.is_reachable(place));

@@ -64,13 +64,10 @@ pub fn text(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect()
 }
 
-/// Tells apart the operands of `entry` in `words`.
 pub type Operands<'a> = Few<Operand<'a>>;
 
+/// Tells apart the operands of `entry` in `words`.
 pub fn operands<'a>(entry: Entry, words: &'a [u32], at: u32) -> Result<Operands<'a>> {
-    if entry.takes_only_ids(words.len()) {
-        return Ok(words.iter().copied().map(Operand::Id).collect());
-    }
     let mut operands = Operands::new();
     visit(&mut Walk::default(), entry, words, at, |operand| operands.push(operand))?;
     Ok(operands)
@@ -83,6 +80,10 @@ fn visit<'a>(
     at: u32,
     mut take: impl FnMut(Operand<'a>),
 ) -> Result {
+    if entry.takes_only_ids(words.len()) {
+        words.iter().for_each(|&id| take(Operand::Id(id)));
+        return Ok(());
+    }
     walk.start(entry);
     while let Some(&word) = words.first() {
         let mut length = 1;
@@ -148,9 +149,7 @@ impl<'a> Binary<'a> {
             let (index, at) = (binary.instructions.len(), 4 * next as u32);
             let (instruction, length) = Instruction::read(&words[next..], index, at)?;
             let Instruction { entry, opcode, id, .. } = instruction;
-            if !entry.takes_only_ids(instruction.words.len()) {
-                visit(&mut walk, entry, instruction.words, at, |_| ())?;
-            }
+            visit(&mut walk, entry, instruction.words, at, |_| ())?;
             let is_new = id == 0 || binary.definitions.insert(id, index as u32).is_none();
             ensure!(is_new, at, "%{id} is defined twice");
             binary.instructions.push(Instruction { is_local, ..instruction });

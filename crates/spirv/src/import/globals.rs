@@ -1,7 +1,6 @@
 //! Constants and variables outside functions.
 
 use rustc_hash::FxHashSet;
-
 use smallvec::smallvec;
 
 use super::binary::{Binary, Instruction, Operand};

@@ -1,7 +1,6 @@
 //! What a module says of itself: its models and capabilities, sets and entry points.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-
 use smallvec::smallvec;
 
 use super::binary::{self, Binary, Instruction, Operand};

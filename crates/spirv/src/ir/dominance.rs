@@ -20,7 +20,8 @@ impl Places {
     }
 
     pub fn of(&self, block: BlockId) -> usize {
-        self.0[self.0.partition_point(|place| place.0 < block)].1
+        let found = self.0.binary_search_by_key(&block, |place| place.0);
+        self.0[found.expect("the block is in this region")].1
     }
 }
 
@@ -34,8 +35,7 @@ pub struct Dominators {
 
 impl Dominators {
     /// The nodes are the places of `blocks`.
-    pub fn of_blocks(ir: &Ir, blocks: &[BlockId]) -> Self {
-        let places = Places::new(blocks);
+    pub fn of_blocks(ir: &Ir, blocks: &[BlockId], places: &Places) -> Self {
         let targets = |&block| ir.targets(block).map(|target| places.of(target)).collect();
         Self::new(&blocks.iter().map(targets).collect::<Nodes<_>>())
     }

@@ -3,17 +3,40 @@
 use std::cell::OnceCell;
 
 use crate::fault::{Result, ensure};
-use crate::ir::{Dominators, Ir, OpId, Origin, Places, RegionId, ValueId};
+use crate::ir::{BlockId, Dominators, Ir, OpId, Origin, Places, RegionId, ValueId};
 use crate::tables::op;
+
+struct Graph {
+    places: Places,
+    tree: Dominators,
+}
 
 /// A region that the walk is in.
 struct Open {
     region: RegionId,
-    /// Worked out for the first use that needs them.
-    graph: OnceCell<Box<(Places, Dominators)>>,
+    /// Worked out for the first use that needs it.
+    graph: OnceCell<Box<Graph>>,
     place: usize,
     /// The operation that the walk is at.
     op: OpId,
+}
+
+impl Open {
+    fn graph(&self, ir: &Ir) -> &Graph {
+        self.graph.get_or_init(|| {
+            let blocks = &ir[self.region].blocks;
+            let places = Places::new(blocks);
+            Box::new(Graph { tree: Dominators::of_blocks(ir, blocks, &places), places })
+        })
+    }
+
+    /// Whether every path to the walk's block passes another block of the region.
+    fn comes_after(&self, ir: &Ir, block: BlockId) -> bool {
+        block == ir[self.region].blocks[0] || {
+            let Graph { places, tree } = self.graph(ir);
+            tree.dominates(places.of(block), self.place)
+        }
+    }
 }
 
 /// Checks the uses in a function or module, but for those in the functions and modules within.
@@ -54,19 +77,13 @@ fn check_use(ir: &Ir, open: &[Open], value: ValueId, number: usize, at: u32) -> 
         );
     };
     let is_unordered = ir[home.region].owner.is_some_and(|it| ir[it].kind == op::BUILTIN_MODULE);
-    let blocks = &ir[home.region].blocks;
-    let graph = || {
-        &**home
-            .graph
-            .get_or_init(|| Box::new((Places::new(blocks), Dominators::of_blocks(ir, blocks))))
-    };
     let comes_first = if ir[home.op].block == block {
         // In one block, operations are numbered in their order.
         is_unordered || definition.is_none_or(|definition| definition < home.op)
     } else {
-        block == blocks[0] || graph().1.dominates(graph().0.of(block), home.place)
+        home.comes_after(ir, block)
     };
-    let is_defined = comes_first || !graph().1.is_reachable(home.place);
+    let is_defined = comes_first || !home.graph(ir).tree.is_reachable(home.place);
     ensure!(is_defined, at, "operand {number} is not defined on every path to here");
     Ok(())
 }
