@@ -120,7 +120,7 @@ impl Parser<'_> {
                     operand.range(),
                     format!("{} has no 64-bit literals", self.isa.processor),
                 );
-                return Ok(Literal::Narrow((bits >> 32) as u32));
+                return Ok(Literal::Narrow(0));
             }
         }
         let written = match operand.term {
