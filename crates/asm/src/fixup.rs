@@ -199,7 +199,7 @@ impl Assembler<'_, '_> {
         Ok((Linear { minus: None, constant: value.constant.wrapping_add(lead), ..value }, true))
     }
 
-    fn offset_if_in(&self, section: SectionId, id: SymbolId) -> Option<u64> {
+    pub fn offset_if_in(&self, section: SectionId, id: SymbolId) -> Option<u64> {
         let Definition::Label(position) = self.symbols[id].definition else { return None };
         (self.sections.section_of(position) == section).then(|| self.sections.offset_of(position))
     }

@@ -8,6 +8,7 @@ use gfxas_isa::{Assembled, Context, Error, FixupKind, Value};
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::fixup::Field;
+use crate::layout::Stretch;
 use crate::symbol::{Definition, Symbol};
 
 /// The assembler, as seen from a statement that starts at a column.
@@ -80,6 +81,13 @@ impl Assembler<'_, '_> {
             self.list_assembled(&isa, &assembled);
         }
         self.emit_instruction(&assembled, column, deferred_at);
+        if let Some(fixup) = assembled.fixup
+            && let Some(faulty_offset) = isa.faulty_branch_offset(&assembled.instruction)
+        {
+            let (from, target) = (self.sections.position(), fixup.value);
+            let pad = Stretch::BranchPad { from, target, faulty_offset, is_needed: false };
+            return self.emit_stretch(pad, mnemonic);
+        }
         Ok(())
     }
 

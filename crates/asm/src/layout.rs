@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use gfxas_isa::{Error, Value};
+use gfxas_isa::{Deferred, Error, Value};
 use gfxas_object::{SectionId, elf};
 
 use crate::assembler::Assembler;
 use crate::expr::Labels;
 use crate::origin::Site;
-use crate::symbol::Definition;
+use crate::section::Position;
 use crate::{Limit, leb128};
 
 const S_NOP: [u8; 4] = 0xbf80_0000u32.to_le_bytes();
@@ -53,6 +53,13 @@ pub enum Stretch {
     Leb128 {
         value: Value,
         signed: bool,
+    },
+    /// After a branch that ends at `from`: one `s_nop`, once its offset has been the faulty one.
+    BranchPad {
+        from: Position,
+        target: Deferred,
+        faulty_offset: i64,
+        is_needed: bool,
     },
 }
 
@@ -107,6 +114,7 @@ impl Assembler<'_, '_> {
             Stretch::Fill { count: value, .. } | Stretch::Leb128 { value, .. } => {
                 self.absolute(value, Labels::Measured).is_ok()
             }
+            Stretch::BranchPad { .. } => false,
         };
         if is_known {
             let section = self.sections.current_id();
@@ -152,6 +160,7 @@ impl Assembler<'_, '_> {
                 leb128::put(leb128::widen(value, signed), signed, last_size, &mut bytes);
                 Ok(Filling::of(bytes, 1))
             }
+            Stretch::BranchPad { is_needed, .. } => Ok(Filling::of(S_NOP.into(), is_needed.into())),
         }
     }
 
@@ -163,14 +172,18 @@ impl Assembler<'_, '_> {
         at: Range<usize>,
     ) -> Result<i64, Error> {
         if let Value::Deferred(expression) = value
-            && let Ok(linear) = self.evaluate(expression, Labels::Measured)
-            && let (Some(plus), None) = (linear.plus, linear.minus)
-            && let Definition::Label(position) = self.symbols[plus].definition
-            && self.sections.section_of(position) == id
+            && let Some(offset) = self.label_offset(id, expression)
         {
-            return Ok(linear.constant.wrapping_add(self.sections.offset_of(position) as i64));
+            return Ok(offset);
         }
         self.value_now(value, at)
+    }
+
+    /// The offset of an address, if it counts from a label of the section.
+    fn label_offset(&mut self, id: SectionId, address: Deferred) -> Option<i64> {
+        let linear = self.evaluate(address, Labels::Measured).ok()?;
+        let label = linear.plus.filter(|_| linear.minus.is_none())?;
+        Some(linear.constant.wrapping_add(self.offset_if_in(id, label)? as i64))
     }
 
     /// Settles every offset. It may be called again after more has been emitted.
@@ -183,6 +196,7 @@ impl Assembler<'_, '_> {
                 self.lay_out_section(SectionId(section as u32), &mut pass);
             }
             self.symbols.epoch += 1;
+            pass.changed = pass.changed.or_else(|| self.pad_faulty_branches());
             if pass.changed.is_none() {
                 break;
             }
@@ -193,6 +207,27 @@ impl Assembler<'_, '_> {
         for (site, error) in pass.faults {
             self.report_error_at(site, error);
         }
+    }
+
+    /// Marks the branches that need an `s_nop`, and gives one of them. A mark is never taken back,
+    /// so the offsets must be settled.
+    fn pad_faulty_branches(&mut self) -> Option<Site> {
+        let mut marked = None;
+        for part in 0..self.sections.parts.len() {
+            for index in 0..self.sections.parts[part].gaps.len() {
+                let Gap { stretch, site, .. } = self.sections.parts[part].gaps[index];
+                if let Stretch::BranchPad { from, target, faulty_offset, is_needed: false } =
+                    stretch
+                    && self.label_offset(self.sections.section_of(from), target)
+                        == Some(self.sections.offset_of(from) as i64 + faulty_offset)
+                {
+                    self.sections.parts[part].gaps[index].stretch =
+                        Stretch::BranchPad { from, target, faulty_offset, is_needed: true };
+                    marked = Some(site);
+                }
+            }
+        }
+        marked
     }
 
     fn lay_out_section(&mut self, id: SectionId, pass: &mut Pass) {

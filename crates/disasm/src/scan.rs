@@ -20,6 +20,7 @@ use crate::threads::Threads;
 const WAVES: [WaveSize; 2] = [WaveSize::Wave32, WaveSize::Wave64];
 
 const BRANCH_LEAVES: &str = "this branch leaves its section";
+const WOULD_BE_PADDED: &str = "gfx10.1 misreads this offset, and a label would bring an `s_nop`";
 const NOT_AN_OPERAND: &str = "this offset has an encoding that cannot hold a label";
 const PC_NOT_FOLLOWED: &str = "no literal offset from this program counter was found";
 const PC_LEAVES: &str = "the address built here is outside the code and data";
@@ -227,8 +228,11 @@ impl Code<'_> {
 
     fn branch(&self, step: Step) -> Reference {
         let entry = self.entry(step);
-        let distance = self.glossary.instruction(step.entry).and_then(|it| it.branch_offset());
+        let instruction = self.glossary.instruction(step.entry);
+        let distance = instruction.and_then(|it| it.branch_offset());
+        let faulty = instruction.and_then(|it| self.glossary.isa.faulty_branch_offset(&it));
         match distance.and_then(|distance| self.within_section(self.end(step), distance)) {
+            Some(_) if distance == faulty => Reference::fixed(step.offset(), WOULD_BE_PADDED),
             Some(place) if entry.spelling == Spelling::Exact => {
                 Reference::to(step.offset(), Form::Branch, place)
             }

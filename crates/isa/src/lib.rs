@@ -36,7 +36,7 @@ mod tables;
 mod traits;
 mod value;
 
-use gfxas_target::{Setting, Target, WaveSize};
+use gfxas_target::{Setting, Target, Version, WaveSize};
 
 pub use context::{
     Assembled, Context, Deferred, Error, Fault, Fixup, FixupKind, RegisterCounts, Value,
@@ -51,6 +51,7 @@ pub struct Isa {
     profile: &'static model::Profile,
     processor: &'static str,
     has_xnack_mask: bool,
+    has_branch_bug: bool,
 }
 
 impl Isa {
@@ -62,7 +63,16 @@ impl Isa {
             profile: profile.expect("a test checks that every processor is in the tables"),
             processor,
             has_xnack_mask: target.xnack != Setting::Unsupported,
+            has_branch_bug: matches!(target.processor.version, Version { major: 10, minor: 1, .. }),
         }
+    }
+
+    /// The offset in bytes that sends this instruction astray, if it is a branch that has one.
+    #[inline]
+    pub fn faulty_branch_offset(&self, instruction: &Instruction) -> Option<i64> {
+        let is_plain_branch =
+            || instruction.branch_offset().is_some() && instruction.field("sdst").is_none();
+        (self.has_branch_bug && is_plain_branch()).then_some(4 * 63)
     }
 
     #[inline]

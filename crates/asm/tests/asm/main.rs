@@ -1,5 +1,6 @@
 //! Tests of the assembler through its public interface.
 
+mod branches;
 mod errors;
 mod hostile;
 mod kernels;

@@ -175,3 +175,9 @@ fn code_that_several_threads_read_comes_back() {
     let text = round_trip(&relocatable(&on("gfx942", &functions)));
     assert_eq!(text.matches("v_add_f32").count(), 20_000);
 }
+
+#[test]
+fn a_branch_that_a_label_would_get_padded_stays_a_number() {
+    let file = relocatable(&on("gfx1010", "s_branch 63\n.rept 64\nv_nop\n.endr"));
+    assert!(round_trip(&file).contains("s_branch 63"));
+}
