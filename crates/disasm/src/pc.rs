@@ -7,7 +7,7 @@
 //! | `s_add_nc_u64 pair, pair, K` | compilers, for gfx1250 |
 //! | `s_add_i32 t, K, 4`, perhaps `s_abs_i32 t, t`, then `t` in place of `K` | Tensile |
 
-use gfxas_isa::{Flow, Instruction, Isa, Register};
+use gfxas_isa::{Flow, Instruction, Isa, Register, Traits};
 
 /// How far apart the instructions of one address may be.
 pub const REACH: usize = 48;
@@ -31,22 +31,27 @@ pub enum Role {
     ExtendSign,
 }
 
+/// The first row whose traits an instruction has gives its role.
+const ROLES: [(Traits, Role); 13] = [
+    (Traits::JUMP, Role::Branch),
+    (Traits::BRANCH, Role::Branch),
+    (Traits::CALL, Role::Branch),
+    (Traits::READS_PC, Role::GetPc),
+    (Traits::ADDS.with(Traits::INDIRECT_JUMP), Role::AddPc),
+    (Traits::ADDS.with(Traits::ON_PAIRS), Role::AddPair),
+    (Traits::ON_PAIRS, Role::Other),
+    (Traits::ADDS, Role::Add),
+    (Traits::ADDS_CARRY, Role::AddCarry),
+    (Traits::SUBTRACTS, Role::Subtract),
+    (Traits::COPIES, Role::Move),
+    (Traits::MAGNITUDE, Role::Magnitude),
+    (Traits::EXTENDS_SIGN, Role::ExtendSign),
+];
+
 impl Role {
     pub fn of(instruction: &Instruction) -> Self {
-        match instruction.name() {
-            name if !name.starts_with('s') => Self::Other,
-            "s_getpc_b64" | "s_get_pc_i64" => Self::GetPc,
-            "s_add_pc_i64" => Self::AddPc,
-            "s_add_u32" | "s_add_i32" | "s_add_co_u32" | "s_add_co_i32" => Self::Add,
-            "s_addc_u32" | "s_add_co_ci_u32" => Self::AddCarry,
-            "s_add_nc_u64" => Self::AddPair,
-            "s_sub_u32" | "s_sub_i32" | "s_sub_co_u32" | "s_sub_co_i32" => Self::Subtract,
-            "s_mov_b32" => Self::Move,
-            "s_abs_i32" => Self::Magnitude,
-            "s_sext_i32_i16" => Self::ExtendSign,
-            _ if instruction.branch_offset().is_some() => Self::Branch,
-            _ => Self::Other,
-        }
+        let traits = instruction.traits();
+        ROLES.iter().find(|row| traits.with(row.0) == traits).map_or(Self::Other, |row| row.1)
     }
 }
 

@@ -16,6 +16,8 @@ flags! {
         TRANSCENDENTAL,
         /// A dot product.
         DOT,
+        /// A dot product of elements that have 8 bits or fewer.
+        NARROW_DOT,
         /// A CDNA matrix product, sparse or not.
         MFMA,
         /// A sparse CDNA matrix product.
@@ -141,8 +143,16 @@ flags! {
         COPIES,
         /// A scalar integer sum.
         ADDS,
+        /// A scalar sum that takes the carry of another.
+        ADDS_CARRY,
         /// A scalar integer difference.
         SUBTRACTS,
+        /// The absolute value of a scalar integer.
+        MAGNITUDE,
+        /// Extends the sign of a scalar's low 16 bits.
+        EXTENDS_SIGN,
+        /// A scalar move or sum of 64 bits.
+        ON_PAIRS,
         /// A comparison of 32-bit integers that sets `scc` where the first is less.
         IF_LESS,
         /// A comparison of 32-bit integers that sets `scc` where they are equal.

@@ -164,7 +164,6 @@ fn writes_low_part(op: &Op) -> bool {
 
 fn selects_high_source(op: &Op) -> bool {
     // Products of narrow integers and moves to and from AGPRs share the encoding, and select nothing.
-    let selects_nothing = op.is(T::DOT) && !op.instruction.name().starts_with("v_dot2")
-        || op.operands.iter().any(|it| it.is(File::Agpr));
+    let selects_nothing = op.is(T::NARROW_DOT) || op.operands.iter().any(|it| it.is(File::Agpr));
     op.field("op_sel_hi") & 1 != 0 && !selects_nothing
 }
