@@ -27,6 +27,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 /// Assembles, links, disassembles and checks AMD GPU code, without LLVM.
 #[derive(Parser)]
 #[command(name = "gfxas", version)]
+#[command(after_help = "Examples:\n  gfxas check saxpy.s\n  gfxas asm saxpy.s -o saxpy.co\n  \
+                        gfxas disasm saxpy.co")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -47,10 +49,10 @@ enum Command {
     /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
     Info(info::Args),
     /// List, extract, create and replace the entries of clang offload bundles
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  gfxas bundle list librocrand.so")]
     Bundle(bundle::Command),
     /// Check, format, build and import MLIR's SPIR-V dialect
-    #[command(subcommand)]
+    #[command(subcommand, after_help = "Example:\n  gfxas spirv build shader.mlir -o shader.spv")]
     Spirv(spirv::Command),
     /// Assemble and disassemble with llvm-mc's command line
     Mc(mc::Args),

@@ -14,13 +14,10 @@ fn every_command_has_an_example() {
     let (mut paths, mut commands) = (vec![String::new()], 0);
     while let Some(path) = paths.pop() {
         let run = gfxas(&Vec::from_iter(path.split_whitespace().chain(["--help"])), b"");
-        let inner = listed(run.text());
-        if inner.is_empty() {
-            let examples = run.text().split_once("Example").map_or("", |(_, examples)| examples);
-            assert!(examples.contains(&format!("gfxas{path} ")), "{path}");
-            commands += 1;
-        }
-        paths.extend(inner.iter().map(|name| format!("{path} {name}")));
+        let examples = run.text().split_once("Example").map_or("", |(_, examples)| examples);
+        assert!(examples.contains(&format!("gfxas{path} ")), "{path}");
+        commands += 1;
+        paths.extend(listed(run.text()).iter().map(|name| format!("{path} {name}")));
     }
     assert!(commands > 12);
 }
