@@ -179,11 +179,6 @@ impl<'a> Symbol<'a> {
     pub fn of_section(section: SectionId) -> Self {
         Self { kind: SymbolKind::Section, ..Self::new("", Place::Section(section), 0) }
     }
-
-    /// The symbol that names a source file.
-    pub fn of_file(name: impl Into<Cow<'a, str>>) -> Self {
-        Self { kind: SymbolKind::File, ..Self::new(name, Place::Absolute, 0) }
-    }
 }
 
 /// Where a symbol is defined.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use gfxas::{Diagnostic, LinkOptions, Options, Target, Triple, Warnings};
 
+use super::words::{Words, text};
 use crate::cli::asm::{code_object_version, working_folder};
 use crate::cli::build::Job;
 use crate::cli::language;
@@ -50,33 +51,6 @@ const HARMLESS_STARTS: &[&str] = &["-O", "-W", "-std=", "-fdiagnostics-color", "
 
 /// The extensions of languages that need a compiler.
 const COMPILED: &[&str] = &["c", "cc", "cpp", "cxx", "cl", "cu", "hip", "ll", "bc"];
-
-/// The words that are still to be read.
-struct Words(std::vec::IntoIter<OsString>);
-
-impl Words {
-    /// The value of `flag`, if `word` is that: joined to it, after `=`, or in the next word.
-    fn path(&mut self, word: &str, flag: &str) -> Outcome<Option<OsString>> {
-        let is_short = flag.len() == 2;
-        match word.strip_prefix(flag) {
-            Some("") => {
-                self.0.next().map(Some).ok_or_else(|| usage(format!("`{flag}` needs a value")))
-            }
-            Some(joined) if is_short => Ok(Some(joined.into())),
-            rest => Ok(rest.and_then(|rest| rest.strip_prefix('=')).map(OsString::from)),
-        }
-    }
-
-    fn value(&mut self, word: &str, flag: &str) -> Outcome<Option<String>> {
-        self.path(word, flag)?.map(text).transpose()
-    }
-}
-
-fn text(word: OsString) -> Outcome<String> {
-    word.into_string().map_err(|word| {
-        usage(format!("`{}` is not UTF-8; give a path as a word of its own", word.display()))
-    })
-}
 
 fn unsupported(word: &str, whose: &str) -> Failure {
     let error = Diagnostic::error(format!("the {whose}flag `{word}` is not supported"));

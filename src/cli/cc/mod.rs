@@ -2,6 +2,7 @@
 
 mod flags;
 mod response;
+mod words;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -9,6 +9,7 @@
 //! ```
 
 pub mod hsa;
+mod hsa_keys;
 mod msgpack;
 pub mod pal;
 mod print;

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod dominance;
+mod inspect;
 mod interner;
 pub mod records;
 pub mod traits;
