@@ -10,6 +10,7 @@ pub fn assembly_options() -> Options {
     let mut options = Options::default();
     options.limits[Limit::Expansion] = SMALL;
     options.limits[Limit::Output] = SMALL;
+    options.limits[Limit::Errors] = 3;
     options
 }
 

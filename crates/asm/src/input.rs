@@ -38,17 +38,6 @@ pub struct Block {
     pub start: Site,
 }
 
-impl Block {
-    /// The place of a byte of the text.
-    pub fn site(&self, offset: usize) -> Site {
-        let before = &self.text.as_bytes()[..offset.min(self.text.len())];
-        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-        let lines = memchr::memchr_iter(b'\n', before).count() as u32;
-        let column = (before.len() - line_start) as u32;
-        Site { line: self.start.line + lines, column, ..self.start }
-    }
-}
-
 impl<'s> Assembler<'s, '_> {
     /// Moves to the next line of the same file or expansion; false if there is none.
     #[inline]

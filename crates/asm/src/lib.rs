@@ -17,13 +17,12 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 
-#![allow(dead_code, reason = "the AMD GPU and DWARF directives are not in yet")]
-
 mod amdgpu;
 mod assembler;
 mod builtins;
 mod comments;
 mod cursor;
+mod define;
 mod directives;
 mod dwarf;
 mod expr;
@@ -39,9 +38,11 @@ mod literal;
 mod macros;
 mod options;
 mod origin;
+mod recent;
 mod report;
 mod roundtrip;
 mod section;
+mod suggest;
 mod symbol;
 mod symbol_table;
 

@@ -1,16 +1,12 @@
 //! Symbols: labels, constants and names for expressions.
 
-use std::ops::{Index, IndexMut, Range};
+use std::ops::{Index, IndexMut};
 use std::rc::Rc;
 
-use gfxas_diag::Diagnostic;
-use gfxas_isa::{Deferred, Error, Value};
+use gfxas_isa::{Deferred, Value};
 use gfxas_object::{Binding, SectionId, SymbolKind, Visibility};
 use rustc_hash::FxHashMap;
 
-use crate::Dialect;
-use crate::assembler::Assembler;
-use crate::cursor::Cursor;
 use crate::origin::Site;
 use crate::section::Position;
 
@@ -201,7 +197,7 @@ impl Symbols {
     }
 
     /// Passes a symbol's name to a new one, so that earlier expressions keep the old value.
-    fn supersede(&mut self, old: SymbolId) -> SymbolId {
+    pub fn supersede(&mut self, old: SymbolId) -> SymbolId {
         let new = self.add_named(Symbol { referenced: false, ..self[old].clone() });
         (self[old].successor, self[old].temporary) = (Some(new), true);
         new
@@ -234,119 +230,5 @@ impl Symbols {
         let mut missing: Vec<_> = self.numbered.iter().filter_map(waiting).collect();
         missing.sort_by_key(|&(_, id)| id.0);
         missing
-    }
-}
-
-impl Assembler<'_, '_> {
-    /// Makes a symbol a label of the current place.
-    pub fn define_label(&mut self, id: SymbolId, at: Range<usize>) -> Result<(), Error> {
-        self.define(id, Definition::Label(self.sections.position()), at)
-    }
-
-    /// Defines a symbol for good.
-    pub fn define(&mut self, id: SymbolId, as_: Definition, at: Range<usize>) -> Result<(), Error> {
-        let id = match (self.symbols[id].is_defined(), self.symbols[id].mutability) {
-            (false, _) => id,
-            (true, Mutability::Variable) if self.symbols[id].referenced => {
-                self.symbols.supersede(id)
-            }
-            (true, Mutability::Variable) => id,
-            (true, _) => return Err(self.redefinition(id, at)),
-        };
-        let site = self.site(at.start);
-        let symbol = &mut self.symbols[id];
-        (symbol.definition, symbol.mutability, symbol.site) = (as_, Mutability::Fixed, site);
-        self.symbols.register(id);
-        Ok(())
-    }
-
-    /// Reads the expression that ends a statement, and gives its value to `name`.
-    pub fn assignment(
-        &mut self,
-        name: &str,
-        at: Range<usize>,
-        cursor: &mut Cursor,
-        may_change: bool,
-    ) -> Result<(), Error> {
-        let value = self.expression(cursor)?;
-        cursor.expect_end()?;
-        if name == "." {
-            return self.move_to(value, 0, cursor.whole());
-        }
-        let mut id = self.symbols.named(name);
-        if self.symbols[id].is_defined() {
-            id = self.prepare_to_reassign(id, may_change, at.clone())?;
-        }
-        let mutability = if may_change { Mutability::Variable } else { Mutability::Fixed };
-        self.symbols[id].mutability = mutability;
-        self.symbols.register(id);
-        let definition = match value {
-            Value::Known(constant) => {
-                self.symbols[id].site = Site { call: None, ..self.passing_site(at.start) };
-                Definition::Constant(constant)
-            }
-            Value::Deferred(expression) => {
-                self.symbols[id].site = self.site(at.start);
-                self.register_symbols_in(expression);
-                Definition::Expression(expression)
-            }
-        };
-        self.symbols.redefine_in_place(id, definition);
-        Ok(())
-    }
-
-    /// The symbol that takes a new value under a defined one's name.
-    fn prepare_to_reassign(
-        &mut self,
-        id: SymbolId,
-        may_change: bool,
-        at: Range<usize>,
-    ) -> Result<SymbolId, Error> {
-        let is_older = self.options.dialect < Dialect::Llvm22;
-        let symbol = &self.symbols[id];
-        let allowed = match symbol.mutability {
-            Mutability::Fixed => false,
-            Mutability::Variable => may_change,
-            Mutability::FromOptions => may_change && is_older,
-        };
-        if !allowed {
-            return Err(self.redefinition(id, at));
-        }
-        if is_older {
-            return Ok(id);
-        }
-        let id = if symbol.referenced { self.symbols.supersede(id) } else { id };
-        self.symbols[id].order = 0;
-        Ok(id)
-    }
-
-    #[cold]
-    fn redefinition(&self, id: SymbolId, at: Range<usize>) -> Error {
-        let Symbol { name, site, mutability, .. } = &self.symbols[id];
-        if *mutability == Mutability::FromOptions {
-            return Error::new(at, format!("`{name}` is already defined on the command line"))
-                .with_help("guard this line with `.ifndef`, or use `--dialect llvm19`");
-        }
-        if site.line == 0 {
-            return Error::new(at, format!("`{name}` is built in, and cannot be defined again"));
-        }
-        Error::new(at, format!("`{name}` is already defined"))
-            .with_help(format!("the first definition is at {}", self.origins.locate(*site)))
-    }
-
-    pub fn report_missing_numbered_labels(&mut self) {
-        for (number, id) in self.symbols.missing_numbered() {
-            let error = Diagnostic::error(format!("no label `{number}:` follows this line"));
-            self.report_at(self.symbols[id].site, error);
-        }
-    }
-
-    /// Advice for a name that is not defined.
-    pub fn suggest_symbol(&self, name: &str) -> Option<String> {
-        // Each suggestion reads every name, so a flood of errors goes without.
-        let ids = self.symbols.ids().take_while(|_| self.errors < 20);
-        let defined = ids.map(|id| &self.symbols[id]).filter(|symbol| symbol.is_defined());
-        let near = gfxas_diag::nearest(name, defined.map(|symbol| &*symbol.name))?;
-        Some(format!("did you mean `{near}`?"))
     }
 }

@@ -77,6 +77,11 @@ pub trait Context {
         false
     }
 
+    /// Whether an error may be explained by a search through all mnemonics, which is slow.
+    fn allows_search(&mut self) -> bool {
+        true
+    }
+
     /// Reports that the encoding drops part of what was written, as LLVM's does without a word.
     fn lossy(&mut self, loss: Error);
 

@@ -59,9 +59,6 @@ const SHAPING: &[Table] = &[
     crate::roundtrip::DIRECTIVES,
 ];
 
-/// The most macro names that a misspelt directive is compared with.
-const MOST_SUGGESTIONS: usize = 1000;
-
 #[derive(Clone, Copy)]
 struct Directive {
     handler: Handler,
@@ -109,11 +106,8 @@ pub fn run(
 #[cold]
 fn unknown(asm: &Assembler, name: &str, start: usize) -> Error {
     let error = Error::new(start..start + name.len(), format!("unknown directive `{name}`"));
-    match gfxas_diag::nearest(
-        name,
-        BY_NAME.keys().copied().chain(asm.macros.names().take(MOST_SUGGESTIONS)),
-    ) {
-        Some(near) => error.with_help(format!("did you mean `{near}`?")),
+    match asm.searches.suggest(name, BY_NAME.keys().copied().chain(asm.macros.names())) {
+        Some(help) => error.with_help(help),
         None => error,
     }
 }

@@ -4,6 +4,7 @@
 //! and constants are parsed once, however many forms are tried. No message is built on the way:
 //! only when every form has failed are they tried again, to find the failure that got furthest.
 
+mod absence;
 mod advice;
 mod cursor;
 mod explain;
@@ -85,10 +86,10 @@ impl Isa {
     ) -> Result<Assembled, Error> {
         let mut cursor = Cursor { text: statement, position: 0, token_end: 0 };
         cursor.advance(length);
-        let mnemonic = Mnemonic::read(self, &cursor)?;
+        let mnemonic = Mnemonic::read(self, &cursor, context)?;
         let mut parser = Parser::new(self, cursor, context);
         if parser.first_match(mnemonic.forms(self)).is_err() {
-            let absence = mnemonic.absence(self, 0..length);
+            let absence = mnemonic.absence(self, 0..length, parser.context);
             return Err(absence.unwrap_or_else(|| parser.explain(cursor, mnemonic.forms(self))));
         }
         if let Some(loss) = parser.loss.take() {
