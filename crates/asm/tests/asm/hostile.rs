@@ -71,11 +71,8 @@ fn mangled_sources_do_not_panic() {
     let sources = cases.iter().flat_map(|file| file.split("=== ").skip(1));
     let sources: Vec<&str> =
         sources.map(|case| &case[case.find('\n').unwrap()..case.rfind("---").unwrap()]).collect();
-    let mut state = 0x2545_f491_4f6c_dd1du64;
-    let mut below = |bound: usize| {
-        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (state >> 33) as usize % bound
-    };
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut below = |bound| random.usize(..bound);
     let (mut options, mut failures) = (options(), 0);
     (options.limits[Limit::Output], options.limits[Limit::Expansion]) = (1 << 16, 1 << 16);
     let rounds = std::env::var("ROUNDS").map_or(2000, |rounds| rounds.parse().unwrap());
@@ -92,4 +89,16 @@ fn mangled_sources_do_not_panic() {
         failures += usize::from(std::panic::catch_unwind(run).expect(&source));
     }
     assert!(0 < failures && failures < rounds);
+}
+
+#[test]
+fn a_flood_of_errors_is_told_in_full_but_gets_advice_only_at_first() {
+    let mut options = options();
+    options.limits[Limit::Errors] = 100_000;
+    for line in ["v_mov_b23 v0, v1", "v_add_nc_u32 v0, v1, v2", ".bite 1", ".fill rare_\\+"] {
+        let source = format!(".rept 9000\n{line}\nlabel_of_row_\\+:\n.endr\nrare_x = 1");
+        let diagnostics = assemble(&Source::new("k.s", source), &options, &no_files).diagnostics;
+        assert_eq!(diagnostics.len(), 9000, "{line}");
+        assert!(diagnostics[0].help.is_some() && diagnostics[8999].help.is_none(), "{line}");
+    }
 }

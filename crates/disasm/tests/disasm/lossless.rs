@@ -1,10 +1,11 @@
 //! Unedited source gives back what it was made from.
 
+use fastrand::Rng;
 use gfxas_disasm::{Disassembly, Options, summarize};
 use gfxas_object::Object;
 use gfxas_target::{Processor, Target, WaveSize};
 
-use crate::{COMPILED, Random, kernel, linked, object, on, relocatable, round_trip};
+use crate::{COMPILED, kernel, linked, object, on, relocatable, round_trip};
 
 #[test]
 fn compiled_objects_come_back() {
@@ -18,10 +19,10 @@ fn compiled_objects_come_back() {
 }
 
 /// Words with few or many bits set are likelier to be instructions than uniform ones are.
-fn random_code(random: &mut Random) -> Vec<u8> {
+fn random_code(random: &mut Rng) -> Vec<u8> {
     let word = |_| {
-        let (bits, mask) = (random.next() as u32, random.next() as u32 | 0xff80_0000);
-        match random.below(4) {
+        let (bits, mask) = (random.u32(..), random.u32(..) | 0xff80_0000);
+        match random.usize(..4) {
             0 => bits,
             1 => bits | 0x8000_0000,
             2 => bits & mask | 0xc000_0000,
@@ -29,13 +30,13 @@ fn random_code(random: &mut Random) -> Vec<u8> {
         }
     };
     let mut code: Vec<_> = (0..1500).map(word).flat_map(u32::to_le_bytes).collect();
-    code.truncate(code.len() - random.below(4));
+    code.truncate(code.len() - random.usize(..4));
     code
 }
 
 #[test]
 fn any_bytes_come_back_on_every_processor() {
-    let mut random = Random(0x9e37_79b9);
+    let mut random = Rng::with_seed(0x9e37_79b9);
     for processor in Processor::all().iter().filter(|processor| processor.elf_machine != 0) {
         let mut target = Target::new(processor);
         for wave in [WaveSize::Wave32, WaveSize::Wave64] {
@@ -52,13 +53,13 @@ fn any_bytes_come_back_on_every_processor() {
 
 #[test]
 fn any_descriptor_comes_back_as_a_block() {
-    let mut random = Random(7);
+    let mut random = Rng::with_seed(7);
     for processor in ["gfx600", "gfx802", "gfx900", "gfx1030", "gfx1100", "gfx1201", "gfx1250"] {
         let mut object = object(&on(processor, &kernel("k", "", "")));
         for _ in 0..20 {
             let rodata = object.section_named(".rodata").unwrap();
             let descriptor = object[rodata].data.to_mut();
-            descriptor.fill_with(|| random.next() as u8);
+            descriptor.fill_with(|| random.u8(..));
             descriptor[16..24].fill(0);
             assert!(round_trip(&object.to_bytes()).contains(".amdhsa_kernel k\n"));
         }
@@ -142,7 +143,7 @@ fn version_2_comes_back_as_its_directives() {
 
 #[test]
 fn damage_is_an_error_or_gives_source_and_never_a_panic() {
-    let mut random = Random(11);
+    let mut random = Rng::with_seed(11);
     for (_, relocatable, linked) in COMPILED {
         for file in [relocatable, linked] {
             assert!(Disassembly::new(&file[..file.len() - 1], &Options::default()).is_err());
@@ -151,7 +152,7 @@ fn damage_is_an_error_or_gives_source_and_never_a_panic() {
                 // The tables that describe the file are in its last part.
                 let start = if round % 2 == 0 { 0 } else { file.len() * 2 / 3 };
                 for _ in 0..8 {
-                    damaged[start + random.below(file.len() - start)] = random.next() as u8;
+                    damaged[start + random.usize(..file.len() - start)] = random.u8(..);
                 }
                 let mut options = Options::default();
                 options.kernels.extend((round % 4 == 1).then(|| "calls".to_owned()));

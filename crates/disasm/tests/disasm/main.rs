@@ -25,22 +25,6 @@ macro_rules! compiled {
 /// A processor, with its relocatable and its linked object.
 const COMPILED: [(&str, &[u8], &[u8]); 4] = compiled!("gfx700", "gfx942", "gfx1201", "gfx1250");
 
-/// A small seeded generator (xorshift).
-struct Random(u64);
-
-impl Random {
-    fn next(&mut self) -> u64 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        self.0
-    }
-
-    fn below(&mut self, limit: usize) -> usize {
-        (self.next() % limit as u64) as usize
-    }
-}
-
 /// The object of a source that must assemble without a word.
 fn object(source: &str) -> Object<'static> {
     let source = Source::new("k.s", source);

@@ -1,3 +1,5 @@
+//! What a wrong statement is told.
+
 use gfxas_isa::{Fault, Isa};
 
 use crate::support::{assemble, bytes, target};

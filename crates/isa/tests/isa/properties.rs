@@ -1,3 +1,5 @@
+//! What holds for every instruction, and for random input.
+
 use gfxas_isa::Isa;
 use gfxas_target::{Processor, Target};
 

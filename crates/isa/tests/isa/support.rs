@@ -1,3 +1,5 @@
+//! What the tests share.
+
 use gfxas_isa::{Context, Deferred, Error, Fault, Instruction, Isa, Value};
 use gfxas_target::{Processor, Target};
 
@@ -62,11 +64,7 @@ pub fn text(isa: &Isa, instruction: &Instruction) -> String {
     text
 }
 
-pub fn generator(mut state: u64) -> impl FnMut() -> u32 {
-    move || {
-        state ^= state << 13;
-        state ^= state >> 7;
-        state ^= state << 17;
-        (state >> 16) as u32
-    }
+pub fn generator(seed: u64) -> impl FnMut() -> u32 {
+    let mut random = fastrand::Rng::with_seed(seed);
+    move || random.u32(..)
 }

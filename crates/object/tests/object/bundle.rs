@@ -1,10 +1,11 @@
 //! Offload bundles. `plain.bundle` and `zstd.bundle` are clang-offload-bundler's, for `ENTRIES`.
 
+use fastrand::Rng;
 use gfxas_diag::Diagnostic;
 use gfxas_object::bundle::{self, Bundle, Compression, Container, Format, Method};
 use gfxas_object::{Object, Section, elf};
 
-use crate::Random;
+use crate::damage;
 
 const PLAIN: &[u8] = include_bytes!("data/plain.bundle");
 const ZSTD: &[u8] = include_bytes!("data/zstd.bundle");
@@ -150,11 +151,11 @@ fn stated_sizes_are_not_believed() {
 
 #[test]
 fn damage_is_an_error_and_never_a_panic() {
-    let mut random = Random(4);
+    let mut random = Rng::with_seed(4);
     for file in [PLAIN, ZSTD, &host(&[(".hip_fatbin", PLAIN)])] {
         (0..file.len()).for_each(|end| assert!(bundles(&file[..end]).is_err(), "cut at {end}"));
         for _ in 0..2000 {
-            let damaged = random.damage(file, &[]);
+            let damaged = damage(file, &[], &mut random);
             if bundles(&damaged)
                 .is_ok_and(|found| found.first().is_some_and(|it| it.entries().len() > 1))
             {

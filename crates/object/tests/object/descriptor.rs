@@ -1,8 +1,11 @@
+//! Kernel descriptors, to bytes and back.
+
+use fastrand::Rng;
 use gfxas_object::descriptor::{Directives, Field, KernelDescriptor};
 use gfxas_object::kernel_code::KernelCode;
 use gfxas_target::{Processor, Target};
 
-use crate::{Random, hex};
+use crate::hex;
 
 fn block(id: &str, values: &[(Field, u64)]) -> Directives {
     let mut directives = Directives::new(Target::parse(id).unwrap());
@@ -47,11 +50,11 @@ fn a_broken_rule_names_its_field_and_range() {
 
 #[test]
 fn any_descriptor_decodes_to_directives_that_give_it_back() {
-    let mut random = Random(1);
+    let mut random = Rng::with_seed(1);
     for processor in Processor::all() {
         for _ in 0..50 {
             let mut descriptor =
-                KernelDescriptor(std::array::from_fn(|_| (random.next() & random.next()) as u8));
+                KernelDescriptor(std::array::from_fn(|_| random.u8(..) & random.u8(..)));
             descriptor.0[KernelDescriptor::ENTRY_OFFSET_AT..][..8].fill(0);
             let directives = descriptor.decode(&Target::new(processor));
             assert_eq!((directives.check(), directives.encode()), (Ok(()), descriptor));

@@ -1,7 +1,10 @@
+//! Reading and writing ELF files, whole and damaged.
+
+use fastrand::Rng;
 use gfxas_object::link::{Input, Options, link};
 use gfxas_object::{Object, Place, Section, Symbol, elf};
 
-use crate::Random;
+use crate::damage;
 
 pub const FIRST: &[u8] = include_bytes!("data/first.o");
 pub const SECOND: &[u8] = include_bytes!("data/second.o");
@@ -45,9 +48,9 @@ fn every_truncation_is_an_error() {
 fn damaged_files_are_refused_or_linked() {
     let mut options = Options::default();
     (options.allow_undefined, options.max_output_size) = (true, 1 << 20);
-    let (mut random, mut linked) = (Random(3), 0);
+    let (mut random, mut linked) = (Rng::with_seed(3), 0);
     for file in [FIRST, SECOND, LINKED].repeat(3000) {
-        let damaged = random.damage(file, &[]);
+        let damaged = damage(file, &[], &mut random);
         if let Ok(object) = Object::parse(&damaged) {
             linked += usize::from(link(&[Input::new("damaged.o", &object)], &options).is_ok());
         }

@@ -1,3 +1,5 @@
+//! The linker.
+
 use gfxas_object::link::{BuildId, Input, Options, link};
 use gfxas_object::{Object, note};
 

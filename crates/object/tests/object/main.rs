@@ -6,34 +6,16 @@ mod files;
 mod link;
 mod metadata;
 
-/// A small seeded generator (xorshift).
-struct Random(u64);
+use fastrand::Rng;
 
-impl Random {
-    fn next(&mut self) -> u64 {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        self.0
+/// A copy with a few bytes replaced by bytes of `alphabet`, or by any where that is empty.
+fn damage(bytes: &[u8], alphabet: &[u8], random: &mut Rng) -> Vec<u8> {
+    let mut copy = bytes.to_vec();
+    for _ in 0..=random.usize(..4) {
+        let byte = random.choice(alphabet).copied().unwrap_or_else(|| random.u8(..));
+        copy[random.usize(..bytes.len())] = byte;
     }
-
-    fn below(&mut self, limit: usize) -> usize {
-        (self.next() % limit as u64) as usize
-    }
-
-    /// A copy with a few bytes replaced by bytes of `alphabet`, or by any where that is empty.
-    fn damage(&mut self, bytes: &[u8], alphabet: &[u8]) -> Vec<u8> {
-        let mut copy = bytes.to_vec();
-        for _ in 0..=self.below(4) {
-            let byte = if alphabet.is_empty() {
-                self.next() as u8
-            } else {
-                alphabet[self.below(alphabet.len())]
-            };
-            copy[self.below(bytes.len())] = byte;
-        }
-        copy
-    }
+    copy
 }
 
 fn hex(bytes: &[u8]) -> String {

@@ -1,6 +1,9 @@
+//! Metadata as YAML and as MessagePack.
+
+use fastrand::Rng;
 use gfxas_object::metadata::{Node, hsa, pal, v2};
 
-use crate::{Random, hex};
+use crate::{damage, hex};
 
 const KERNEL: &str = "\
 ---
@@ -127,16 +130,19 @@ Kernels:
 
 #[test]
 fn whatever_is_read_prints_and_reads_back_the_same() {
-    let (mut random, mut read) = (Random(2), 0);
+    let (mut random, mut read) = (Rng::with_seed(2), 0);
     for _ in 0..5000 {
-        let text =
-            String::from_utf8(random.damage(KERNEL.as_bytes(), b" \n\t-:,[]{}'\"\\#;/*&!|>?.0e"))
-                .unwrap();
+        let text = String::from_utf8(damage(
+            KERNEL.as_bytes(),
+            b" \n\t-:,[]{}'\"\\#;/*&!|>?.0e",
+            &mut random,
+        ))
+        .unwrap();
         if let Ok(tree) = Node::from_yaml(&text) {
             let bytes = tree.to_msgpack();
             let printed = Node::from_msgpack(&bytes).unwrap().to_yaml();
             assert_eq!(Node::from_yaml(&printed).unwrap().to_msgpack(), bytes, "{printed}");
-            _ = Node::from_msgpack(&random.damage(&bytes, &[]));
+            _ = Node::from_msgpack(&damage(&bytes, &[], &mut random));
             read += 1;
         }
     }

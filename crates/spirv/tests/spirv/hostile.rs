@@ -1,5 +1,6 @@
 //! Text that is mangled, too deep or made to blow up gets an answer.
 
+use fastrand::Rng;
 use gfxas_diag::{Diagnostic, Source};
 use gfxas_spirv::{Options, check, format};
 
@@ -69,33 +70,17 @@ fn aliases_that_double_are_checked_at_once_and_not_printed() {
     assert_eq!(error.help.as_deref(), Some("`--limit output=N` raises it"));
 }
 
-/// Xorshift.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, bound: usize) -> usize {
-        self.0 ^= self.0 << 13;
-        self.0 ^= self.0 >> 7;
-        self.0 ^= self.0 << 17;
-        (self.0 % bound as u64) as usize
-    }
-
-    fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
-        &items[self.below(items.len())]
-    }
-}
-
 /// Puts some words of `donor`, or an odd one, in place of some of `text`.
-fn mangle(text: &str, donor: &str, random: &mut Random) -> String {
+fn mangle(text: &str, donor: &str, random: &mut Rng) -> String {
     const ODD: [&str; 10] =
         ["é", "\0", "\"", "\\", "-", "0x", "#0", "4294967295", "18446744073709551615", "//"];
     let words =
         |text| str::split_inclusive(text, |c| " \n<>()[]{},".contains(c)).collect::<Vec<_>>();
     let (mut own, others) = (words(text), words(donor));
-    let others = if random.below(8) == 0 { &ODD[..] } else { &others };
+    let others = if random.usize(..8) == 0 { &ODD[..] } else { &others };
     let [old, new] = [own.len(), others.len()].map(|count| {
-        let start = random.below(count + 1);
-        start..count.min(start + random.pick(&[0, 1, 1, 1, 2, 3, 8]))
+        let start = random.usize(..count + 1);
+        start..count.min(start + random.choice([0, 1, 1, 1, 2, 3, 8]).unwrap())
     });
     own.splice(old, others[new].iter().copied());
     own.concat()
@@ -109,10 +94,10 @@ fn mangled_text_is_refused_at_a_place_or_prints_as_text_that_reads_back() {
     let modules = cases::modules().flat_map(|(_, text)| std::iter::repeat_n(text.to_owned(), 8));
     let seeds = cases::operations().map(|it| it.custom()).chain(modules);
     let seeds: Vec<_> = seeds.flat_map(|text| [printed(&text, &generic).unwrap(), text]).collect();
-    let (mut random, mut accepted) = (Random(0x5eed), 0);
+    let (mut random, mut accepted) = (Rng::with_seed(0x5eed), 0);
     for _ in 0..std::env::var("ROUNDS").map_or(10_000, |rounds| rounds.parse().unwrap()) {
-        let (seed, other) = (random.pick(&seeds), random.pick(&seeds));
-        let donor = *random.pick(&[seed, other]);
+        let (seed, other) = (random.choice(&seeds).unwrap(), random.choice(&seeds).unwrap());
+        let donor = random.choice([seed, other]).unwrap();
         let text = mangle(seed, donor, &mut random);
         let Ok(first) = printed(&text, &custom).inspect_err(|it| assert!(it.location.is_some()))
         else {
