@@ -13,9 +13,7 @@ use crate::expr::Expressions;
 use crate::input::Frame;
 use crate::macros::Macros;
 use crate::origin::{Origins, Site};
-use crate::recent::Recent;
 use crate::section::{Position, Sections};
-use crate::suggest::Searches;
 use crate::symbol::{SymbolId, Symbols};
 use crate::{Assembly, Loader, Options, Product, amdgpu, dwarf};
 
@@ -47,7 +45,6 @@ pub struct Assembler<'s, 'o> {
     /// `None` until `.amdgcn_target`, if the options name no target.
     pub target: Option<Target>,
     pub isa: Option<Isa>,
-    pub recent: Recent,
     pub flow: Flow,
     pub frame: Frame,
     pub origins: Origins<'s>,
@@ -69,7 +66,6 @@ pub struct Assembler<'s, 'o> {
     pub folded_words: BTreeMap<SymbolId, Site>,
     pub diagnostics: Vec<Diagnostic>,
     pub errors: u64,
-    pub searches: Searches,
     pub expanded_bytes: u64,
     pub bulk_bytes: u64,
     pub printed: String,
@@ -84,7 +80,6 @@ impl<'s, 'o> Assembler<'s, 'o> {
             loader,
             target: None,
             isa: None,
-            recent: Recent::default(),
             flow: Flow::Continue,
             frame: Frame::default(),
             origins: Origins::default(),
@@ -103,7 +98,6 @@ impl<'s, 'o> Assembler<'s, 'o> {
             folded_words: BTreeMap::new(),
             diagnostics: Vec::new(),
             errors: 0,
-            searches: Searches::default(),
             expanded_bytes: 0,
             bulk_bytes: 0,
             printed: String::new(),
@@ -134,17 +128,10 @@ impl<'s, 'o> Assembler<'s, 'o> {
     /// Sets the target. The first one also gives the built-in symbols their values.
     pub fn set_target(&mut self, mut target: Target) {
         target.wave = self.options.wave.unwrap_or(target.wave);
-        let is_first = self.target.is_none();
-        self.switch_to(target);
-        if is_first {
+        self.isa = Some(Isa::new(&target));
+        if self.target.replace(target).is_none() {
             self.define_builtins(&target);
         }
-    }
-
-    /// Assembles for exactly this target from here on.
-    pub fn switch_to(&mut self, target: Target) {
-        (self.target, self.isa) = (Some(target), Some(Isa::new(&target)));
-        self.recent.forget();
     }
 
     /// The target, which the current statement cannot do without.

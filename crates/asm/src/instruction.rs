@@ -9,7 +9,6 @@ use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::fixup::Field;
 use crate::layout::Stretch;
-use crate::recent::Key;
 use crate::symbol::{Definition, Symbol};
 
 /// The assembler, as seen from a statement that starts at a column.
@@ -18,15 +17,6 @@ struct Surroundings<'a, 's, 'o> {
     column: usize,
     /// Where the last deferred expression starts in the line.
     deferred_at: usize,
-    /// Whether the statement has asked or reported anything, and so is more than its text.
-    is_consulted: bool,
-}
-
-impl<'s, 'o> Surroundings<'_, 's, 'o> {
-    fn consult(&mut self) -> &mut Assembler<'s, 'o> {
-        self.is_consulted = true;
-        self.assembler
-    }
 }
 
 impl Context for Surroundings<'_, '_, '_> {
@@ -37,12 +27,11 @@ impl Context for Surroundings<'_, '_, '_> {
         term_only: bool,
     ) -> Result<(Value, usize), Error> {
         let mut cursor = Cursor::within(statement, start);
-        let assembler = self.consult();
         let value = if term_only {
-            let term = assembler.term(&mut cursor)?;
-            assembler.fold(term)
+            let term = self.assembler.term(&mut cursor)?;
+            self.assembler.fold(term)
         } else {
-            assembler.expression(&mut cursor)?
+            self.assembler.expression(&mut cursor)?
         };
         if matches!(value, Value::Deferred(_)) {
             self.deferred_at = self.column + start;
@@ -51,26 +40,19 @@ impl Context for Surroundings<'_, '_, '_> {
     }
 
     fn folds_case(&mut self, word: &str) -> bool {
-        let (column, assembler) = (self.column, self.consult());
-        assembler.options.strict && assembler.reserve_for_register(word, column)
+        self.assembler.options.strict && self.assembler.reserve_for_register(word, self.column)
     }
 
     fn waives_rules(&mut self) -> bool {
-        self.consult().roundtrip.is_flipping
-    }
-
-    fn allows_search(&mut self) -> bool {
-        self.assembler.searches.allow_mnemonics()
+        self.assembler.roundtrip.is_flipping
     }
 
     fn lossy(&mut self, loss: Error) {
-        let loss = shifted(loss, self.column);
-        self.consult().report_loss(loss);
+        self.assembler.report_loss(shifted(loss, self.column));
     }
 
     fn refused(&mut self, fault: Error) {
-        let fault = shifted(fault, self.column);
-        self.consult().report(fault);
+        self.assembler.report(shifted(fault, self.column));
     }
 }
 
@@ -89,26 +71,11 @@ impl Assembler<'_, '_> {
     pub fn plain_instruction(&mut self, mnemonic: Range<usize>, line: &str) -> Result<(), Error> {
         let column = mnemonic.start;
         let Some(isa) = self.isa else { return Err(self.no_target(&Cursor::within(line, 0))) };
-        let key = Key::new(&line[column..]);
-        let (assembled, deferred_at) = match self.recent.find(key) {
-            Some(&assembled) => (assembled, column),
-            None => {
-                let mut surroundings = Surroundings {
-                    assembler: self,
-                    column,
-                    deferred_at: column,
-                    is_consulted: false,
-                };
-                let assembled = isa
-                    .assemble_after(&line[column..], mnemonic.len(), &mut surroundings)
-                    .map_err(|error| shifted(error, column))?;
-                let Surroundings { deferred_at, is_consulted, .. } = surroundings;
-                if !is_consulted {
-                    self.recent.keep(key, &assembled);
-                }
-                (assembled, deferred_at)
-            }
-        };
+        let mut surroundings = Surroundings { assembler: self, column, deferred_at: column };
+        let assembled = isa
+            .assemble_after(&line[column..], mnemonic.len(), &mut surroundings)
+            .map_err(|e| shifted(e, column))?;
+        let deferred_at = surroundings.deferred_at;
         self.count_registers(assembled.registers).map_err(|error| shifted(error, column))?;
         if self.listing.is_some() {
             self.list_assembled(&isa, &assembled);

@@ -107,7 +107,7 @@ fn wave(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
         })?;
     asm.roundtrip.sets_wave = true;
     // `set_target` would put `--wave` first.
-    asm.switch_to(target);
+    (asm.target, asm.isa) = (Some(target), Some(gfxas_isa::Isa::new(&target)));
     Ok(())
 }
 

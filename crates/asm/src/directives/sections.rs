@@ -243,6 +243,10 @@ fn kind(cursor: &mut Cursor) -> Result<u32, Error> {
     } else {
         cursor.name().ok().and_then(|name| KINDS.iter().find(|row| row.0 == name)).map(|row| row.1)
     };
+    if kind.is_some_and(elf::is_table) {
+        let message = "this is the type of an ELF table, which only the assembler makes";
+        return Err(Error::new(cursor.since(before.at), message));
+    }
     kind.filter(|_| is_marked).ok_or_else(|| before.expected("`@progbits`, `@nobits` or `@note`"))
 }
 

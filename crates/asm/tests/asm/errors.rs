@@ -22,6 +22,7 @@ fn each_fault_is_placed_and_named() {
         ("s_branch .Lend", "1:10: error: `.Lend` is not defined"),
         ("s_branch a\n.byte 0\na:", "1:10: error: the label is 1 bytes away"),
         ("s_branch a\n.fill 40000, 4\na:", "1:10: error: the label is 160000 bytes away"),
+        (".section .a, \"a\", @4", "1:19: error: this is the type of an ELF table"),
         (".sectoin .a", "help: did you mean `.section`?"),
         (".if 1", "1:1: error: this condition has no `.endif`"),
         ("\n.rept 2", "2:1: error: this block has no `.endr`"),

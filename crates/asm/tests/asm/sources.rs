@@ -3,10 +3,9 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use gfxas_asm::{Dialect, Options, Product, assemble, no_files};
+use gfxas_asm::{Dialect, Product, assemble, no_files};
 use gfxas_diag::Source;
 use gfxas_object::SectionId;
-use gfxas_target::Target;
 
 use crate::{options, report, text, text_with};
 
@@ -96,37 +95,4 @@ fn the_source_can_be_described_in_dwarf() {
     // One line on, then two lines and a word on, then a last word and the end.
     assert!(data(".debug_line").ends_with(&[0x13, 0x22, 2, 1, 0, 1, 1]));
     assert!(data(".debug_info").windows(4).any(|bytes| bytes == b"k.s\0"));
-}
-
-#[test]
-fn a_repeated_line_follows_symbols_and_the_wave_size() {
-    let after_many = |lines: &str| {
-        let options = Options::new(Target::parse("gfx1030").unwrap());
-        text_with(&format!(".rept 2000\ns_nop 0\n.endr\n{lines}"), &options)
-    };
-    let code = after_many("n = 1\ns_nop n\ns_nop 1\nn = 2\ns_nop n\ns_nop 1").unwrap();
-    assert!(code.iter().rev().skip(3).step_by(4).take(4).eq(&[1, 2, 1, 1]));
-
-    let compare = "v_cmp_eq_u32 vcc_lo, v0, v1\n";
-    assert!(after_many(&compare.repeat(2)).is_ok());
-    assert!(after_many(&[compare, ".gfxas_wave 64\n", compare].concat()).is_err());
-}
-
-#[test]
-fn a_repeated_line_warns_and_counts_its_registers_each_time() {
-    let text = ".rept 2000\ns_nop 0\n.endr\n.rept 3\ns_nop 0x10000\n.amdgcn.next_free_vgpr = 0\n\
-                v_mov_b32 v9, 0\n.if .amdgcn.next_free_vgpr != 10\n.err\n.endif\n.endr";
-    let mut options = options();
-    options.strict = false;
-    let source = Source::new("k.s", text);
-    let assembly = assemble(&source, &options, &no_files);
-    assert_eq!((assembly.failed(), assembly.diagnostics.len()), (false, 3));
-}
-
-#[test]
-fn more_distinct_lines_than_are_remembered_keep_their_own_encodings() {
-    let numbers = || (0..40_000u16).flat_map(|number| [number, number / 2]);
-    let source: String = numbers().map(|number| format!("s_movk_i32 s0, {number}\n")).collect();
-    let code = text(&source).unwrap();
-    assert!(code.chunks(4).map(|word| u16::from_le_bytes([word[0], word[1]])).eq(numbers()));
 }

@@ -107,11 +107,12 @@ impl<'a> Container<'a> {
     }
 
     fn of_sections(&self, sections: &[HostSection]) -> Bundle<'a> {
-        let entry = |section: &HostSection| Entry {
+        let entry = |(index, section): (usize, &HostSection)| Entry {
+            index,
             id: section.name[plain::MAGIC.len()..].to_owned(),
             range: section.range.clone(),
         };
-        let entries = sections.iter().map(entry).collect();
+        let entries = sections.iter().enumerate().map(entry).collect();
         Bundle {
             stored: self.row(),
             compression: None,

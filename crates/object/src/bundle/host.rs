@@ -31,23 +31,26 @@ pub fn sections<'a>(file: &'a [u8], header: &FileHeader) -> Result<Vec<HostSecti
         elf::SHN_XINDEX => headers[0].link as usize,
         index => index.into(),
     };
-    let names =
-        headers.get(names_index).and_then(|names| read::slice(file, names.offset, names.size));
+    let names = headers.get(names_index).filter(|names| read::has_bytes(names));
+    let names = names.and_then(|names| read::slice(file, names.offset, names.size));
+    let table = header.sections_offset as usize;
+    let header_offset = |index| table + index * SectionHeader::SIZE;
     let described = |(index, section): (usize, &SectionHeader)| {
         Ok(HostSection {
             name: read::string(names.unwrap_or_default(), section.name)?,
             range: section.offset as usize..(section.offset + section.size) as usize,
-            header_offset: header.sections_offset as usize + index * SectionHeader::SIZE,
+            header_offset: header_offset(index),
         })
     };
     let filled = headers.iter().enumerate().filter(|(_, section)| read::has_bytes(section));
-    let sections: Vec<_> = filled.map(described).collect::<Result<_>>()?;
-    let table = header.sections_offset as usize;
-    let tables = [0..FileHeader::SIZE, table..table + headers.len() * SectionHeader::SIZE];
+    let mut sections: Vec<_> = filled.map(described).collect::<Result<_>>()?;
+    let tables = [0..FileHeader::SIZE, table..header_offset(headers.len())];
     // Replacing a bundle would damage whatever shares its bytes.
     if overlap(sections.iter().map(|section| section.range.clone()).chain(tables)) {
         return Err(read::corrupt("a section overlaps another, or the headers"));
     }
+    // These two describe the others, whatever their names say.
+    sections.retain(|it| ![0, names_index].map(header_offset).contains(&it.header_offset));
     Ok(sections)
 }
 

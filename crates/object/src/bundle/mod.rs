@@ -94,6 +94,8 @@ impl Bundle<'_> {
 /// One file in a bundle.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Entry {
+    /// The place in its bundle. Two empty entries may be alike in all else.
+    index: usize,
     id: String,
     range: Range<usize>,
 }

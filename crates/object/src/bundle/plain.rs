@@ -27,7 +27,8 @@ pub fn read(bytes: &[u8]) -> Result<(Vec<Entry>, usize)> {
             return Err(corrupt(format_args!("entry {} has no id", entries.len())));
         }
         cursor += ROW_SIZE + id.len();
-        let id = String::from_utf8_lossy(id).into_owned();
+        let id = String::from_utf8(id.to_vec())
+            .map_err(|_| corrupt(format_args!("the id of entry {} is not UTF-8", entries.len())))?;
         let size = slice(bytes, offset, size)
             .ok_or_else(|| corrupt(format_args!("`{id:.200}` runs past the end of the file")))?
             .len();
@@ -35,7 +36,7 @@ pub fn read(bytes: &[u8]) -> Result<(Vec<Entry>, usize)> {
         room = room.checked_sub(size).ok_or_else(|| corrupt("entries overlap"))?;
         let range = offset as usize..offset as usize + size;
         end = end.max(range.end);
-        entries.push(Entry { id, range });
+        entries.push(Entry { index: entries.len(), id, range });
     }
     Ok((entries, end.max(cursor)))
 }

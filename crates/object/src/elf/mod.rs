@@ -76,3 +76,17 @@ pub(crate) const DT_INIT_ARRAYSZ: u64 = 27;
 pub(crate) const DT_FINI_ARRAYSZ: u64 = 28;
 pub(crate) const DT_GNU_HASH: u64 = 0x6fff_fef5;
 pub(crate) const DT_RELACOUNT: u64 = 0x6fff_fff9;
+
+/// Whether sections of a type describe the file itself, so that only its writer can make one.
+pub fn is_table(kind: u32) -> bool {
+    matches!(
+        kind,
+        SHT_SYMTAB
+            | SHT_SYMTAB_SHNDX
+            | SHT_DYNSYM
+            | SHT_REL
+            | SHT_RELA
+            | SHT_GROUP
+            | SHT_LLVM_ADDRSIG
+    )
+}

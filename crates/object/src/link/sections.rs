@@ -93,6 +93,12 @@ pub(super) fn gather<'a>(
                     section.name
                 )));
             }
+            if elf::is_table(section.kind) {
+                errors.push(input.error(format!(
+                    "`{}` has the type of an ELF table, and cannot be linked as contents",
+                    section.name
+                )));
+            }
             members
                 .entry(join(section, outputs))
                 .or_default()

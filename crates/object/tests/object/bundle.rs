@@ -128,6 +128,32 @@ fn an_id_cannot_lead_out_of_a_folder() {
 }
 
 #[test]
+fn an_entry_is_replaced_and_not_its_twin() {
+    let mut file = bundle::create(&[("one-a", b""), ("one-b", b"")], &Format::default()).unwrap();
+    let last = file.iter().rposition(|&byte| byte == b'b').unwrap();
+    file[last] = b'a';
+    let file = replaced(&file, b"new").unwrap();
+    assert_eq!(entries(&bundles(&file).unwrap()[0]), [("one-a", &b""[..]), ("one-a", b"new")]);
+}
+
+#[test]
+fn an_id_that_is_not_text_is_refused() {
+    let mut file = PLAIN.to_vec();
+    file[56] = 0xff;
+    assert!(bundles(&file).unwrap_err().message.contains("the id of entry 0 is not UTF-8"));
+}
+
+#[test]
+fn the_table_of_section_names_is_no_entry() {
+    let mut file = host(&[("__CLANG_OFFLOAD_BUNDLE__one", b"code")]);
+    // The section's name goes to the table too. Both headers start with their names.
+    let headers = usize::from(u16::from_le_bytes([file[40], file[41]]));
+    let [names, section] = [file[62], 2].map(|index| headers + 64 * usize::from(index));
+    file.copy_within(section..section + 4, names);
+    assert_eq!(entries(&bundles(&file).unwrap()[0]), [("one", &b"code"[..])]);
+}
+
+#[test]
 fn a_host_section_that_shares_its_bytes_is_refused() {
     let mut file = host(&[(".hip_fatbin", PLAIN)]);
     let range = [64, PLAIN.len() as u64].map(u64::to_le_bytes).concat();

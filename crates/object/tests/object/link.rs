@@ -36,9 +36,12 @@ fn faults_name_the_symbol_or_the_target() {
     let [first, second] = both();
     let mut other = second.clone();
     other.abi.flags += 1;
+    let mut mistyped = second.clone();
+    mistyped.sections[0].kind = gfxas_object::elf::SHT_SYMTAB;
     for (objects, said) in [
         (vec![first.clone(), second.clone()], "undefined symbol `outside` (at .text+0x8)"),
         (vec![second.clone(), second], "`counter` is already defined"),
+        (vec![mistyped], "has the type of an ELF table"),
         (vec![first, other], "for gfx902:xnack-"),
     ] {
         let errors = link_all(&objects, &Options::default()).unwrap_err();
