@@ -14,6 +14,7 @@ use crate::input::Frame;
 use crate::macros::Macros;
 use crate::origin::{Origins, Site};
 use crate::section::{Position, Sections};
+use crate::suggest::Searches;
 use crate::symbol::{SymbolId, Symbols};
 use crate::{Assembly, Loader, Options, Product, amdgpu, dwarf};
 
@@ -66,6 +67,7 @@ pub struct Assembler<'s, 'o> {
     pub folded_words: BTreeMap<SymbolId, Site>,
     pub diagnostics: Vec<Diagnostic>,
     pub errors: u64,
+    pub searches: Searches,
     pub expanded_bytes: u64,
     pub bulk_bytes: u64,
     pub printed: String,
@@ -98,6 +100,7 @@ impl<'s, 'o> Assembler<'s, 'o> {
             folded_words: BTreeMap::new(),
             diagnostics: Vec::new(),
             errors: 0,
+            searches: Searches::default(),
             expanded_bytes: 0,
             bulk_bytes: 0,
             printed: String::new(),

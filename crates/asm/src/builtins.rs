@@ -93,10 +93,7 @@ impl Assembler<'_, '_> {
     /// Raises the counts to cover an instruction's registers.
     #[inline]
     pub fn count_registers(&mut self, named: RegisterCounts) -> Result<(), Error> {
-        let used = &mut self.counters.used;
-        used.sgprs = used.sgprs.max(named.sgprs);
-        used.vgprs = used.vgprs.max(named.vgprs);
-        used.agprs = used.agprs.max(named.agprs);
+        self.counters.used.cover(named);
         self.publish_kernel_counts();
         if let Some([sgprs, vgprs]) = self.counters.next_free {
             let sgprs = self.raise(sgprs, named.sgprs)?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use gfxas_diag::{Diagnostic, Source};
 use gfxas_isa::Error;
 
+use crate::ahead::{Ahead, look_ahead};
 use crate::assembler::{Assembler, Flow};
 use crate::comments::{split_line, without_block_comments};
 use crate::cursor::Cursor;
@@ -106,7 +107,10 @@ impl<'s> Assembler<'s, '_> {
     pub fn read_file(&mut self, file: FileId, call: Option<CallId>) {
         let contents = Arc::clone(self.origins.file(file));
         match without_block_comments(contents.source.text()) {
-            Ok(text) => self.read(&text, Frame { file, call, ..Frame::default() }),
+            Ok(text) => {
+                let frame = Frame { file, call, ..Frame::default() };
+                look_ahead(&text, |ahead| self.read(&text, frame, ahead));
+            }
             Err(start) => {
                 let error = Diagnostic::error("this comment has no `*/`");
                 self.add_diagnostic(error.at(contents.source.locate(start..start + 2)));
@@ -116,7 +120,7 @@ impl<'s> Assembler<'s, '_> {
     }
 
     /// Assembles the statements of a text.
-    pub fn read(&mut self, text: &str, frame: Frame) {
+    pub fn read(&mut self, text: &str, frame: Frame, mut ahead: Option<&mut Ahead>) {
         let outer = std::mem::replace(&mut self.frame, frame);
         let mut cursor = Cursor::before(text);
         while self.flow == Flow::Continue && self.next_line(&mut cursor) {
@@ -124,6 +128,11 @@ impl<'s> Assembler<'s, '_> {
                 && let Err(error) = self.statement(&mut cursor)
             {
                 self.report_statement(error, &cursor);
+            }
+            if let Some(ahead) = &mut ahead
+                && self.flow == Flow::Continue
+            {
+                self.take_runs(ahead, &mut cursor);
             }
         }
         self.frame = outer;

@@ -47,6 +47,10 @@ impl Context for Surroundings<'_, '_, '_> {
         self.assembler.roundtrip.is_flipping
     }
 
+    fn allows_search(&mut self) -> bool {
+        self.assembler.searches.allow_mnemonics()
+    }
+
     fn lossy(&mut self, loss: Error) {
         self.assembler.report_loss(shifted(loss, self.column));
     }

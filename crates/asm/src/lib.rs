@@ -17,6 +17,7 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 
+mod ahead;
 mod amdgpu;
 mod assembler;
 mod builtins;
@@ -38,7 +39,6 @@ mod literal;
 mod macros;
 mod options;
 mod origin;
-mod recent;
 mod report;
 mod roundtrip;
 mod section;

@@ -91,6 +91,28 @@ pub trait Context {
     }
 }
 
+/// No surroundings. A statement that asks for them is more than its text.
+#[derive(Default)]
+pub(crate) struct Isolation {
+    pub is_broken: bool,
+}
+
+impl Context for Isolation {
+    fn expression(&mut self, _: &str, start: usize, _: bool) -> Result<(Value, usize), Error> {
+        self.is_broken = true;
+        Err(Error::new(start..start, ""))
+    }
+
+    fn folds_case(&mut self, _: &str) -> bool {
+        self.is_broken = true;
+        false
+    }
+
+    fn lossy(&mut self, _: Error) {
+        self.is_broken = true;
+    }
+}
+
 /// How a deferred value enters an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FixupKind {
@@ -126,6 +148,16 @@ pub struct RegisterCounts {
     pub vgprs: u16,
     /// Accumulation registers.
     pub agprs: u16,
+}
+
+impl RegisterCounts {
+    /// Raises each count to that of `other`.
+    #[inline]
+    pub fn cover(&mut self, other: Self) {
+        self.sgprs = self.sgprs.max(other.sgprs);
+        self.vgprs = self.vgprs.max(other.vgprs);
+        self.agprs = self.agprs.max(other.agprs);
+    }
 }
 
 /// An assembled statement.

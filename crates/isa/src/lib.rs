@@ -54,6 +54,13 @@ pub struct Isa {
     has_branch_bug: bool,
 }
 
+impl PartialEq for Isa {
+    fn eq(&self, other: &Self) -> bool {
+        let rest = |isa: &Self| (isa.processor, isa.has_xnack_mask, isa.has_branch_bug);
+        std::ptr::eq(self.profile, other.profile) && rest(self) == rest(other)
+    }
+}
+
 impl Isa {
     /// The instruction set of a target.
     pub fn new(target: &Target) -> Self {

@@ -7,12 +7,10 @@ use std::ops::Range;
 use gfxas_isa::Assembled;
 use rustc_hash::FxBuildHasher;
 
-/// Statements that are only looked for, so that a small source pays for no table.
-const WARM_UP: usize = 1000;
-const PLACES: usize = 1 << 16;
+const PLACES: usize = 1 << 14;
 /// With this many statements, all are forgotten. More would not stay in the processor's caches.
-const MOST_STATEMENTS: usize = 1 << 14;
-const LONGEST_STATEMENT: usize = 256;
+const MOST_STATEMENTS: usize = 1 << 12;
+const LONGEST_STATEMENT: usize = 128;
 
 /// What a place of the table holds. The tag spares most misses a look at the statement.
 #[derive(Clone, Copy, Default)]
@@ -21,10 +19,8 @@ struct Place {
     statement: u16,
 }
 
-/// Statements whose encoding follows from their text alone, on one instruction set.
-#[derive(Default)]
+/// Plain statements of one instruction set.
 pub struct Recent {
-    offered: usize,
     /// A later statement takes the place of an earlier one.
     places: Vec<Place>,
     statements: Vec<(Range<u32>, Assembled)>,
@@ -49,33 +45,37 @@ impl<'t> Key<'t> {
     }
 }
 
+impl Default for Recent {
+    fn default() -> Self {
+        Self {
+            places: vec![Place::default(); PLACES],
+            statements: Vec::with_capacity(MOST_STATEMENTS),
+            text: Vec::with_capacity(MOST_STATEMENTS * LONGEST_STATEMENT),
+        }
+    }
+}
+
 impl Recent {
     #[inline]
     pub fn find(&self, key: Key) -> Option<&Assembled> {
-        let place = self.places.get(key.place).filter(|place| place.tag == key.tag)?;
+        let place = Some(self.places[key.place]).filter(|place| place.tag == key.tag)?;
         let (text, assembled) = self.statements.get(usize::from(place.statement))?;
         (self.text[text.start as usize..text.end as usize] == *key.text).then_some(assembled)
     }
 
     #[inline]
     pub fn keep(&mut self, key: Key, assembled: &Assembled) {
-        self.offered += 1;
-        if self.offered < WARM_UP || key.text.len() > LONGEST_STATEMENT {
+        if key.text.len() > LONGEST_STATEMENT {
             return;
         }
         if self.statements.len() == MOST_STATEMENTS {
-            self.forget();
+            // The places can stay, since `find` compares the text that they lead to.
+            self.statements.clear();
+            self.text.clear();
         }
-        self.places.resize(PLACES, Place::default());
         self.places[key.place] = Place { tag: key.tag, statement: self.statements.len() as u16 };
         let start = self.text.len() as u32;
         self.text.extend_from_slice(key.text);
         self.statements.push((start..self.text.len() as u32, *assembled));
-    }
-
-    /// The places can stay, since `find` compares the text that they lead to.
-    pub fn forget(&mut self) {
-        self.statements.clear();
-        self.text.clear();
     }
 }

@@ -26,6 +26,8 @@ const MOST_PARAMETERS: usize = 1024;
 #[derive(Default)]
 pub struct Macros {
     by_name: FxHashMap<Box<str>, Rc<Body>>,
+    /// Whether a name that starts as mnemonics do has been given to a macro.
+    pub may_hide_instructions: bool,
     /// Whether `.altmacro` is in force.
     alternate: bool,
     /// The macro calls so far, which `\@` stands for.
@@ -117,7 +119,7 @@ impl Assembler<'_, '_> {
     fn read_expansion(&mut self, body: &Rc<Body>, text: Rc<String>, call: Option<CallId>) {
         let expansion = Some(Expansion { text: Rc::clone(&text), body: Rc::clone(body) });
         let (file, line) = (body.start.file, body.start.line - 1);
-        self.read(&text, Frame { file, line, call, expansion, remaining: 0 });
+        self.read(&text, Frame { file, line, call, expansion, remaining: 0 }, None);
         if Rc::strong_count(&text) == 1 {
             self.macros.spare_texts.push(text);
         }
@@ -181,6 +183,7 @@ pub fn define(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     let heading = asm.read_heading(cursor).map_err(|error| asm.report_statement(error, cursor));
     let block = asm.block(cursor, &[".macro"], &[".endm", ".endmacro"]);
     if let (Ok((name, parameters)), Some(block)) = (heading, block) {
+        asm.macros.may_hide_instructions |= name.starts_with(|it: char| it.is_ascii_lowercase());
         asm.macros.by_name.insert(name.into(), Rc::new(Body::new(block, parameters)));
     }
     Ok(())

@@ -4,6 +4,7 @@ mod branches;
 mod errors;
 mod hostile;
 mod kernels;
+mod large;
 mod recorded;
 mod sources;
 

@@ -31,8 +31,14 @@ pub(crate) struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     #[inline]
     pub fn new(text: &'a str) -> Self {
+        Self::after(text, 0)
+    }
+
+    /// A cursor after a first token of `length` bytes.
+    #[inline]
+    pub fn after(text: &'a str, length: usize) -> Self {
         let mut cursor = Self { text, position: 0, token_end: 0 };
-        cursor.advance(0);
+        cursor.advance(length);
         cursor
     }
 

@@ -24,14 +24,20 @@ pub(super) struct Mnemonic<'a> {
 impl<'a> Mnemonic<'a> {
     /// Looks up the first word of a statement, which the cursor has just passed.
     #[inline]
-    pub fn read(isa: &Isa, cursor: &Cursor<'a>, context: &mut dyn Context) -> Result<Self, Error> {
+    pub fn read(cursor: &Cursor<'a>) -> Option<Self> {
         let written = &cursor.text[..cursor.token_end];
         let (base, variant) = split_suffix(written);
         let name = (!base.starts_with(DUAL_PREFIX)).then(|| Name::find(base.as_bytes())).flatten();
-        match name.or_else(|| rare_name(base, cursor.rest())) {
-            Some(name) => Ok(Self { name, variant, suffix: &written[base.len()..] }),
-            None if context.allows_search() => Err(unknown(isa, base, cursor)),
-            None => Err(Error::new(cursor.since(0), "unknown instruction")),
+        let name = name.or_else(|| rare_name(base, cursor.rest()))?;
+        Some(Self { name, variant, suffix: &written[base.len()..] })
+    }
+
+    /// Why [`Self::read`] found nothing.
+    #[cold]
+    pub fn unknown(isa: &Isa, cursor: &Cursor, context: &mut dyn Context) -> Error {
+        match context.allows_search() {
+            true => unknown(isa, split_suffix(&cursor.text[..cursor.token_end]).0, cursor),
+            false => Error::new(cursor.since(0), "unknown instruction"),
         }
     }
 

@@ -24,6 +24,7 @@ pub(crate) use operand::{Operand, Term, Wrappers};
 
 use mnemonic::Mnemonic;
 
+use crate::context::Isolation;
 use crate::instruction::Spelling;
 use crate::model::{Field, Form, Name, Slot};
 use crate::{Assembled, Context, Error, Fixup, Instruction, Isa, RegisterCounts};
@@ -84,9 +85,10 @@ impl Isa {
         length: usize,
         context: &mut dyn Context,
     ) -> Result<Assembled, Error> {
-        let mut cursor = Cursor { text: statement, position: 0, token_end: 0 };
-        cursor.advance(length);
-        let mnemonic = Mnemonic::read(self, &cursor, context)?;
+        let cursor = Cursor::after(statement, length);
+        let Some(mnemonic) = Mnemonic::read(&cursor) else {
+            return Err(Mnemonic::unknown(self, &cursor, context));
+        };
         let mut parser = Parser::new(self, cursor, context);
         if parser.first_match(mnemonic.forms(self)).is_err() {
             let absence = mnemonic.absence(self, 0..length, parser.context);
@@ -98,11 +100,18 @@ impl Isa {
                 false => parser.context.lossy(loss),
             }
         }
-        Ok(Assembled {
-            instruction: parser.instruction,
-            fixup: parser.fixup,
-            registers: parser.registers,
-        })
+        Ok(parser.assembled())
+    }
+
+    /// [`Self::assemble_after`], if the statement is right, loses nothing, and has no expression.
+    #[inline]
+    pub fn assemble_plain(&self, statement: &str, length: usize) -> Option<Assembled> {
+        let (cursor, mut context) = (Cursor::after(statement, length), Isolation::default());
+        let mnemonic = Mnemonic::read(&cursor)?;
+        let mut parser = Parser::new(self, cursor, &mut context);
+        parser.first_match(mnemonic.forms(self)).ok()?;
+        let assembled = parser.loss.is_none().then(|| parser.assembled());
+        assembled.filter(|_| !context.is_broken)
     }
 }
 
@@ -134,6 +143,11 @@ impl<'a> Parser<'a> {
             spans: [(0, 0); MOST_SLOTS],
             best: None,
         }
+    }
+
+    #[inline]
+    fn assembled(&self) -> Assembled {
+        Assembled { instruction: self.instruction, fixup: self.fixup, registers: self.registers }
     }
 
     /// Stores the low bits of a value in a slot's field.

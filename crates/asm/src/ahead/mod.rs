@@ -1,0 +1,114 @@
+//! Encodes the plain instructions of a large file ahead of its reader, on other cores.
+//!
+//! Most lines of generated code name only registers and numbers, so they mean the same whatever
+//! comes before them. The reader takes each run of such lines in one step, and reads all other lines
+//! itself. It may pass over any run, so nothing here can change an object or a message.
+//!
+//! A *place* is the number of bytes from there to the end of the file.
+
+mod queue;
+mod recent;
+mod runs;
+
+use gfxas_isa::Isa;
+use rayon::Scope;
+
+use crate::assembler::Assembler;
+use crate::cursor::Cursor;
+use queue::Queue;
+use runs::{Encoder, Run};
+
+/// Below this size, starting threads costs more than it saves.
+const LEAST_TEXT: usize = 128 << 10;
+/// More would only wait for the reader.
+const MOST_HELPERS: usize = 3;
+
+/// The reader's side of the work.
+pub struct Ahead<'a, 'q> {
+    queue: &'q Queue<'q>,
+    scope: &'a Scope<'q>,
+    /// The reader's own, for when it would otherwise wait. There is none until the work starts.
+    encoder: Option<Encoder>,
+    /// The stretch that the reader is in, and the first of its runs that is not behind.
+    stretch: usize,
+    run: usize,
+}
+
+/// Calls `read` with what looks ahead in a text, if that is large enough.
+pub fn look_ahead(text: &str, read: impl FnOnce(Option<&mut Ahead>)) {
+    if text.len() < LEAST_TEXT {
+        return read(None);
+    }
+    let queue = &Queue::new(text);
+    rayon::in_place_scope(|scope| {
+        read(Some(&mut Ahead { queue, scope, encoder: None, stretch: 0, run: 0 }));
+        queue.close();
+    });
+}
+
+impl<'q> Ahead<'_, 'q> {
+    /// The run that starts at a place, and its bytes.
+    #[inline]
+    fn run_at(&mut self, place: usize, isa: &Isa) -> Option<(&'q Run, &'q [u8])> {
+        let (queue, scope) = (self.queue, self.scope);
+        while queue.end_of(self.stretch)? >= place {
+            (self.stretch, self.run) = (self.stretch + 1, 0);
+        }
+        let encoder = self.encoder.get_or_insert_with(|| {
+            queue.start_at(self.stretch);
+            start_helpers(queue, scope, *isa);
+            Encoder::new(*isa)
+        });
+        if encoder.isa != *isa {
+            return None;
+        }
+        let stretch = queue.finished(self.stretch, encoder)?;
+        while stretch.runs.get(self.run)?.start > place {
+            self.run += 1;
+        }
+        let run = &stretch.runs[self.run];
+        (run.start == place).then(|| (run, &stretch.bytes[run.bytes.clone()]))
+    }
+}
+
+fn start_helpers<'q>(queue: &'q Queue, scope: &Scope<'q>, isa: Isa) {
+    // On a thread of the pool, other files keep the other cores busy.
+    if rayon::current_thread_index().is_none() {
+        for _ in 1..rayon::current_num_threads().min(1 + MOST_HELPERS) {
+            scope.spawn(move |_| {
+                let mut encoder = Encoder::new(isa);
+                while queue.work(&mut encoder) {}
+            });
+        }
+    }
+}
+
+impl Assembler<'_, '_> {
+    /// Assembles the runs that the cursor's unread lines start with.
+    #[inline]
+    pub fn take_runs(&mut self, ahead: &mut Ahead, cursor: &mut Cursor) {
+        while self.only_adds_bytes()
+            && let Some(isa) = &self.isa
+            && let Some((run, bytes)) = ahead.run_at(cursor.unread.len(), isa)
+            && self.count_registers(run.registers).is_ok()
+        {
+            self.place_line();
+            self.emit(bytes);
+            self.frame.line += run.lines;
+            cursor.unread = &cursor.unread[cursor.unread.len() - run.end..];
+        }
+    }
+
+    /// Whether there is nothing to note about a plain instruction here. A section's first one is
+    /// always read, so the work starts only after the directives that settle the target.
+    #[inline]
+    fn only_adds_bytes(&mut self) -> bool {
+        self.sections.current().has_instructions
+            && !(self.sections.part().is_virtual
+                || self.conditions.is_skipping()
+                || self.macros.may_hide_instructions
+                || self.listing.is_some()
+                || self.options.record_origins
+                || self.describes_source())
+    }
+}
