@@ -16,8 +16,9 @@ impl EntryId {
     }
 }
 
-/// The distinct items in some code of one wave size.
+/// The distinct items in some code of one wave size. Two threads' share no cache line.
 #[derive(Debug)]
+#[repr(align(128))]
 pub struct Census {
     pub isa: Isa,
     pub items: Vec<Item>,

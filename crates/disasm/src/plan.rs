@@ -4,7 +4,6 @@ use gfxas_diag::Diagnostic;
 use gfxas_object::{Binding, Place, Section, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Options;
 use crate::glossary::Glossary;
 use crate::image::{Image, Spot};
 use crate::layout::{Content, Layout, Piece};
@@ -14,6 +13,7 @@ use crate::reference::{Form, Reference, Referent};
 use crate::scan::{Scan, scan_all};
 use crate::select::{Roots, Selection};
 use crate::threads::Threads;
+use crate::{Options, demangle};
 
 const MOST_WARNINGS: usize = 20;
 
@@ -32,6 +32,8 @@ pub struct Plan<'a> {
     pub options: Options,
     pub layout: Layout,
     pub names: Names,
+    /// The demangled names of the functions.
+    pub declarations: FxHashMap<SymbolId, String>,
     /// One for each piece.
     pub scans: Vec<Scan>,
     pub glossaries: [Glossary; 2],
@@ -62,9 +64,12 @@ impl<'a> Plan<'a> {
         let roots = roots.transpose()?;
 
         let read_code = || scan_all(&image, &layout, threads);
-        let read_rest =
-            || (notes::sections(&image, &layout, roots.as_ref()), Names::new(&image, &layout));
-        let ((notes, names), (scans, glossaries)) = threads.join(read_rest, read_code);
+        let read_rest = || {
+            let notes = notes::sections(&image, &layout, roots.as_ref());
+            (notes, Names::new(&image, &layout), declarations(&image, &layout, threads))
+        };
+        let ((notes, names, declarations), (scans, glossaries)) =
+            threads.join(read_rest, read_code);
         let selection = roots.map(|roots| Selection::reached_from(&roots, &image, &layout, &scans));
         let (options, marks, aliases) = (options.clone(), Vec::new(), aliases(&image, &layout));
         let mut plan = Self {
@@ -72,6 +77,7 @@ impl<'a> Plan<'a> {
             options,
             layout,
             names,
+            declarations,
             scans,
             glossaries,
             notes,
@@ -193,6 +199,14 @@ impl<'a> Plan<'a> {
         }
         warnings
     }
+}
+
+/// Done beside the reading of code, this keeps a thread from a job that is cheapest on one alone.
+fn declarations(image: &Image, layout: &Layout, threads: Threads) -> FxHashMap<SymbolId, String> {
+    let ids = layout.symbols.iter().map(|&(_, id)| id);
+    let functions = ids.filter(|&id| image.object[id].kind == SymbolKind::Function);
+    let declaration = |id: SymbolId| Some((id, demangle::declaration(&image.object[id].name)?));
+    threads.map(functions, declaration).into_iter().flatten().collect()
 }
 
 /// A symbol can stand for its place if naming it brings in no relocation that the file lacks.

@@ -28,9 +28,9 @@ macro_rules! put {
 use put;
 
 /// The bytes of input that one thread prints at a time.
-const BATCH_SIZE: u64 = 32 << 10;
+const BATCH_SIZE: u64 = 16 << 10;
 /// The batches that each thread prints before all are written.
-const BATCHES_AHEAD: usize = 4;
+const BATCHES_AHEAD: usize = 8;
 
 /// A piece to print, and what changes before it.
 struct Job {
@@ -48,11 +48,11 @@ struct Printer<'p> {
 /// Writes the source a few batches at a time, so that the text is never in memory whole.
 pub fn write(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
     let text = |buffer: &mut String, print: &dyn Fn(&mut Printer)| {
-        buffer.clear();
-        print(&mut Printer { plan, out: buffer });
-        if plan.options.color {
-            *buffer = color::paint(buffer);
-        }
+        // In its place, a buffer's length shares a cache line with those that other threads write.
+        let mut out = std::mem::take(buffer);
+        out.clear();
+        print(&mut Printer { plan, out: &mut out });
+        *buffer = if plan.options.color { color::paint(&out) } else { out };
     };
     let ahead = BATCHES_AHEAD * plan.threads.count();
     let mut buffers = vec![String::new(); ahead];

@@ -82,7 +82,10 @@ impl<'p> Printer<'p> {
             Place::Undefined => self.plan.used.contains(&id),
             _ => true,
         };
-        if is_worth_reading && let Some(declaration) = demangle::declaration(&symbol.name) {
+        let known = self.plan.declarations.get(&id).cloned();
+        if is_worth_reading
+            && let Some(declaration) = known.or_else(|| demangle::declaration(&symbol.name))
+        {
             self.out.extend(["// ", &printable(&declaration), "\n"]);
         }
         self.stored_name(name, &symbol.name);

@@ -5,7 +5,7 @@ use gfxas_diag::nearest;
 use super::hsa_keys::Shape::{
     self, Anything, Bool, Integer, Integers, ListOf, LooseInteger, Map, OneOf, Text,
 };
-use super::hsa_keys::{Key, ROOT};
+use super::hsa_keys::{KERNEL, Key, ROOT};
 use super::{Fault, Node, Value, scalar};
 
 /// The key of the list of kernels.
@@ -17,6 +17,16 @@ pub fn validate(root: &mut Node) -> Vec<Fault> {
     check(root, "the metadata", ROOT, &mut faults);
     faults.sort_by_key(|fault| fault.range.start);
     faults
+}
+
+/// Whether a kernel's map is valid, and has no text where an integer belongs.
+pub(super) fn is_plain_kernel(kernel: &mut Node) -> bool {
+    let mut faults = Vec::new();
+    check(kernel, KERNELS, KERNEL, &mut faults);
+    // The check lets only these be text, and only a kernel has them.
+    let Map(_, keys) = KERNEL else { return false };
+    let mut loose = keys.iter().filter(|key| matches!(key.shape, LooseInteger));
+    faults.is_empty() && loose.all(|key| kernel.get(key.name).and_then(Node::as_str).is_none())
 }
 
 /// What LLVM takes in a valid tree, and is unlikely to be meant.

@@ -42,7 +42,7 @@ pub const ROOT: Shape = Map(
     ],
 );
 
-const KERNEL: Shape = Map(
+pub const KERNEL: Shape = Map(
     "the kernel",
     &[
         optional(".agpr_count", LooseInteger),

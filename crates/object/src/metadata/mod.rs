@@ -8,6 +8,7 @@
 //! assert_eq!(Node::from_msgpack(&bytes).unwrap().to_yaml(), "---\na: text\nb: [1, -2]\n...\n");
 //! ```
 
+mod exact;
 pub mod hsa;
 mod hsa_keys;
 mod msgpack;
@@ -21,7 +22,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::ops::Range;
 
-use gfxas_target::Os;
+pub use exact::exact_yaml;
 
 /// The deepest nesting of lists and maps.
 pub const MOST_DEPTH: usize = 100;
@@ -183,40 +184,5 @@ fn sort_entries(entries: &mut [(Node, Node)]) -> Result<(), Fault> {
             Err(pair[1].0.fault(format!("the key `{}` comes twice", pair[1].0.to_inline_yaml())))
         }
         None => Ok(()),
-    }
-}
-
-/// YAML for a metadata note, if its directive on that runtime turns it back into the same bytes.
-pub fn exact_yaml(note: &[u8], os: Os) -> Option<String> {
-    let mut tree = Node::from_msgpack(note).ok()?;
-    let yaml = tree.to_yaml();
-    if !(matches!(tree.value, Value::Map(_)) && reads_back(&tree)) {
-        tree = Node::from_yaml(&yaml).ok()?;
-    }
-    match os {
-        Os::Hsa => {
-            let mut is_plain = hsa::validate(&mut tree).is_empty();
-            // The assembler would read such text as an expression.
-            hsa::visit_spelt_integers(&mut tree, &mut |_| is_plain = false);
-            is_plain.then_some(())?
-        }
-        _ => pal::normalize(&mut tree).ok()?,
-    }
-    (tree.to_msgpack() == note).then_some(yaml)
-}
-
-/// Whether a tree is so ordinary that its YAML is known to give it back, without being parsed.
-fn reads_back(node: &Node) -> bool {
-    match &node.value {
-        Value::Unsigned(_) | Value::Negative(_) | Value::Bool(_) => true,
-        Value::Text(text) => text.is_ascii(),
-        Value::List(items) => items.iter().all(reads_back),
-        Value::Map(entries) => {
-            entries.is_sorted_by(|a, b| a.0.as_str() < b.0.as_str())
-                && entries.iter().all(|(key, value)| {
-                    key.as_str().is_some_and(str::is_ascii) && reads_back(value)
-                })
-        }
-        Value::Nil | Value::Float(_) => false,
     }
 }

@@ -26,6 +26,26 @@ impl<'a> Node<'a> {
     }
 }
 
+/// Splits a map whose first value is a list, under `key`: the bytes before the list, its length,
+/// and the bytes from its first item on. The length must be in its shortest form.
+pub(super) fn first_list<'a>(map: &'a [u8], key: &str) -> Option<(&'a [u8], u32, &'a [u8])> {
+    let mut rest = map;
+    decode::read_map_len(&mut rest).ok()?;
+    let (found, list) = decode::read_str_from_slice(rest).ok()?;
+    let count = decode::read_array_len(&mut { list }).ok()?;
+    let mut length = ByteBuf::new();
+    _ = encode::write_array_len(&mut length, count);
+    let items = list.strip_prefix(length.as_slice()).filter(|_| found == key)?;
+    Some((&map[..map.len() - list.len()], count, items))
+}
+
+/// Takes an item of such a list, with its bytes.
+pub(super) fn take_item<'a>(items: &mut &'a [u8]) -> Option<(Node<'a>, &'a [u8])> {
+    let mut reader = Reader { rest: items, size: items.len() };
+    let item = reader.node(2)?;
+    Some((item, items.split_off(..reader.size - reader.rest.len())?))
+}
+
 /// Writing to memory cannot fail, so the results say nothing.
 fn write(node: &Node, out: &mut ByteBuf) {
     match &node.value {

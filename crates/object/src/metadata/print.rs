@@ -31,9 +31,19 @@ fn is_inline(node: &Node) -> bool {
     }
 }
 
+/// Prints an item of a list, from the start of a line.
+pub(super) fn item(node: &Node, indent: usize, out: &mut String) {
+    start_line(out, indent);
+    out.push_str("- ");
+    block(node, indent + 2, out);
+}
+
+fn start_line(out: &mut String, indent: usize) {
+    (0..indent / 2).for_each(|_| out.push_str("  "));
+}
+
 /// Prints a value whose first line is already indented.
 fn block(node: &Node, indent: usize, out: &mut String) {
-    let start_line = |out: &mut String, indent| (0..indent / 2).for_each(|_| out.push_str("  "));
     match &node.value {
         Value::List(items) if !is_inline(node) => {
             for (index, item) in items.iter().enumerate() {
