@@ -62,7 +62,8 @@ impl<'a> Annotations<'a> {
     }
 
     pub fn with(&self, id: Id, opcode: u32) -> Vec<Instruction<'a>> {
-        self.0.get(&id).into_iter().flatten().filter(|it| it.opcode == opcode).copied().collect()
+        let Some(all) = self.0.get(&id) else { return Vec::new() };
+        all.iter().filter(|it| it.opcode == opcode).copied().collect()
     }
 }
 

@@ -40,8 +40,27 @@ pub struct Binary<'a> {
     pub minor: u8,
     pub instructions: Vec<Instruction<'a>>,
     /// Places in `instructions`.
-    definitions: FxHashMap<Id, u32>,
+    definitions: Places,
     globals: Vec<u32>,
+}
+
+/// A place for each id. Producers count their ids up from 1, but need not.
+struct Places {
+    low: Vec<Option<u32>>,
+    high: FxHashMap<Id, u32>,
+}
+
+impl Places {
+    fn get(&self, id: Id) -> Option<u32> {
+        self.low.get(id as usize).copied().unwrap_or_else(|| self.high.get(&id).copied())
+    }
+
+    fn insert(&mut self, id: Id, place: u32) -> Option<u32> {
+        match self.low.get_mut(id as usize) {
+            Some(low) => low.replace(place),
+            None => self.high.insert(id, place),
+        }
+    }
 }
 
 /// The words of a file in either byte order.
@@ -140,10 +159,10 @@ impl<'a> Binary<'a> {
             4,
             "the version is {major}.{minor}, and SPIR-V has 1.0 to 1.{NEWEST_MINOR}"
         );
-        let (instructions, definitions, globals) = Default::default();
+        let count = words.len() / USUAL_LENGTH;
+        let definitions = Places { low: vec![None; count], high: FxHashMap::default() };
+        let (instructions, globals) = (Vec::with_capacity(count), Vec::new());
         let mut binary = Self { minor, instructions, definitions, globals };
-        binary.instructions.reserve(words.len() / USUAL_LENGTH);
-        binary.definitions.reserve(words.len() / USUAL_LENGTH);
         let (mut next, mut walk, mut is_local) = (HEADER_WORDS, Walk::default(), false);
         while next < words.len() {
             let (index, at) = (binary.instructions.len(), 4 * next as u32);
@@ -166,8 +185,8 @@ impl<'a> Binary<'a> {
     }
 
     pub fn definition(&self, id: Id, at: u32) -> Result<Instruction<'a>> {
-        match self.definitions.get(&id) {
-            Some(&index) => Ok(self.instructions[index as usize]),
+        match self.definitions.get(id) {
+            Some(index) => Ok(self.instructions[index as usize]),
             None => fail!(at, "%{id} is not defined"),
         }
     }

@@ -66,7 +66,8 @@ struct Span(u32, u32);
 
 impl Span {
     fn push<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
-        pool.extend_from_slice(items);
+        // There are seldom more than two, so a call of `memcpy` would cost more.
+        items.iter().for_each(|&item| pool.push(item));
         Self((pool.len() - items.len()) as u32, pool.len() as u32)
     }
 
@@ -249,6 +250,7 @@ impl Ir {
     }
 
     /// The values that fill one slot of the operation's shape.
+    #[inline]
     pub fn slot(&self, op: OpId, slot: u8) -> &[ValueId] {
         if slot == RESULT {
             return self.results(op);
