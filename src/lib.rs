@@ -1,7 +1,8 @@
 //! Assembles, links, disassembles and checks AMD GPU code, and compiles MLIR's SPIR-V dialect.
 //!
 //! Everything happens in memory. No function prints or exits, and only a [`Loader`] that the caller
-//! passes in reads files. Faults come back as [`Diagnostic`]s.
+//! passes in reads files. Faults come back as [`Diagnostic`]s. Large inputs are shared among the
+//! threads of rayon's pool, and give the same result on any number of them.
 //!
 //! ```
 //! use gfxas::{Options, Target};

@@ -19,9 +19,9 @@ pub enum Limit {
     ExpressionDepth,
     /// Bytes of text that macros, repetitions and included files bring, in all.
     Expansion,
-    /// Symbols, and parts of expressions that wait for one.
+    /// Symbols, sections, macros, and parts of expressions that wait for one.
     Symbols,
-    /// Bytes that fills, alignment and binary files bring, in all.
+    /// Bytes that numbers, fills, alignment and binary files bring, in all.
     Output,
     /// Errors reported, and warnings.
     Errors,
@@ -37,6 +37,9 @@ const LIMITS: [(Limit, &str, u64, &str); 7] = [
     (Limit::Output, "output", 1 << 29, "the output would have too many bytes"),
     (Limit::Errors, "errors", 100, "there are too many errors"),
 ];
+
+/// The arguments in one expansion may bring this part of the limit on all.
+const ARGUMENT_WEIGHT: u64 = 128;
 
 /// Generous stack space for one level of any nesting.
 const STACK_FOR_A_LEVEL: u64 = 8 << 10;
@@ -126,11 +129,17 @@ impl Assembler<'_, '_> {
     pub fn count_expansion(&mut self, bytes: u64, at: Range<usize>) -> Result<(), Error> {
         self.expanded_bytes = self.expanded_bytes.saturating_add(bytes);
         self.within(Limit::Expansion, self.expanded_bytes, at.clone())?;
-        let kept = self.symbols.len() + self.expressions.len() + self.sections.len();
+        let kept =
+            self.symbols.len() + self.expressions.len() + self.sections.len() + self.macros.len();
         self.within(Limit::Symbols, kept as u64, at)
     }
 
-    /// Counts output that is about to be made in bulk.
+    /// Refuses arguments so long that one line of them could outrun the other limits.
+    pub fn check_arguments(&mut self, bytes: u64, at: Range<usize>) -> Result<(), Error> {
+        self.within(Limit::Expansion, bytes.saturating_mul(ARGUMENT_WEIGHT), at)
+    }
+
+    /// Counts output that is about to be made from less text.
     pub fn count_output(&mut self, bytes: u64, at: Range<usize>) -> Result<(), Error> {
         self.bulk_bytes = self.bulk_bytes.saturating_add(bytes);
         self.within(Limit::Output, self.bulk_bytes, at)

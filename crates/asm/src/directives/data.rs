@@ -40,11 +40,27 @@ pub const TABLE: Table = &[
     (".reloc", relocation),
 ];
 
+const LONGEST_LEB128: u8 = 10;
+
 const GENERIC_RELOCATIONS: [(&str, RelocationKind); 3] = [
     ("BFD_RELOC_NONE", RelocationKind::None),
     ("BFD_RELOC_32", RelocationKind::Abs32),
     ("BFD_RELOC_64", RelocationKind::Abs64),
 ];
+
+/// [`each`] for numbers. They can take more bytes than their text, so they count as output.
+#[inline]
+fn each_number(
+    asm: &mut Assembler,
+    width: u8,
+    cursor: &mut Cursor,
+    mut number: impl FnMut(&mut Assembler, &mut Cursor) -> Result<(), Error>,
+) -> Result<(), Error> {
+    each(cursor, |cursor| {
+        asm.count_output(width.into(), cursor.at..cursor.at + 1)?;
+        number(asm, cursor)
+    })
+}
 
 fn integers<const WIDTH: u8>(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
     asm.place_line();
@@ -52,7 +68,7 @@ fn integers<const WIDTH: u8>(asm: &mut Assembler, cursor: &mut Cursor) -> Result
         let site = asm.site(cursor.at);
         asm.integer_lists.push((asm.sections.position(), site));
     }
-    each(cursor, |cursor| {
+    each_number(asm, WIDTH, cursor, |asm, cursor| {
         let start = cursor.at;
         let value = asm.expression(cursor)?;
         asm.emit_value(value, WIDTH, start..cursor.at)
@@ -60,7 +76,7 @@ fn integers<const WIDTH: u8>(asm: &mut Assembler, cursor: &mut Cursor) -> Result
 }
 
 fn wide_integers(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
-    each(cursor, |cursor| {
+    each_number(asm, 16, cursor, |asm, cursor| {
         let before = *cursor;
         let Some(Number::Integer(value)) =
             cursor.at_number().then(|| cursor.number()).transpose()?
@@ -73,7 +89,7 @@ fn wide_integers(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> 
 }
 
 fn reals<const WIDTH: u8>(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
-    each(cursor, |cursor| {
+    each_number(asm, WIDTH, cursor, |asm, cursor| {
         asm.emit(&real_bits(WIDTH, cursor)?.to_le_bytes()[..WIDTH.into()]);
         Ok(())
     })
@@ -101,7 +117,7 @@ pub fn real_bits(width: u8, cursor: &mut Cursor) -> Result<u64, Error> {
 }
 
 fn leb128<const SIGNED: bool>(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
-    each(cursor, |cursor| {
+    each_number(asm, LONGEST_LEB128, cursor, |asm, cursor| {
         let start = cursor.at;
         let value = asm.expression(cursor)?;
         asm.emit_stretch(Stretch::Leb128 { value, signed: SIGNED }, cursor.since(start))

@@ -45,6 +45,10 @@ impl Macros {
         if self.by_name.is_empty() { None } else { self.by_name.get(name).cloned() }
     }
 
+    pub fn len(&self) -> usize {
+        self.by_name.len()
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.by_name.keys().map(|name| &**name)
     }
@@ -79,10 +83,9 @@ impl Assembler<'_, '_> {
     ) -> Result<Rc<String>, Error> {
         let has_bare_names = self.macros.alternate && self.options.dialect > Dialect::Llvm14;
         let template = body.template(if has_bare_names { Names::Bare } else { Names::Escaped });
-        self.count_expansion(
-            body.cost() + template.argument_bytes(&argument),
-            0..cursor.text.len(),
-        )?;
+        let (added, whole) = (template.argument_bytes(&argument), 0..cursor.text.len());
+        self.check_arguments(added, whole.clone())?;
+        self.count_expansion(body.cost() + added, whole)?;
         if template.is_verbatim() {
             return Ok(Rc::clone(&body.text));
         }

@@ -16,12 +16,15 @@ fn each_limit_is_named_with_its_flag() {
         (&chain, Limit::ExpressionDepth),
         (".rept 1000000000\ns_nop 0\n.endr", Limit::Expansion),
         (".rept 2000\nl\\+:\n.endr", Limit::Symbols),
+        (".macro m x\nm (\\x+\\x)\n.long \\x\n.endm\nm a", Limit::Expansion),
+        (".rept 2000\n.macro m\\+\n.endm\n.endr", Limit::Symbols),
+        (".rept 100\n.octa 1, 2\n.endr", Limit::Output),
         (".fill 1 << 40, 4", Limit::Output),
         (".space later\nlater = 1 << 40", Limit::Output),
         (".rept 200\n.err\n.endr", Limit::Errors),
     ] {
         let (source, mut options) = (Source::new("k.s", source), options());
-        options.limits[Limit::Symbols] = 1000;
+        (options.limits[Limit::Symbols], options.limits[Limit::Output]) = (1000, 1000);
         let said = report(&assemble(&source, &options, &|_| Ok(source.text().into())));
         assert!(said.ends_with(&format!("`--limit {}=N` raises it\n", limit.name())), "{said}");
     }
