@@ -2,8 +2,10 @@
 
 mod bench;
 mod hazards;
-mod spirv;
+mod spirv_tables;
 mod vectors;
+
+use std::path::PathBuf;
 
 use clap::Parser;
 
@@ -13,9 +15,11 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 enum Task {
     Bench(bench::Args),
-    /// Tasks for the SPIR-V compiler
-    #[command(subcommand)]
-    Spirv(spirv::Task),
+    /// Rewrite the SPIR-V tables that come from Khronos's grammar and from MLIR's enum names.
+    SpirvTables {
+        /// The folder that holds spirv.core.grammar.json
+        headers: PathBuf,
+    },
     /// Record llvm-mc's answers for generated instructions, in crates/isa/tests/vectors.
     RecordIsa,
     RecordHazards(hazards::Args),
@@ -24,7 +28,7 @@ enum Task {
 fn main() -> Result {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
-        Task::Spirv(task) => spirv::run(task),
+        Task::SpirvTables { headers } => spirv_tables::write(&headers),
         Task::RecordIsa => vectors::record(),
         Task::RecordHazards(args) => hazards::record(&args),
     }

@@ -13,7 +13,7 @@ use gfxas_diag::Source;
 use gfxas_object::{Object, Place};
 use gfxas_target::{CodeObjectVersion, Target};
 
-const FOLDER: &str = "/work";
+const FOLDER: &str = "/kernels";
 
 #[test]
 fn objects_are_llvms() {

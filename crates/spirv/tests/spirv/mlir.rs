@@ -55,13 +55,11 @@ fn agrees(input: &str, ours: &Result<String, Diagnostic>, recorded: char) -> boo
 #[test]
 fn every_input_gets_the_answer_that_mlir_gave() {
     let (mut misses, mut refused, mut placed_alike) = (String::new(), 0, 0);
-    let mut departures = 0;
+    let (all_answers, mut departures) = (cases::recorded_answers(), 0);
     for group in cases::groups() {
-        let key = group.key() + " ";
-        let answers =
-            include_str!("cases/answers.txt").lines().find_map(|it| it.strip_prefix(&key));
-        let answers =
-            answers.unwrap_or_else(|| panic!("{key}is new: run `cargo xtask spirv record`"));
+        let Some(answers) = group.answers_in(&all_answers) else {
+            panic!("{} is new: run this test with RECORD_WITH=mlir-opt-22", group.name);
+        };
         assert_eq!(answers.len(), group.inputs.len());
         for (input, recorded) in group.inputs.iter().zip(answers.chars()) {
             let ours = format(&Source::new("in", input), &Options::default());

@@ -1,12 +1,12 @@
 //! Inputs to compare with MLIR: valid seeds, and many small changes of each.
-//!
-//! `cargo xtask spirv record` compiles this module too, and writes MLIR's answers to `answers.txt`.
 
+mod answers;
 mod changes;
 mod operations;
 
 use std::collections::HashSet;
 
+pub use answers::recorded_answers;
 pub use operations::operations;
 
 const SHORT_TYPES: [(&str, &str); 8] = [
@@ -38,8 +38,14 @@ impl Group {
     }
 
     /// What the group's line of answers starts with. It changes when the inputs do.
-    pub fn key(&self) -> String {
+    fn key(&self) -> String {
         format!("{} {:08x}", self.name.replace(' ', "-"), digest(&self.inputs.concat()))
+    }
+
+    /// The group's letters among all answers, one for each input.
+    pub fn answers_in<'a>(&self, recorded: &'a str) -> Option<&'a str> {
+        let key = self.key() + " ";
+        recorded.lines().find_map(|line| line.strip_prefix(&key))
     }
 }
 

@@ -3,13 +3,16 @@
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::Value;
 
-use super::{CRATE, Result, mlir_opt};
+use crate::Result;
+
+const CRATE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../crates/spirv");
 
 const GRAMMAR_HEADER: &str = "\
-# SPIR-V's instructions and enumerants. Written by `cargo xtask spirv tables`; do not edit.
+# SPIR-V's instructions and enumerants. Written by `cargo xtask spirv-tables`; do not edit.
 #
 # Derived from the machine-readable grammars of SPIRV-Headers,
 # Copyright 2014-2024 The Khronos Group Inc., under the MIT licence (see KHRONOS-LICENSE).
@@ -19,7 +22,7 @@ const GRAMMAR_HEADER: &str = "\
 
 const ENUMS_HEADER: &str = "\
 # The enum attributes of MLIR 22's SPIR-V dialect: the names that mlir-opt lists when it refuses one,
-# with their values in Khronos's grammar. Written by `cargo xtask spirv tables`; do not edit.
+# with their values in Khronos's grammar. Written by `cargo xtask spirv-tables`; do not edit.
 ";
 
 /// Extended instruction sets that MLIR names, or that have operands other than ids.
@@ -198,8 +201,11 @@ fn is_mask(names: &[String]) -> bool {
 
 /// Asks MLIR for an attribute's names, and starts their table.
 fn listed_names(attribute: &str, text: &mut String) -> Result<Vec<String>> {
-    let probe = format!("module attributes {{x.a = #spirv.{attribute}<Zzz>}} {{}}");
-    let (_, errors) = mlir_opt(&[], &probe)?;
+    let probe = tempfile::NamedTempFile::new()?;
+    fs::write(&probe, format!("module attributes {{x.a = #spirv.{attribute}<Zzz>}} {{}}"))?;
+    let output = Command::new("mlir-opt-22").arg(probe.path()).output();
+    let output = output.map_err(|error| format!("cannot run mlir-opt-22: {error}"))?;
+    let errors = String::from_utf8(output.stderr)?;
     let list = errors.lines().find_map(|line| line.split_once("one of: "));
     let (_, list) = list.ok_or_else(|| format!("mlir-opt lists no names of {attribute}"))?;
     let names: Vec<_> = list.split(", ").map(str::to_owned).collect();
