@@ -46,6 +46,7 @@ pub use gaps::gaps;
 pub use report::{Finding, Report};
 pub use rule::Rule;
 
+use fault::Fault;
 use gpu::Gpu;
 use graph::Graph;
 use program::{BlockId, Program};
@@ -136,13 +137,26 @@ fn check(name: &str, image: &Image, origins: Option<&Origins>, options: &Options
         options,
     };
 
-    let mut faults = Vec::new();
-    waits::check(&checker, &mut faults);
-    let waived = hazards::check(&checker, &mut faults);
-    resources::check(&checker, &mut faults);
+    let (faults, waived) = find_faults(&checker);
     let mut report = Report::new(&checker, faults);
     report.gaps.extend(waived);
     report
+}
+
+/// Also says what the search for hazards left unreported.
+fn find_faults(checker: &Checker) -> (Vec<Fault>, Option<String>) {
+    let [mut early, mut close, mut miscounted] = Default::default();
+    let mut slowest = || hazards::check(checker, &mut close);
+    let mut others = || {
+        waits::check(checker, &mut early);
+        resources::check(checker, &mut miscounted);
+    };
+    let (waived, ()) = if checker.program.is_large() {
+        rayon::join(slowest, others)
+    } else {
+        (slowest(), others())
+    };
+    ([early, close, miscounted].into_iter().flatten().collect(), waived)
 }
 
 /// The blocks where paths start: kernels and functions or, with no kernel, each section's first.

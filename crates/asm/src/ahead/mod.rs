@@ -15,8 +15,9 @@ use rayon::Scope;
 
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
+use crate::origin::Site;
 use queue::Queue;
-use runs::{Encoder, Run};
+use runs::{Encoder, Mark, Run, Stretch};
 
 /// Below this size, starting threads costs more than it saves.
 const LEAST_TEXT: usize = 128 << 10;
@@ -47,17 +48,17 @@ pub fn look_ahead(text: &str, read: impl FnOnce(Option<&mut Ahead>)) {
 }
 
 impl<'q> Ahead<'_, 'q> {
-    /// The run that starts at a place, and its bytes.
+    /// The run that starts at a place, and its stretch.
     #[inline]
-    fn run_at(&mut self, place: usize, isa: &Isa) -> Option<(&'q Run, &'q [u8])> {
+    fn run_at(&mut self, place: usize, isa: &Isa, marks: bool) -> Option<(&'q Run, &'q Stretch)> {
         let (queue, scope) = (self.queue, self.scope);
         while queue.end_of(self.stretch)? >= place {
             (self.stretch, self.run) = (self.stretch + 1, 0);
         }
         let encoder = self.encoder.get_or_insert_with(|| {
             queue.start_at(self.stretch);
-            start_helpers(queue, scope, *isa);
-            Encoder::new(*isa)
+            start_helpers(queue, scope, *isa, marks);
+            Encoder::new(*isa, marks)
         });
         if encoder.isa != *isa {
             return None;
@@ -67,16 +68,16 @@ impl<'q> Ahead<'_, 'q> {
             self.run += 1;
         }
         let run = &stretch.runs[self.run];
-        (run.start == place).then(|| (run, &stretch.bytes[run.bytes.clone()]))
+        (run.start == place).then_some((run, stretch))
     }
 }
 
-fn start_helpers<'q>(queue: &'q Queue, scope: &Scope<'q>, isa: Isa) {
+fn start_helpers<'q>(queue: &'q Queue, scope: &Scope<'q>, isa: Isa, marks: bool) {
     // On a thread of the pool, other files keep the other cores busy.
     if rayon::current_thread_index().is_none() {
         for _ in 1..rayon::current_num_threads().min(1 + MOST_HELPERS) {
             scope.spawn(move |_| {
-                let mut encoder = Encoder::new(isa);
+                let mut encoder = Encoder::new(isa, marks);
                 while queue.work(&mut encoder) {}
             });
         }
@@ -89,13 +90,23 @@ impl Assembler<'_, '_> {
     pub fn take_runs(&mut self, ahead: &mut Ahead, cursor: &mut Cursor) {
         while self.only_adds_bytes()
             && let Some(isa) = &self.isa
-            && let Some((run, bytes)) = ahead.run_at(cursor.unread.len(), isa)
+            && let Some((run, stretch)) =
+                ahead.run_at(cursor.unread.len(), isa, self.options.record_origins)
             && self.count_registers(run.registers).is_ok()
         {
+            self.record_marks(&stretch.marks[run.marks.clone()]);
             self.place_line();
-            self.emit(bytes);
+            self.emit(&stretch.bytes[run.bytes.clone()]);
             self.frame.line += run.lines;
             cursor.unread = &cursor.unread[cursor.unread.len() - run.end..];
+        }
+    }
+
+    #[inline]
+    fn record_marks(&mut self, marks: &[Mark]) {
+        for &Mark { line, offset } in marks {
+            let site = Site { line: self.frame.line + line, ..self.site(0) };
+            self.instructions.push((self.sections.position().plus(offset.into()), site));
         }
     }
 
@@ -108,7 +119,6 @@ impl Assembler<'_, '_> {
                 || self.conditions.is_skipping()
                 || self.macros.may_hide_instructions
                 || self.listing.is_some()
-                || self.options.record_origins
                 || self.describes_source())
     }
 }

@@ -18,6 +18,14 @@ pub struct Run {
     pub lines: u32,
     pub registers: RegisterCounts,
     pub bytes: Range<usize>,
+    pub marks: Range<usize>,
+}
+
+/// Where an instruction lies in its run's lines and bytes.
+pub struct Mark {
+    /// From 1.
+    pub line: u32,
+    pub offset: u32,
 }
 
 /// The runs in some lines, in order, and their bytes.
@@ -25,19 +33,22 @@ pub struct Run {
 pub struct Stretch {
     pub runs: Vec<Run>,
     pub bytes: Vec<u8>,
+    /// Empty unless origins are recorded.
+    pub marks: Vec<Mark>,
 }
 
 /// What one thread keeps from stretch to stretch.
 pub struct Encoder {
     pub isa: Isa,
+    makes_marks: bool,
     recent: Recent,
     /// The plain instructions so far, less the others. Those are read twice.
     gain: isize,
 }
 
 impl Encoder {
-    pub fn new(isa: Isa) -> Self {
-        Self { isa, recent: Recent::default(), gain: 0 }
+    pub fn new(isa: Isa, makes_marks: bool) -> Self {
+        Self { isa, makes_marks, recent: Recent::default(), gain: 0 }
     }
 
     /// The runs in some lines that end at a place. It finds none once that has stopped paying.
@@ -50,7 +61,10 @@ impl Encoder {
             let is_instruction = cursor.peek().is_ascii_lowercase();
             if is_instruction && let Some(assembled) = self.assemble(cursor.rest()) {
                 self.gain += 1;
-                let run = open.get_or_insert_with(|| Run::at(start, stretch.bytes.len()));
+                let run = open.get_or_insert_with(|| Run::at(start, &stretch));
+                if self.makes_marks {
+                    run.mark(&mut stretch.marks);
+                }
                 run.add(&assembled, &mut stretch.bytes);
             } else if !cursor.at_end() {
                 self.gain -= isize::from(is_instruction);
@@ -78,14 +92,21 @@ impl Encoder {
 }
 
 impl Run {
-    fn at(start: usize, byte: usize) -> Self {
+    fn at(start: usize, stretch: &Stretch) -> Self {
         Self {
             start,
             end: start,
             lines: 0,
             registers: RegisterCounts::default(),
-            bytes: byte..byte,
+            bytes: stretch.bytes.len()..stretch.bytes.len(),
+            marks: stretch.marks.len()..stretch.marks.len(),
         }
+    }
+
+    /// Notes the instruction that is added next.
+    fn mark(&mut self, marks: &mut Vec<Mark>) {
+        marks.push(Mark { line: self.lines + 1, offset: self.bytes.len() as u32 });
+        self.marks.end = marks.len();
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! A large file's plain instructions are encoded ahead of its reader. That must change nothing.
 
-use gfxas_asm::{Options, assemble, no_files};
+use gfxas_asm::{Options, Origin, assemble, no_files};
 use gfxas_diag::Source;
 use gfxas_target::Target;
 
@@ -55,19 +55,21 @@ fn source(upset: &str) -> String {
 }
 
 #[test]
-fn looking_ahead_changes_no_byte_and_no_message() {
+fn looking_ahead_changes_no_byte_message_or_origin() {
     for upset in UPSETTING {
-        let source = Source::new("k.s", source(upset));
-        // Origins are noted line by line, so nothing is encoded ahead for them.
-        let [ahead, in_turn] = [false, true].map(|record_origins| {
+        // Nothing is encoded ahead once a macro could be mistaken for an instruction.
+        let [ahead, in_turn] = ["UNUSED", "unused"].map(|name| {
+            let source = Source::new("k.s", format!(".macro {name}\n.endm\n{}", source(upset)));
             let mut options = Options::new(Target::parse("gfx1030").unwrap());
-            (options.strict, options.record_origins) = (false, record_origins);
+            (options.strict, options.record_origins) = (false, true);
             options.limits[gfxas_asm::Limit::Errors] = 500;
             let assembly = assemble(&source, &options, &no_files);
-            (report(&assembly), assembly.object.map(|object| object.to_bytes()))
+            let place = |it: &Origin| (it.section, it.offset, assembly.origins.location(it));
+            let places = Vec::from_iter(assembly.origins.instructions().iter().map(place));
+            (report(&assembly), assembly.object.map(|object| object.to_bytes()), places)
         });
         assert!(ahead == in_turn, "{upset}");
-        assert!(ahead.1.is_some() || !upset.is_empty(), "{}", ahead.0);
+        assert!(ahead.2.len() > 20_000 || !upset.is_empty(), "{}", ahead.0);
     }
 }
 

@@ -1,6 +1,7 @@
 //! Looks back from an instruction, along every path, for the first instruction of a hazard.
 
 use gfxas_isa::Traits;
+use rayon::prelude::*;
 
 use super::hazard::{Hazard, Pair, Step, Test};
 use crate::Checker;
@@ -9,6 +10,7 @@ use crate::op::{Op, OpId};
 
 /// The most instructions that one search looks at, which keeps the whole check linear.
 pub const REACH: usize = 1000;
+const MOST_SHARES: usize = 16;
 
 /// Two instructions that are too close.
 #[derive(Clone, Copy)]
@@ -43,8 +45,37 @@ impl<'a> Search<'a> {
 
     /// The hits of these hazards. Of those that nops mend, an instruction gets only its worst.
     pub fn all(&mut self, hazards: &[&'static Hazard]) -> Vec<Hit> {
+        let Checker { program, graph, .. } = self.checker;
+        if program.is_large() {
+            self.among(&self.suspects(hazards), hazards)
+        } else {
+            self.among(&graph.order, hazards)
+        }
+    }
+
+    /// The nodes that have a hit where no nops are counted in, which can be found on all cores.
+    fn suspects(&self, hazards: &[&'static Hazard]) -> Vec<NodeId> {
+        let has_hit = |search: &mut Self, &node: &NodeId| {
+            let mut is_hit = false;
+            search.each_candidate(&[node], hazards, |search, node, id, second| {
+                let mut concerned = hazards.iter().filter(|it| it.may_end_in(&second));
+                is_hit = is_hit || concerned.any(|it| search.worst(it, node, id, second).is_some());
+            });
+            is_hit.then_some(node)
+        };
+        let nodes = self.checker.graph.order.par_iter();
+        // Each share makes a search as long as the program, so there must be few.
+        let least = nodes.len() / MOST_SHARES;
+        nodes
+            .with_min_len(least)
+            .map_init(|| Self::new(self.checker), has_hit)
+            .flatten_iter()
+            .collect()
+    }
+
+    fn among(&mut self, nodes: &[NodeId], hazards: &[&'static Hazard]) -> Vec<Hit> {
         let mut hits = Vec::new();
-        self.each_candidate(hazards, |search, node, id, second| {
+        self.each_candidate(nodes, hazards, |search, node, id, second| {
             let concerned = hazards.iter().filter(|it| it.may_end_in(&second));
             let found = concerned.filter_map(|hazard| search.worst(hazard, node, id, second));
             let (spaced, others): (Vec<_>, Vec<_>) = found.partition(|it| it.hazard.takes_nops());
@@ -60,7 +91,7 @@ impl<'a> Search<'a> {
     /// The number of places where only an `s_nop` keeps one of these hazards away.
     pub fn padded(&mut self, hazards: &[&'static Hazard]) -> usize {
         let mut count = 0;
-        self.each_candidate(hazards, |search, node, id, second| {
+        self.each_candidate(&self.checker.graph.order, hazards, |search, node, id, second| {
             let nop = id.saturating_sub(1).max(search.checker.graph.nodes[node].ops.start);
             if search.checker.program.traits(nop).has(Traits::NOP) {
                 let mut concerned = hazards.iter().filter(|it| it.may_end_in(&second));
@@ -73,12 +104,13 @@ impl<'a> Search<'a> {
 
     fn each_candidate(
         &mut self,
+        nodes: &[NodeId],
         hazards: &[&Hazard],
         mut visit: impl FnMut(&mut Self, NodeId, OpId, Op),
     ) {
         let Checker { program, graph, .. } = self.checker;
         let seconds = hazards.iter().fold(Traits::EMPTY, |all, it| all | it.second);
-        for &node in graph.order.iter().filter(|_| !hazards.is_empty()) {
+        for &node in nodes.iter().filter(|_| !hazards.is_empty()) {
             for id in graph.nodes[node].ops.clone().filter(|&id| program.traits(id).has(seconds)) {
                 visit(self, node, id, program.op(id));
             }

@@ -18,6 +18,9 @@ use crate::op::{Op, OpId, Operand};
 
 pub type BlockId = usize;
 
+/// In instructions.
+const LARGE_PROGRAM: usize = 20_000;
+
 #[derive(Debug)]
 struct Decoded {
     instruction: Instruction,
@@ -118,6 +121,11 @@ impl Program {
 
     pub fn len(&self) -> usize {
         self.ops.len()
+    }
+
+    /// Whether checking it is worth more threads than one.
+    pub fn is_large(&self) -> bool {
+        self.len() >= LARGE_PROGRAM
     }
 
     pub fn spot(&self, id: OpId) -> Spot {

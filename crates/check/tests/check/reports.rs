@@ -33,3 +33,17 @@ fn a_jump_that_cannot_be_followed_is_named() {
     );
     assert!(report.gaps.iter().any(|gap| gap.contains("could not be followed: 1, first at k.s:3")));
 }
+
+#[test]
+fn a_program_large_enough_for_all_cores_has_the_findings_of_its_parts() {
+    let hazard =
+        "v_mov_b32 v3, 0 | v_mov_b32_dpp v4, v3 row_shr:1 | v_mov_b32_dpp v5, v3 row_shr:1";
+    let clean = "s_cbranch_scc0 1f | v_mov_b32 v9, 0 | 1: s_nop 7 | ".repeat(100);
+    let part = format!("{EARLY} | s_waitcnt 0 | {hazard} | {clean}");
+    assert_eq!(found("gfx900", &part), ["read-before-wait@2", "valu-vgpr-dpp@5"]);
+    let length = part.matches(" | ").count();
+    let expected = (0..100).map(|index| index * length).flat_map(|before| {
+        [format!("read-before-wait@{}", before + 2), format!("valu-vgpr-dpp@{}", before + 5)]
+    });
+    assert_eq!(found("gfx900", &part.repeat(100)), Vec::from_iter(expected));
+}
