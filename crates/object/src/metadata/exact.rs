@@ -1,8 +1,13 @@
 //! YAML that is known to give a note back to the byte.
 
+use std::collections::hash_map::Entry::{Occupied, Vacant};
+use std::ops::Range;
+
 use gfxas_target::Os;
 use rmp::Marker;
+use rustc_hash::FxHashMap;
 
+use super::hsa::KeySet;
 use super::{Node, Value, hsa, msgpack, pal, print};
 
 /// YAML for a metadata note, if its directive on that runtime turns it back into the same bytes.
@@ -11,21 +16,52 @@ pub fn exact_yaml(note: &[u8], os: Os) -> Option<String> {
     quick.flatten().or_else(|| whole(note, os))
 }
 
-/// [`whole`], for the usual note. A tree of one kernel stays in the processor's cache, where one of
-/// thousands does not.
+/// [`whole`], for the usual note. Its kernels mostly repeat each other's entries, above all their
+/// long lists of arguments, so each distinct entry is proved and printed once.
 fn kernel_by_kernel(note: &[u8]) -> Option<String> {
     let (head, count, mut rest) = msgpack::first_list(note, hsa::KERNELS)?;
-    let mut yaml = format!("---\n{}:\n", hsa::KERNELS);
+    let mut yaml = String::with_capacity(2 * note.len()) + "---\n" + hsa::KERNELS + ":\n";
+    let mut known = FxHashMap::<&[u8], Entry>::default();
     for _ in 0..count {
-        let (mut kernel, bytes) = msgpack::take_item(&mut rest)?;
-        let is_exact = reads_back(&kernel)
-            && hsa::is_plain_kernel(&mut kernel)
-            && kernel.to_msgpack() == bytes;
-        is_exact.then(|| print::item(&kernel, 2, &mut yaml))?;
+        let (mut keys, mut last) = (KeySet::default(), None);
+        for _ in 0..msgpack::take_map_len(&mut rest)? {
+            yaml += if last.is_none() { "  - " } else { "    " };
+            let bytes = msgpack::take_entry(&mut rest)?;
+            let entry = match known.entry(bytes) {
+                Occupied(slot) => {
+                    yaml.extend_from_within(slot.get().text.clone());
+                    slot.into_mut()
+                }
+                Vacant(slot) => slot.insert(Entry::print(bytes, &mut yaml)?),
+            };
+            (last.replace(entry.name) < Some(entry.name)).then_some(())?;
+            keys |= entry.key;
+        }
+        hsa::is_whole_kernel(keys).then_some(())?;
     }
     let others = whole(&[head, &[Marker::FixArray(0).to_u8()], rest].concat(), Os::Hsa)?;
     let others = others.strip_prefix(&format!("---\n{}: []\n", hsa::KERNELS))?;
     (count > 0).then(|| yaml + others)
+}
+
+/// A key of a kernel with its value, whose YAML gives their bytes back.
+struct Entry<'a> {
+    name: &'a str,
+    key: KeySet,
+    /// Where it was first printed.
+    text: Range<usize>,
+}
+
+impl<'a> Entry<'a> {
+    fn print(bytes: &'a [u8], yaml: &mut String) -> Option<Self> {
+        let (name, mut value) = msgpack::kernel_entry(bytes)?;
+        (name.is_ascii() && reads_back(&value)).then_some(())?;
+        let key = hsa::plain_kernel_entry(name, &mut value)?;
+        let (start, label) = (yaml.len(), Node::new(Value::Text(name.into()), 0));
+        ([label.to_msgpack(), value.to_msgpack()].concat() == bytes).then_some(())?;
+        print::entry(&label, &value, 4, yaml);
+        Some(Self { name, key, text: start..yaml.len() })
+    }
 }
 
 fn whole(note: &[u8], os: Os) -> Option<String> {

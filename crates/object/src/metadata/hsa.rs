@@ -19,14 +19,28 @@ pub fn validate(root: &mut Node) -> Vec<Fault> {
     faults
 }
 
-/// Whether a kernel's map is valid, and has no text where an integer belongs.
-pub(super) fn is_plain_kernel(kernel: &mut Node) -> bool {
-    let mut faults = Vec::new();
-    check(kernel, KERNELS, KERNEL, &mut faults);
+/// A bit for each known key of a map that is present.
+pub(super) type KeySet = u32;
+
+/// The key of a kernel's entry, if its value is valid and has no text where an integer belongs.
+pub(super) fn plain_kernel_entry(name: &str, value: &mut Node) -> Option<KeySet> {
+    let Map(_, keys) = KERNEL else { return None };
+    let Some(index) = keys.iter().position(|key| key.name == name) else { return Some(0) };
+    let (shape, mut faults) = (keys[index].shape, Vec::new());
+    check(value, name, shape, &mut faults);
     // The check lets only these be text, and only a kernel has them.
-    let Map(_, keys) = KERNEL else { return false };
-    let mut loose = keys.iter().filter(|key| matches!(key.shape, LooseInteger));
-    faults.is_empty() && loose.all(|key| kernel.get(key.name).and_then(Node::as_str).is_none())
+    let is_spelt = matches!(shape, LooseInteger) && value.as_str().is_some();
+    (faults.is_empty() && !is_spelt).then_some(1 << index)
+}
+
+/// Whether a kernel with these keys lacks none.
+pub(super) fn is_whole_kernel(seen: KeySet) -> bool {
+    matches!(KERNEL, Map(_, keys) if missing(keys, seen).next().is_none())
+}
+
+fn missing(keys: &[Key], seen: KeySet) -> impl Iterator<Item = &Key> {
+    let unseen = keys.iter().enumerate().filter(move |(index, _)| seen & 1 << index == 0);
+    unseen.map(|(_, key)| key).filter(|key| key.required)
 }
 
 /// What LLVM takes in a valid tree, and is unlikely to be meant.
@@ -109,18 +123,14 @@ fn check(node: &mut Node, name: &str, shape: Shape, faults: &mut Vec<Fault>) {
             items.iter_mut().for_each(|item| check(item, name, *inner, faults))
         }
         (Map(what, keys), Value::Map(entries)) => {
-            let mut seen = 0u32;
+            let mut seen: KeySet = 0;
             for (key, value) in entries {
                 if let Some(index) = position(keys, key) {
                     seen |= 1 << index;
                     check(value, keys[index].name, keys[index].shape, faults);
                 }
             }
-            let missing = keys
-                .iter()
-                .enumerate()
-                .filter(|(index, key)| key.required && seen & 1 << index == 0);
-            faults.extend(missing.map(|(_, key)| missing_key(node, what, key.name, keys)));
+            faults.extend(missing(keys, seen).map(|key| missing_key(node, what, key.name, keys)));
         }
         _ => faults.push(wrong_shape(node, name, shape)),
     }

@@ -39,11 +39,42 @@ pub(super) fn first_list<'a>(map: &'a [u8], key: &str) -> Option<(&'a [u8], u32,
     Some((&map[..map.len() - list.len()], count, items))
 }
 
-/// Takes an item of such a list, with its bytes.
-pub(super) fn take_item<'a>(items: &mut &'a [u8]) -> Option<(Node<'a>, &'a [u8])> {
-    let mut reader = Reader { rest: items, size: items.len() };
-    let item = reader.node(2)?;
-    Some((item, items.split_off(..reader.size - reader.rest.len())?))
+/// Takes the start of a map, if its length is in the shortest form.
+pub(super) fn take_map_len(rest: &mut &[u8]) -> Option<u32> {
+    let count = decode::read_map_len(&mut { *rest }).ok()?;
+    let mut length = ByteBuf::new();
+    _ = encode::write_map_len(&mut length, count);
+    *rest = rest.strip_prefix(length.as_slice())?;
+    Some(count)
+}
+
+/// Takes the bytes of a key and its value without building them. It refuses floats and nil.
+pub(super) fn take_entry<'a>(entries: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let (rest, mut awaited) = (&mut { *entries }, 2u64);
+    while (1..=rest.len() as u64).contains(&awaited) {
+        awaited -= 1;
+        match Marker::from_u8(rest[0]) {
+            Marker::True | Marker::False => *rest = &rest[1..],
+            Marker::FixStr(_) | Marker::Str8 | Marker::Str16 | Marker::Str32 => {
+                let length = decode::read_str_len(rest).ok()? as usize;
+                *rest = rest.get(length..)?;
+            }
+            Marker::FixArray(_) | Marker::Array16 | Marker::Array32 => {
+                awaited += u64::from(decode::read_array_len(rest).ok()?);
+            }
+            Marker::FixMap(_) | Marker::Map16 | Marker::Map32 => {
+                awaited += 2 * u64::from(decode::read_map_len(rest).ok()?);
+            }
+            _ => _ = decode::read_int::<i128, _>(rest).ok()?,
+        }
+    }
+    (awaited == 0).then(|| entries.split_off(..entries.len() - rest.len()))?
+}
+
+/// Reads such bytes from a kernel's map, whose values lie three deep in the note.
+pub(super) fn kernel_entry(bytes: &[u8]) -> Option<(&str, Node<'_>)> {
+    let (key, rest) = decode::read_str_from_slice(bytes).ok()?;
+    Some((key, Reader { rest, size: bytes.len() }.node(3)?))
 }
 
 /// Writing to memory cannot fail, so the results say nothing.

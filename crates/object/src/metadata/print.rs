@@ -31,11 +31,16 @@ fn is_inline(node: &Node) -> bool {
     }
 }
 
-/// Prints an item of a list, from the start of a line.
-pub(super) fn item(node: &Node, indent: usize, out: &mut String) {
-    start_line(out, indent);
-    out.push_str("- ");
-    block(node, indent + 2, out);
+/// Prints a key and its value, on a line that is already indented.
+pub(super) fn entry(key: &Node, value: &Node, indent: usize, out: &mut String) {
+    inline(key, out);
+    if is_inline(value) {
+        out.push_str(": ");
+    } else {
+        out.push_str(":\n");
+        start_line(out, indent + 2);
+    }
+    block(value, indent + 2, out);
 }
 
 fn start_line(out: &mut String, indent: usize) {
@@ -55,14 +60,7 @@ fn block(node: &Node, indent: usize, out: &mut String) {
         Value::Map(entries) if !is_inline(node) => {
             for (index, (key, value)) in entries.iter().enumerate() {
                 start_line(out, if index == 0 { 0 } else { indent });
-                inline(key, out);
-                if is_inline(value) {
-                    out.push_str(": ");
-                } else {
-                    out.push_str(":\n");
-                    start_line(out, indent + 2);
-                }
-                block(value, indent + 2, out);
+                entry(key, value, indent, out);
             }
         }
         _ => {
