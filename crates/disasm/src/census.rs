@@ -46,26 +46,29 @@ impl Census {
             return Some((id, 8));
         }
         let item = self.isa.decode(code).ok_or(first);
-        Some((self.number(item), size(&item).into()))
+        let may_continue = item.as_ref().is_ok_and(|it| self.isa.may_continue(it));
+        Some((self.number(&item, may_continue), size(&item).into()))
     }
 
     /// Takes in the items of another census, and gives their numbers here.
     pub fn absorb(&mut self, other: &Self) -> Vec<EntryId> {
-        other.items.iter().map(|&item| self.number(item)).collect()
+        other.items.iter().map(|item| self.number(item, other.others.contains_key(item))).collect()
     }
 
-    fn number(&mut self, item: Item) -> EntryId {
+    /// An item `needs_decoding` if its words alone do not say that it is there.
+    #[inline]
+    fn number(&mut self, item: &Item, needs_decoding: bool) -> EntryId {
         let next = EntryId(self.items.len() as u32);
-        let whole = item.as_ref().ok().filter(|it| !self.isa.may_continue(it));
+        let whole = item.as_ref().ok().filter(|_| !needs_decoding);
         let id = *match whole.map(Instruction::words) {
             Some(&[word]) => self.singles.entry(word).or_insert(next),
             Some(&[low, high]) => {
                 self.pairs.entry(u64::from(high) << 32 | u64::from(low)).or_insert(next)
             }
-            _ => self.others.entry(item).or_insert(next),
+            _ => self.others.entry(*item).or_insert(next),
         };
         if id == next {
-            self.items.push(item);
+            self.items.push(*item);
         }
         id
     }

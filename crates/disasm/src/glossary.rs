@@ -15,6 +15,8 @@ use crate::threads::Threads;
 /// The entries that one thread spells at a time.
 const PAGE_SIZE: usize = 512;
 const USUAL_LINE: usize = 44;
+/// Nearly all lines are shorter.
+const FIXED_COPY: usize = 64;
 pub const INDENT: &str = "  ";
 /// Stands for any expression with a label in it.
 const PLACEHOLDER: &str = "_label";
@@ -111,6 +113,20 @@ impl Glossary {
     pub fn line(&self, id: EntryId) -> &str {
         let line = &self[id].line;
         &self.pages[id.index() / PAGE_SIZE].text[line.start as usize..line.end as usize]
+    }
+
+    /// Appends that line. A copy of a fixed size needs no call, and no branch that is hard to guess.
+    #[inline]
+    pub fn append_line(&self, id: EntryId, out: &mut String) {
+        let (line, text) = (&self[id].line, &self.pages[id.index() / PAGE_SIZE].text);
+        match text.get(line.start as usize..line.start as usize + FIXED_COPY) {
+            Some(more) if line.len() <= FIXED_COPY => {
+                let end = out.len() + line.len();
+                out.push_str(more);
+                out.truncate(end);
+            }
+            _ => out.push_str(self.line(id)),
+        }
     }
 
     /// Whether an expression with a label can stand for an instruction's literal.

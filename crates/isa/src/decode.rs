@@ -31,25 +31,30 @@ impl Isa {
     #[inline]
     pub(crate) fn decode_with(&self, bytes: &[u8], operands: Operands) -> Option<Instruction> {
         let available = &bytes.as_chunks().0[..ENCODED_WORDS.min(bytes.len() / 4)];
-        let mut words = Words::default();
-        for (word, bytes) in words.iter_mut().zip(available) {
-            *word = u32::from_le_bytes(*bytes);
+        let word = |index| available.get(index).map_or(0, |&bytes| u32::from_le_bytes(bytes));
+        let words: Words = std::array::from_fn(word);
+        for form in self.profile.forms_starting(words[0]).filter(|&form| matches(form, &words)) {
+            let len = form.shape().pattern().words;
+            // Filled in place: a copy of what was just written in small parts stalls the processor.
+            let mut instruction = Instruction { words, form, len, spelling: Spelling::Plain };
+            if self.complete(&mut instruction, operands).is_some()
+                && usize::from(instruction.len) <= available.len()
+            {
+                return Some(instruction);
+            }
         }
-        let forms = self.profile.forms_starting(words[0]).filter(|&form| matches(form, &words));
-        forms
-            .filter_map(|form| self.decode_as(form, words, operands))
-            .find(|it| usize::from(it.len) <= available.len())
+        None
     }
 
+    /// Takes in an instruction's literal and drops the words after it, if its operands decode.
     #[inline]
-    fn decode_as(&self, form: Form, words: Words, operands: Operands) -> Option<Instruction> {
-        let len = form.shape().pattern().words;
-        let mut instruction = Instruction { words, form, len, spelling: Spelling::Plain };
+    fn complete(&self, instruction: &mut Instruction, operands: Operands) -> Option<()> {
+        let len = instruction.len;
         let mut literal_reader = None;
         for slot in instruction.slots() {
             match slot.kind {
                 Kind::Value => {
-                    let held = slot.held(&words, self)?;
+                    let held = slot.held(&instruction.words, self)?;
                     let is_source = slot.options.has(Options::READ) && slot.field != Field::VDST;
                     let may_pass = operands == Operands::Any && is_source;
                     if !may_pass && !slot.class.takes(&held, self) {
@@ -68,7 +73,7 @@ impl Isa {
                         }
                     }
                 }
-                Kind::Coded(codec) if !(tables::codec(codec).decodes)(&instruction, slot, self) => {
+                Kind::Coded(codec) if !(tables::codec(codec).decodes)(instruction, slot, self) => {
                     return None;
                 }
                 _ => {}
@@ -78,7 +83,7 @@ impl Isa {
         if let (Some(class), Some(literal)) = (literal_reader, instruction.literal()) {
             instruction.spelling = self.spelling(class, literal, instruction.len - len);
         }
-        Some(instruction)
+        Some(())
     }
 
     /// How to write a literal so that it does not assemble to a shorter encoding.

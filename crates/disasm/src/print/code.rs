@@ -77,7 +77,7 @@ impl Printer<'_> {
             let at = piece.start.at(step.offset());
             let is_zeros = entry.is_padding && self.plan.image.bytes_from(at).starts_with(&[0; 4]);
             if run < LONG_RUN && !(is_zeros && entry.spelling == Spelling::Words) {
-                self.out.push_str(glossary.line(step.entry));
+                glossary.append_line(step.entry, self.out);
                 self.encoding(at, entry.size());
                 steps = &steps[1..];
                 continue;
@@ -127,18 +127,23 @@ impl Printer<'_> {
     #[inline]
     fn encoding(&mut self, at: Spot, size: u64) {
         if self.plan.options.listing {
-            self.out.pop();
-            let width = self.out.bytes().rev().take_while(|&byte| byte != b'\n').count();
-            self.out.extend(std::iter::repeat_n(' ', LISTING_COLUMN.saturating_sub(width)));
-            self.out.push_str(" // ");
-            push_hex(self.out, self.plan.image.address(at), 8);
-            self.out.push(':');
-            for word in self.plan.image.bytes_from(at)[..size as usize].as_chunks().0 {
-                self.out.push(' ');
-                push_hex(self.out, u32::from_le_bytes(*word).into(), 8);
-            }
-            self.out.push('\n');
+            self.append_encoding(at, size);
         }
+    }
+
+    #[inline(never)]
+    fn append_encoding(&mut self, at: Spot, size: u64) {
+        self.out.pop();
+        let width = self.out.bytes().rev().take_while(|&byte| byte != b'\n').count();
+        self.out.extend(std::iter::repeat_n(' ', LISTING_COLUMN.saturating_sub(width)));
+        self.out.push_str(" // ");
+        push_hex(self.out, self.plan.image.address(at), 8);
+        self.out.push(':');
+        for word in self.plan.image.bytes_from(at)[..size as usize].as_chunks().0 {
+            self.out.push(' ');
+            push_hex(self.out, u32::from_le_bytes(*word).into(), 8);
+        }
+        self.out.push('\n');
     }
 }
 
