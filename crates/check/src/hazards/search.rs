@@ -58,8 +58,7 @@ impl<'a> Search<'a> {
         let has_hit = |search: &mut Self, &node: &NodeId| {
             let mut is_hit = false;
             search.each_candidate(&[node], hazards, |search, node, id, second| {
-                let mut concerned = hazards.iter().filter(|it| it.may_end_in(&second));
-                is_hit = is_hit || concerned.any(|it| search.worst(it, node, id, second).is_some());
+                is_hit = is_hit || search.finds_any(hazards, node, id, second);
             });
             is_hit.then_some(node)
         };
@@ -94,12 +93,21 @@ impl<'a> Search<'a> {
         self.each_candidate(&self.checker.graph.order, hazards, |search, node, id, second| {
             let nop = id.saturating_sub(1).max(search.checker.graph.nodes[node].ops.start);
             if search.checker.program.traits(nop).has(Traits::NOP) {
-                let mut concerned = hazards.iter().filter(|it| it.may_end_in(&second));
-                count +=
-                    usize::from(concerned.any(|it| search.worst(it, node, nop, second).is_some()));
+                count += usize::from(search.finds_any(hazards, node, nop, second));
             }
         });
         count
+    }
+
+    fn finds_any(
+        &mut self,
+        hazards: &[&'static Hazard],
+        node: NodeId,
+        id: OpId,
+        second: Op,
+    ) -> bool {
+        let mut concerned = hazards.iter().filter(|it| it.may_end_in(&second));
+        concerned.any(|it| self.worst(it, node, id, second).is_some())
     }
 
     fn each_candidate(
