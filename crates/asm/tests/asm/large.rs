@@ -58,10 +58,11 @@ fn source(upset: &str) -> String {
 fn looking_ahead_changes_no_byte_message_or_origin() {
     for upset in UPSETTING {
         // Nothing is encoded ahead once a macro could be mistaken for an instruction.
-        let [ahead, in_turn] = ["UNUSED", "unused"].map(|name| {
+        let ways = [("UNUSED", true), ("UNUSED", false), ("unused", true)];
+        let [ahead, without_origins, in_turn] = ways.map(|(name, record_origins)| {
             let source = Source::new("k.s", format!(".macro {name}\n.endm\n{}", source(upset)));
             let mut options = Options::new(Target::parse("gfx1030").unwrap());
-            (options.strict, options.record_origins) = (false, true);
+            (options.strict, options.record_origins) = (false, record_origins);
             options.limits[gfxas_asm::Limit::Errors] = 500;
             let assembly = assemble(&source, &options, &no_files);
             let place = |it: &Origin| (it.section, it.offset, assembly.origins.location(it));
@@ -69,6 +70,7 @@ fn looking_ahead_changes_no_byte_message_or_origin() {
             (report(&assembly), assembly.object.map(|object| object.to_bytes()), places)
         });
         assert!(ahead == in_turn, "{upset}");
+        assert!(without_origins.0 == in_turn.0 && without_origins.1 == in_turn.1, "{upset}");
         assert!(ahead.2.len() > 20_000 || !upset.is_empty(), "{}", ahead.0);
     }
 }
