@@ -2,7 +2,7 @@
 
 use gfxas_diag::{Diagnostic, nearest};
 
-use crate::{Setting, Target, WaveSize};
+use crate::{Processor, Setting, Target, WaveSize};
 
 const FEATURES: &[&str] =
     &["cumode", "real-true16", "sramecc", "tgsplit", "wavefrontsize32", "wavefrontsize64", "xnack"];
@@ -29,6 +29,13 @@ const COMPILER_FEATURES: &[&str] = &[
     "unaligned-scratch-access",
     "unsafe-ds-offset-folding",
 ];
+
+/// Refuses a feature list that [`Target::apply_features`] would refuse for every processor.
+///
+/// A caller that learns the processor later, from the source, checks the list with this first.
+pub fn check_features(list: &str) -> Result<(), Diagnostic> {
+    Target::new(&Processor::all()[0]).apply_features(list).map(drop)
+}
 
 impl Target {
     /// Applies a comma-separated feature list, and gives warnings for what the processor lacks.
@@ -108,5 +115,7 @@ mod tests {
         assert_eq!((target.wave, target.xnack), (WaveSize::Wave64, Setting::Off));
         assert_eq!(warnings.len(), 1);
         assert!(target.apply_features("+mai-insts").is_err());
+        assert!(super::check_features("+real-true16,+xnack").is_ok());
+        assert!(super::check_features("+mai-insts").is_err());
     }
 }

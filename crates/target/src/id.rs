@@ -63,12 +63,22 @@ impl Target {
     }
 
     /// Reads a triple and a target id, as in `amdgcn-amd-amdhsa--gfx90a:xnack-`.
+    ///
+    /// An id that is written as only LLVM 23 writes it gives a target with that release's rules.
     pub fn parse_full(full_id: &str) -> Result<(Triple, Self), Diagnostic> {
         let Some((end, _)) = full_id.match_indices('-').nth(3) else {
             return Err(Diagnostic::error(format!("`{full_id}` is not a full target id"))
                 .with_help("one looks like `amdgcn-amd-amdhsa--gfx942`"));
         };
-        Ok((Triple::parse_exact(&full_id[..end])?, Self::parse(&full_id[end + 1..])?))
+        let (triple, id) = (Triple::parse_exact(&full_id[..end])?, &full_id[end + 1..]);
+        let target = match triple.processor() {
+            Some(implied) if id.is_empty() || id.starts_with(':') => {
+                Self::parse(&[implied.name, id].concat())?
+            }
+            _ => Self::parse(id)?,
+        };
+        let llvm = triple.llvm();
+        Ok((triple, target.with_llvm(llvm)))
     }
 
     /// The target id, such as `gfx90a:xnack-`.
@@ -97,7 +107,23 @@ impl Target {
 
 #[cfg(test)]
 mod tests {
+    use crate::LlvmVersion::{V22, V23};
     use crate::Target;
+
+    #[test]
+    fn an_id_that_only_llvm_23_knows_selects_its_rules() {
+        for (id, name, llvm) in [
+            ("amdgcn-amd-amdhsa--gfx1100", "gfx1100", V22),
+            ("amdgcn-amd-amdhsa--gfx1170", "gfx1170", V23),
+            ("amdgcn-amd-amdhsa-unknown-gfx1100", "gfx1100", V23),
+            ("amdgpu9.0a-amd-amdhsa--gfx90a:xnack-", "gfx90a", V23),
+            ("amdgpu9.42-amd-amdhsa--", "gfx942", V23),
+            ("amdgpu12.50s-amd-amdhsa-unknown-gfx1250-strict", "gfx1250-strict", V23),
+        ] {
+            let (_, target) = Target::parse_full(id).unwrap();
+            assert_eq!((target.processor.name, target.llvm), (name, llvm), "{id}");
+        }
+    }
 
     #[test]
     fn a_full_id_prints_as_it_was_read() {

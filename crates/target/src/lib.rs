@@ -15,12 +15,15 @@
 mod abi;
 mod features;
 mod id;
+mod llvm;
 mod processor;
 mod resources;
 mod target;
 mod triple;
 
 pub use abi::{Abi, CodeObjectVersion};
+pub use features::check_features;
+pub use llvm::LlvmVersion;
 pub use processor::{Processor, Version};
 pub use resources::{ReservedSgprs, VgprFile, waves_by_sgprs};
 pub use target::{Setting, Target, WaveSize};

@@ -1,5 +1,7 @@
 //! The table of processors.
 
+use crate::LlvmVersion::{self, V23};
+
 /// A processor's generation, as in gfx*major* *minor* *stepping*.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Version {
@@ -31,6 +33,9 @@ pub struct Processor {
     pub has_large_vgpr_file: bool,
     /// Whether every kernel must claim a fixed number of scalar registers.
     pub has_sgpr_init_bug: bool,
+    /// The first of the supported LLVM releases that knows it.
+    #[doc(hidden)]
+    pub since: LlvmVersion,
 }
 
 impl Processor {
@@ -52,6 +57,13 @@ impl Processor {
     /// Whether this stands for a family, as `gfx11-generic` does.
     pub fn is_generic(&self) -> bool {
         self.name.ends_with("-generic")
+    }
+
+    /// Whether code for this processor runs on `device`: it is that one, or a generic target that
+    /// stands for it.
+    pub fn covers(&self, device: &Self) -> bool {
+        let members = GENERIC_MEMBERS.iter().find(|(generic, _)| *generic == self.name);
+        self == device || members.is_some_and(|(_, members)| members.contains(&device.name))
     }
 
     /// Whether vector and accumulation registers share one file, as from gfx90a to gfx950.
@@ -92,6 +104,10 @@ impl Processor {
         Self { has_sramecc: true, ..self }
     }
 
+    const fn since(self, since: LlvmVersion) -> Self {
+        Self { since, ..self }
+    }
+
     const fn also(self, code_names: &'static [&'static str]) -> Self {
         Self { code_names, ..self }
     }
@@ -108,6 +124,7 @@ const fn row(name: &'static str, [major, minor, stepping]: [u8; 3], elf_machine:
         has_sramecc: false,
         has_large_vgpr_file: false,
         has_sgpr_init_bug: false,
+        since: LlvmVersion::V22,
     }
 }
 
@@ -157,16 +174,55 @@ static PROCESSORS: &[Processor] = &[
     row("gfx1151", [11, 5, 1], 0x4a).large_vgpr_file(),
     row("gfx1152", [11, 5, 2], 0x55),
     row("gfx1153", [11, 5, 3], 0x58),
+    row("gfx1154", [11, 5, 4], 0x57).since(V23),
+    row("gfx1170", [11, 7, 0], 0x5d).since(V23),
+    row("gfx1171", [11, 7, 1], 0x5e).since(V23),
+    row("gfx1172", [11, 7, 2], 0x5c).since(V23),
     row("gfx1200", [12, 0, 0], 0x48).large_vgpr_file(),
     row("gfx1201", [12, 0, 1], 0x4e).large_vgpr_file(),
     row("gfx1250", [12, 5, 0], 0x49).xnack().sramecc(),
+    // The first revision of gfx1250. Only Triton's LLVM knows it, and gives it no xnack setting.
+    row("gfx1250-strict", [12, 5, 0], 0xeb).sramecc().since(V23),
     row("gfx1251", [12, 5, 1], 0x5a).xnack().sramecc(),
     row("gfx9-generic", [9, 0, 0], 0x51).xnack(),
     row("gfx9-4-generic", [9, 4, 0], 0x5f).xnack().sramecc(),
     row("gfx10-1-generic", [10, 1, 0], 0x52).xnack(),
     row("gfx10-3-generic", [10, 3, 0], 0x53),
     row("gfx11-generic", [11, 0, 3], 0x54),
+    row("gfx11-7-generic", [11, 7, 0], 0x62).since(V23),
     row("gfx12-generic", [12, 0, 0], 0x59).large_vgpr_file(),
+    row("gfx12-5-generic", [12, 5, 0], 0x5b).xnack().sramecc().since(V23),
     row("generic", [6, 0, 0], 0x00),
     row("generic-hsa", [7, 0, 0], 0x00),
 ];
+
+/// The processors that each generic target stands for.
+#[rustfmt::skip]
+static GENERIC_MEMBERS: &[(&str, &[&str])] = &[
+    ("gfx9-generic", &["gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"]),
+    ("gfx9-4-generic", &["gfx942", "gfx950"]),
+    ("gfx10-1-generic", &["gfx1010", "gfx1011", "gfx1012", "gfx1013"]),
+    ("gfx10-3-generic", &["gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"]),
+    ("gfx11-generic", &["gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153", "gfx1154"]),
+    ("gfx11-7-generic", &["gfx1170", "gfx1171", "gfx1172"]),
+    ("gfx12-generic", &["gfx1200", "gfx1201"]),
+    ("gfx12-5-generic", &["gfx1250", "gfx1251"]),
+];
+
+#[cfg(test)]
+mod tests {
+    use super::{GENERIC_MEMBERS, Processor};
+
+    #[test]
+    fn a_generic_target_covers_its_members_alone() {
+        let named = |name| Processor::named(name).unwrap();
+        for generic in Processor::all().iter().filter(|processor| processor.is_generic()) {
+            let (_, members) = GENERIC_MEMBERS.iter().find(|row| row.0 == generic.name).unwrap();
+            assert!(members.iter().all(|member| generic.covers(named(member))));
+        }
+        assert!(named("gfx908").covers(named("gfx908")));
+        assert!(!named("gfx9-generic").covers(named("gfx908")));
+        assert!(!named("gfx11-generic").covers(named("gfx1170")));
+        assert!(!named("gfx1100").covers(named("gfx11-generic")));
+    }
+}

@@ -1,6 +1,6 @@
 //! A processor with its settings.
 
-use crate::Processor;
+use crate::{LlvmVersion, Processor};
 
 /// The number of lanes in a wave.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -63,6 +63,9 @@ pub struct Target {
     pub cu_mode: bool,
     /// Whether a workgroup's waves may be split over compute units (gfx90a to gfx950).
     pub tg_split: bool,
+    /// The LLVM release whose instruction rules hold.
+    #[doc(hidden)]
+    pub llvm: LlvmVersion,
 }
 
 impl Target {
@@ -77,7 +80,16 @@ impl Target {
             true16: None,
             cu_mode: processor.is_gfx125x(),
             tg_split: false,
+            llvm: processor.since,
         }
+    }
+
+    /// This target under the instruction rules of `llvm`, or of the first later release that
+    /// knows the processor.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_llvm(self, llvm: LlvmVersion) -> Self {
+        Self { llvm: llvm.max(self.processor.since), ..self }
     }
 
     /// This target, with the settings that it leaves open taken from another of its processor.
