@@ -130,6 +130,12 @@ impl<'s, 'o> Assembler<'s, 'o> {
 
     /// Sets the target. The first one also gives the built-in symbols their values.
     pub fn set_target(&mut self, mut target: Target) {
+        let features = target.apply_features(&self.options.features);
+        if self.target.is_none() {
+            for diagnostic in features.unwrap_or_else(|error| vec![error]) {
+                self.add_diagnostic(diagnostic);
+            }
+        }
         target.wave = self.options.wave.unwrap_or(target.wave);
         self.isa = Some(Isa::new(&target));
         if self.target.replace(target).is_none() {

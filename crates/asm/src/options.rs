@@ -13,6 +13,9 @@ use crate::Limits;
 pub struct Options {
     /// The processor and its settings. With `None`, `.amdgcn_target` must name them.
     pub target: Option<Target>,
+    /// Features as `-mattr` lists them, such as `+real-true16,-xnack`. They apply to the target
+    /// whether the options or the source name it.
+    pub features: String,
     /// The wave size, in place of the target's.
     pub wave: Option<WaveSize>,
     /// The runtime that the code is for.
@@ -26,8 +29,11 @@ pub struct Options {
     pub expects_preprocessor: bool,
     /// What becomes of warnings.
     pub warnings: Warnings,
-    /// Whose rules for macros and symbols hold.
+    /// Whose rules hold where LLVM's releases differ. A target id or processor that only LLVM 23
+    /// knows turns the default into [`Dialect::Llvm23`], unless [`Self::keeps_dialect`] is set.
     pub dialect: Dialect,
+    /// Whether [`Self::dialect`] was chosen on purpose, so that the target does not change it.
+    pub keeps_dialect: bool,
     /// Symbols that are defined before the first line.
     pub definitions: Vec<(String, i64)>,
     /// Where `.include` and `.incbin` look, after the working folder.
@@ -56,6 +62,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             target: None,
+            features: String::new(),
             wave: None,
             triple: Triple::hsa(),
             code_object_version: None,
@@ -63,6 +70,7 @@ impl Default for Options {
             expects_preprocessor: false,
             warnings: Warnings::Show,
             dialect: Dialect::default(),
+            keeps_dialect: false,
             definitions: Vec::new(),
             include_folders: Vec::new(),
             debug: DebugInfo::default(),
@@ -115,7 +123,7 @@ pub struct DebugInfo {
     pub prefix_map: Vec<(String, String)>,
 }
 
-/// The LLVM release whose rules for macros and symbols hold.
+/// The LLVM release whose rules hold where releases differ.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Dialect {
@@ -124,9 +132,11 @@ pub enum Dialect {
     /// A symbol follows later changes to those in its expression, and `.set` may change one that
     /// the command line defined.
     Llvm19,
-    /// Today's rules.
+    /// The rules of LLVM 22.
     #[default]
     Llvm22,
+    /// The instructions, operand rules and encodings of LLVM 23.
+    Llvm23,
 }
 
 impl FromStr for Dialect {
@@ -137,7 +147,8 @@ impl FromStr for Dialect {
             "llvm14" => Ok(Self::Llvm14),
             "llvm19" => Ok(Self::Llvm19),
             "llvm22" => Ok(Self::Llvm22),
-            _ => Err("the dialects are llvm14, llvm19 and llvm22".into()),
+            "llvm23" => Ok(Self::Llvm23),
+            _ => Err("the dialects are llvm14, llvm19, llvm22 and llvm23".into()),
         }
     }
 }
