@@ -40,7 +40,7 @@ pub fn assemble_object(text: &str, options: &Options) -> Result<Vec<u8>, Error> 
 /// options.definitions.push(("TILE".into(), 32));
 /// let source = Source::new("k.s", ".include \"tile.inc\"\ns_mov_b32 s0, AREA\n");
 ///
-/// // `|path| std::fs::read(path)` would read the disk.
+/// // `&gfxas::disk_files` would read the disk.
 /// let assembly = Assembly::new(&source, &options, &|_| Ok(b"AREA = TILE * TILE".to_vec()))?;
 /// assert!(assembly.warnings.is_empty());
 /// assert_eq!(assembly.dependencies, [std::path::Path::new("tile.inc")]);

@@ -1,8 +1,8 @@
 //! Assembles, links, disassembles and checks AMD GPU code, and compiles MLIR's SPIR-V dialect.
 //!
 //! Everything happens in memory. No function prints or exits, and only a [`Loader`] that the caller
-//! passes in reads files. Faults come back as [`Diagnostic`]s. Large inputs are shared among the
-//! threads of rayon's pool, and give the same result on any number of them.
+//! passes in reads files. Faults come back as [`Diagnostic`]s. Large inputs are shared among
+//! [`threads`], and give the same result on any number of them.
 //!
 //! ```
 //! use gfxas::{Options, Target};
@@ -32,6 +32,7 @@
 mod assemble;
 mod error;
 mod link;
+mod loader;
 
 pub use assemble::{Assembly, assemble, assemble_object};
 pub use error::Error;
@@ -42,6 +43,7 @@ pub use gfxas_target::{
     CodeObjectVersion, Os, Processor, Setting, Target, Triple, Version, WaveSize,
 };
 pub use link::link;
+pub use loader::disk_files;
 
 /// Source that assembles back to a code object, linked or not.
 ///
@@ -111,4 +113,20 @@ pub mod bundle {
 /// MLIR's SPIR-V dialect: checking and printing it, and turning it into SPIR-V and back.
 pub mod spirv {
     pub use gfxas_spirv::{Imported, Options, build, check, format, import};
+}
+
+/// Control of the threads that share the work on a large input.
+///
+/// By default a call may use one thread for each core, or as many as the environment variable
+/// `GFXAS_THREADS` says. There is no pool: a call starts its own threads, so it also works after
+/// `fork`. Where no thread can start, the calling thread does all the work.
+///
+/// ```
+/// let options = gfxas::Options::new(gfxas::Target::parse("gfx942")?);
+/// let code_object = gfxas::threads::with_limit(1, || gfxas::assemble("s_endpgm", &options))?;
+/// assert!(code_object.starts_with(b"\x7fELF"));
+/// # Ok::<(), gfxas::Error>(())
+/// ```
+pub mod threads {
+    pub use gfxas_threads::{count, with_limit};
 }

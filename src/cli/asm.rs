@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gfxas::{CodeObjectVersion, Diagnostic, Location, Options, Target, Warnings, WaveSize};
+use gfxas::{CodeObjectVersion, Options, Target, Warnings, WaveSize};
 
 use super::build::{self, Job};
 use super::language::{self, LanguageArgs};
@@ -93,11 +93,8 @@ pub fn code_object_version(text: &str) -> Result<CodeObjectVersion, String> {
 
 pub fn run(args: &Args) -> Outcome {
     let options = args.options()?;
-    if let Some(depfile) = &args.depfile {
-        files::refuse_overwriting(&args.inputs, depfile)?;
-        if *depfile == args.output {
-            return Err(usage("`--depfile` and `-o` name the same file"));
-        }
+    if args.depfile.as_ref() == Some(&args.output) {
+        return Err(usage("`--depfile` and `-o` name the same file"));
     }
     let jobs = args.inputs.iter().map(|path| {
         let mut options = options.clone();
@@ -105,14 +102,12 @@ pub fn run(args: &Args) -> Outcome {
         Job { path: path.clone(), options }
     });
     let linking = args.linking.options();
-    let rules = if args.output.is_dir()
-        || args.output.to_string_lossy().ends_with(std::path::is_separator)
-    {
+    let rules = if files::names_folder(&args.output) {
         let extension = if args.relocatable { "o" } else { "co" };
         if args.inputs.iter().any(|path| files::is_standard_stream(path)) {
             return Err(usage("standard input has no name to give its output; `-o` needs a file"));
         }
-        create_folder(&args.output)?;
+        files::create_folder(&args.output)?;
         let placed = |job: Job| {
             let output = args.output.join(build::output_name(&job.path, extension));
             (job, output)
@@ -164,11 +159,4 @@ impl Args {
 /// The folder that debug information counts relative file names from.
 pub fn working_folder() -> String {
     std::env::current_dir().map(|folder| folder.display().to_string()).unwrap_or_default()
-}
-
-fn create_folder(path: &Path) -> Result<(), Diagnostic> {
-    std::fs::create_dir_all(path).map_err(|error| {
-        Diagnostic::error(format!("cannot create the folder: {error}"))
-            .at(Location::file(path.display().to_string()))
-    })
 }

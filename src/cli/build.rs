@@ -6,12 +6,11 @@ use gfxas::{Diagnostic, Location, Options, Source};
 use gfxas_asm::{self as asm, Assembly};
 use gfxas_object::link::{self, Input};
 use gfxas_object::{Object, SectionId};
-use rayon::prelude::*;
 
 use super::depfile::Rule;
+use super::files;
 use super::progress::Progress;
 use super::report::{self, Failure, Outcome, usage};
-use super::{files, language};
 
 /// The most bytes between the start of an instruction and a relocation in it.
 const INSTRUCTION_REACH: u64 = 16;
@@ -47,7 +46,7 @@ impl<'a> Unit<'a> {
     }
 
     fn assemble<T>(&self, options: &Options, take: impl FnOnce(Assembly) -> T) -> T {
-        take(asm::assemble(&Source::decode(&self.name, &self.contents), options, &language::load))
+        take(asm::assemble(&Source::decode(&self.name, &self.contents), options, &files::load))
     }
 
     fn object(&self, log: &mut Log) -> Outcome<Object<'_>> {
@@ -89,21 +88,21 @@ impl Log {
     }
 }
 
+/// What came of one input: the result of the work on it, and the files that it included.
+type Built<T> = (Outcome<T>, Vec<PathBuf>);
+
 /// Does some work on each item, then shows the logs in order, whatever the number of threads.
 fn for_each<'a, I: Sync, T: Send>(
     items: &'a [I],
     work: impl Fn(&'a I, &mut Log) -> Outcome<T> + Sync,
-) -> Outcome<Vec<(T, Vec<PathBuf>)>> {
+) -> Outcome<Vec<Built<T>>> {
     let progress = Progress::new(items.len());
     let one = |item| {
         let done = Log::of(|log| work(item, log));
         progress.advance();
         done
     };
-    let done: Vec<_> = match items {
-        [only] => vec![one(only)],
-        _ => items.par_iter().map(one).collect(),
-    };
+    let done = gfxas_threads::map(items, one);
     drop(progress);
     for (_, log) in &done {
         if !log.printed.is_empty() {
@@ -111,7 +110,7 @@ fn for_each<'a, I: Sync, T: Send>(
         }
         report::show(&log.diagnostics);
     }
-    done.into_iter().map(|(outcome, log)| Ok((outcome?, log.included))).collect()
+    Ok(done.into_iter().map(|(outcome, log)| (outcome, log.included)).collect())
 }
 
 fn link_units(units: &[Unit], objects: &[Object], options: &link::Options) -> Outcome<Vec<u8>> {
@@ -128,37 +127,37 @@ fn link_units(units: &[Unit], objects: &[Object], options: &link::Options) -> Ou
 /// Makes one code object of all inputs.
 pub fn together(jobs: &[Job], output: &Path, options: &link::Options) -> Outcome<Rule> {
     let inputs: Vec<_> = jobs.iter().map(|job| job.path.clone()).collect();
-    files::refuse_overwriting(&inputs, output)?;
     let units: Vec<_> = jobs.iter().zip(files::open_all(&inputs)?).map(Unit::new).collect();
     let (objects, included): (Vec<_>, Vec<_>) = for_each(&units, Unit::object)?.into_iter().unzip();
+    let objects = objects.into_iter().collect::<Outcome<Vec<_>>>()?;
     files::write(output, &link_units(&units, &objects, options)?)?;
     Ok(Rule { output: output.into(), inputs, included: included.concat() })
 }
 
 /// Makes a file of each input: a code object with `linking`, and otherwise a relocatable one.
 pub fn apart(jobs: &[(Job, PathBuf)], linking: Option<&link::Options>) -> Outcome<Vec<Rule>> {
-    jobs.iter().try_for_each(|(job, output)| files::refuse_overwriting([&job.path], output))?;
     refuse_shared_outputs(jobs)?;
-    let done = for_each(jobs, |(job, output), log| {
+    let built = for_each(jobs, |(job, _), log| {
         let units = [Unit::new((job, files::open(&job.path)?))];
         let objects = [units[0].object(log)?];
-        let bytes = match linking {
-            Some(options) => link_units(&units, &objects, options)?,
+        match linking {
+            Some(options) => link_units(&units, &objects, options),
             None if units[0].is_object() => {
-                return Err(Diagnostic::error("this file is already assembled")
-                    .at(Location::file(&units[0].name))
-                    .into());
+                let error = Diagnostic::error("this file is already assembled");
+                Err(error.at(Location::file(&units[0].name)).into())
             }
-            None => objects[0].to_bytes(),
-        };
-        files::write(output, &bytes)
+            None => Ok(objects[0].to_bytes()),
+        }
     })?;
-    let rule = |((job, output), ((), included)): (&(Job, PathBuf), _)| Rule {
-        output: output.clone(),
-        inputs: vec![job.path.clone()],
-        included,
+    // One source may include another's output, so nothing is written until all have been read.
+    if jobs.len() > 1 {
+        jobs.iter().try_for_each(|(_, output)| files::refuse_replacing_input(output))?;
+    }
+    let write = |((job, output), (bytes, included)): (&(Job, PathBuf), Built<Vec<u8>>)| {
+        files::write(output, &bytes?)?;
+        Ok(Rule { output: output.clone(), inputs: vec![job.path.clone()], included })
     };
-    Ok(jobs.iter().zip(done).map(rule).collect())
+    report::all(gfxas_threads::map(jobs.iter().zip(built), write))
 }
 
 /// The input's file name with another extension.

@@ -201,6 +201,7 @@ fn replace(Replace { file, object, output, choice }: &Replace) -> Outcome {
         choice.one(&binary, is_wanted, |one| (one.bundle.clone(), one.entry.clone()))?;
     let pieces = choice.open(&binary)?.replace(&bundle, &entry, object.bytes());
     let pieces = pieces.map_err(|fault| binary.blame(fault))?;
+    files::allow_replacing(file);
     files::write_with(output, |out| pieces.iter().try_for_each(|piece| out.write_all(piece)))?;
     // A patched program must still run.
     if let (Ok(original), true) = (fs::metadata(file), output.is_file() && file.is_file()) {

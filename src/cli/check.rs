@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use gfxas::bundle::Container;
 use gfxas::check::{self, Finding, Report, Rule};
 use gfxas::{Diagnostic, Location, Note, Source};
-use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use super::asm::SourceArgs;
 use super::binary::{Binary, Choice, no_match};
-use super::language;
+use super::files;
 use super::report::{self, Failure, Outcome};
 use super::table::Align::Left;
 use super::table::{JsonArray, print_table};
@@ -80,10 +79,8 @@ pub fn run(args: &Args) -> Outcome {
     options.strict = args.strict;
     let job =
         Job { choice: &args.choice, assembly: args.source.options(args.choice.mcpu)?, options };
-    let checked: Vec<Checked> = match &args.inputs[..] {
-        [only] => job.file(only),
-        inputs => inputs.par_iter().flat_map_iter(|path| job.file(path)).collect(),
-    };
+    let checked = gfxas_threads::map(&args.inputs, |path| job.file(path));
+    let checked: Vec<Checked> = checked.into_iter().flatten().collect();
     if args.json {
         let mut array = JsonArray::default();
         array.extend(checked.iter().map(record))?;
@@ -115,7 +112,7 @@ impl Job<'_> {
         let mut checked = Vec::new();
         let outcome = Binary::open(path).and_then(|file| self.contents(path, &file, &mut checked));
         if let Err(Failure::Input(errors)) = outcome {
-            checked.push(Checked { name: super::files::input_name(path), outcome: Err(errors) });
+            checked.push(Checked { name: files::input_name(path), outcome: Err(errors) });
         }
         checked
     }
@@ -144,7 +141,7 @@ impl Job<'_> {
     fn source(&self, path: &Path, source: &Source) -> Checked {
         let mut assembly = self.assembly.clone();
         assembly.include_folders.extend(path.parent().map(Path::to_owned));
-        let outcome = check::source(source, &assembly, &language::load, &self.options);
+        let outcome = check::source(source, &assembly, &files::load, &self.options);
         Checked { name: source.name().into(), outcome }
     }
 }

@@ -1,6 +1,5 @@
 //! The flags that every command which reads assembly has.
 
-use std::path::Path;
 use std::str::FromStr;
 
 use gfxas::{Dialect, Limit, Options};
@@ -43,12 +42,4 @@ pub fn definition(text: &str) -> Result<(String, i64), String> {
     let (name, value) = parts.ok_or("a definition is written NAME=VALUE")?;
     let number = gfxas_asm::parse_integer(value);
     Ok((name.into(), number.ok_or_else(|| format!("`{value}` is not an integer"))?))
-}
-
-/// The loader for `.include` and `.incbin`. A device or a pipe might never end, so it is refused.
-pub fn load(path: &Path) -> std::io::Result<Vec<u8>> {
-    if !std::fs::metadata(path)?.is_file() {
-        return Err(std::io::Error::other("it is not an ordinary file"));
-    }
-    std::fs::read(path)
 }

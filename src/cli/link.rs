@@ -49,7 +49,6 @@ impl LinkArgs {
 }
 
 pub fn run(args: Args) -> Outcome {
-    files::refuse_overwriting(&args.inputs, &args.output)?;
     let names: Vec<_> = args.inputs.iter().map(|path| files::input_name(path)).collect();
     let contents = files::open_all(&args.inputs)?;
     let objects: Vec<_> =

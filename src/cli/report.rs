@@ -14,8 +14,6 @@ pub enum Failure {
     Input(Vec<Diagnostic>),
     /// A wrong command line.
     Usage(Diagnostic),
-    /// The reader of standard output has all that it wants, which is no fault.
-    ClosedPipe,
 }
 
 /// A wrong command line.
@@ -41,6 +39,18 @@ impl From<gfxas::Error> for Failure {
     }
 }
 
+/// The values of all outcomes, or else the errors of all that failed.
+pub fn all<T>(outcomes: impl IntoIterator<Item = Outcome<T>>) -> Outcome<Vec<T>> {
+    let (mut values, mut errors) = (Vec::new(), None);
+    for outcome in outcomes {
+        match outcome {
+            Err(Failure::Input(found)) => errors.get_or_insert_with(Vec::new).extend(found),
+            outcome => values.push(outcome?),
+        }
+    }
+    errors.map_or(Ok(values), |errors| Err(Failure::Input(errors)))
+}
+
 /// Prints diagnostics to standard error, in colour on a terminal.
 pub fn show(diagnostics: &[Diagnostic]) {
     if !diagnostics.is_empty() {
@@ -53,7 +63,7 @@ pub fn show(diagnostics: &[Diagnostic]) {
 /// Reports a command's failure, and gives its exit status.
 pub fn finish(outcome: Outcome) -> ExitCode {
     let (diagnostics, status) = match outcome {
-        Ok(()) | Err(Failure::ClosedPipe) => return ExitCode::SUCCESS,
+        Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Input(diagnostics)) => (diagnostics, 1),
         Err(Failure::Usage(diagnostic)) => (vec![diagnostic], 2),
     };

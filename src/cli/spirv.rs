@@ -121,16 +121,15 @@ pub fn run(command: Command) -> Outcome {
             let mut options = limits.options();
             options.generic = generic;
             let text = with_source(&input, |source| spirv::format(source, &options))?;
+            files::allow_replacing(&input);
             files::write(&output, text.as_bytes())
         }
         Command::Build { input, output, module, limits } => {
-            files::refuse_overwriting([&input], &output)?;
             let mut options = limits.options();
             options.module = module;
             files::write(&output, &with_source(&input, |source| spirv::build(source, &options))?)
         }
         Command::Import { input, output, strict, limits } => {
-            files::refuse_overwriting([&input], &output)?;
             let mut options = limits.options();
             options.strict = strict;
             let imported =

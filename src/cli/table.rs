@@ -4,8 +4,9 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use gfxas::{Diagnostic, printable};
+use serde::Serialize;
 
-use super::report::{Failure, Outcome};
+use super::report::Outcome;
 
 const HEADING: Style = Style::new().bold();
 
@@ -18,12 +19,15 @@ pub enum Align {
     Right,
 }
 
-/// Prints text, with its colours on a terminal only. A closed pipe ends the command quietly.
+/// Prints text, with its colours on a terminal only. A closed pipe is no error, so the command
+/// goes on to its own exit status.
 pub fn print(text: &str) -> Outcome {
-    anstream::stdout().write_all(text.as_bytes()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
-        _ => Diagnostic::error(format!("cannot write to standard output: {error}")).into(),
-    })
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Diagnostic::error(format!("cannot write to standard output: {error}")).into())
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Prints rows under their titles. Cells may come from a file, so control characters are escaped.
@@ -52,23 +56,38 @@ pub struct JsonArray {
 }
 
 impl JsonArray {
-    pub fn extend(&mut self, items: impl IntoIterator<Item = serde_json::Value>) -> Outcome {
+    pub fn extend(&mut self, items: impl IntoIterator<Item = impl Serialize>) -> Outcome {
         let mut text = String::new();
         for item in items {
             text += if std::mem::replace(&mut self.started, true) { ",\n" } else { "[\n" };
-            // JSON lets the upper control characters through, and a terminal would obey them.
-            for c in item.to_string().chars() {
-                if c.is_control() {
-                    text += &format!("\\u{:04x}", u32::from(c))
-                } else {
-                    text.push(c)
-                }
-            }
+            push_json(&mut text, &item)?;
         }
         print(&text)
     }
 
     pub fn finish(self) -> Outcome {
         print(if self.started { "\n]\n" } else { "[]\n" })
+    }
+}
+
+/// Appends a value as JSON on one line.
+pub fn push_json(text: &mut String, value: &impl Serialize) -> Outcome {
+    let json = serde_json::to_string(value)
+        .map_err(|error| Diagnostic::error(format!("cannot write JSON: {error}")))?;
+    push_printable_json(text, &json);
+    Ok(())
+}
+
+/// JSON lets through characters that a terminal would obey, so those are escaped too.
+fn push_printable_json(text: &mut String, json: &str) {
+    if printable(json) == json {
+        return text.push_str(json);
+    }
+    for character in json.split_inclusive(|_| true) {
+        if printable(character) == character {
+            text.push_str(character);
+        } else {
+            text.extend(character.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
+        }
     }
 }

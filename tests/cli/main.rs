@@ -8,6 +8,7 @@ mod folder;
 mod help;
 mod manual;
 mod mc;
+mod outputs;
 mod spirv;
 
 use std::io::Write;

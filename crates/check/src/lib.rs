@@ -152,7 +152,7 @@ fn find_faults(checker: &Checker) -> (Vec<Fault>, Option<String>) {
         resources::check(checker, &mut miscounted);
     };
     let (waived, ()) = if checker.program.is_large() {
-        rayon::join(slowest, others)
+        gfxas_threads::join(slowest, others)
     } else {
         (slowest(), others())
     };

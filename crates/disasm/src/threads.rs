@@ -1,7 +1,5 @@
 //! Spreads work over the processor's cores, where there is enough of it.
 
-use rayon::prelude::*;
-
 /// Below this much code, starting threads costs more than it saves.
 const LEAST_SHARED_CODE: u64 = 128 << 10;
 
@@ -18,12 +16,7 @@ impl Threads {
     }
 
     pub fn count(self) -> usize {
-        if self == Self::Pool { rayon::current_num_threads() } else { 1 }
-    }
-
-    /// The number of the running thread, below `count`.
-    pub fn current(self) -> usize {
-        if self == Self::Pool { rayon::current_thread_index().unwrap_or(0) } else { 0 }
+        if self == Self::Pool { gfxas_threads::count() } else { 1 }
     }
 
     pub fn join<A: Send, B: Send>(
@@ -31,7 +24,7 @@ impl Threads {
         one: impl FnOnce() -> A + Send,
         other: impl FnOnce() -> B + Send,
     ) -> (A, B) {
-        if self == Self::Pool { rayon::join(one, other) } else { (one(), other()) }
+        if self == Self::Pool { gfxas_threads::join(one, other) } else { (one(), other()) }
     }
 
     /// The results of `work` on each input, in order.
@@ -40,9 +33,18 @@ impl Threads {
         inputs: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> R + Send + Sync,
     ) -> Vec<R> {
+        self.map_by_worker(inputs, |_, input| work(input))
+    }
+
+    /// Like `map`, but `work` also gets the number of its thread, which is below `count`.
+    pub fn map_by_worker<T: Send, R: Send>(
+        self,
+        inputs: impl IntoIterator<Item = T>,
+        work: impl Fn(usize, T) -> R + Send + Sync,
+    ) -> Vec<R> {
         match self {
-            Self::Caller => inputs.into_iter().map(work).collect(),
-            Self::Pool => Vec::from_iter(inputs).into_par_iter().map(work).collect(),
+            Self::Caller => inputs.into_iter().map(|input| work(0, input)).collect(),
+            Self::Pool => gfxas_threads::map_by_worker(inputs, work),
         }
     }
 }

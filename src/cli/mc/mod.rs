@@ -9,8 +9,8 @@ use std::path::Path;
 use gfxas::{Diagnostic, Source};
 use gfxas_asm::Product;
 
+use super::files;
 use super::report::{self, Failure, Outcome};
-use super::{files, language};
 use flags::Flags;
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub fn run(words: Vec<OsString>) -> Outcome {
         let text = if options.product == Product::Nothing { "" } else { &listing.text };
         return conclude(&flags.output, text, &listing.diagnostics, listing.failed);
     }
-    let assembly = gfxas_asm::assemble(&source, &options, &language::load);
+    let assembly = gfxas_asm::assemble(&source, &options, &files::load);
     if !assembly.printed.is_empty() {
         files::write(Path::new("-"), assembly.printed.as_bytes())?;
     }

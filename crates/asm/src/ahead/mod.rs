@@ -10,8 +10,9 @@ mod queue;
 mod recent;
 mod runs;
 
+use std::thread::Scope;
+
 use gfxas_isa::Isa;
-use rayon::Scope;
 
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
@@ -27,7 +28,7 @@ const MOST_HELPERS: usize = 3;
 /// The reader's side of the work.
 pub struct Ahead<'a, 'q> {
     queue: &'q Queue<'q>,
-    scope: &'a Scope<'q>,
+    scope: &'a Scope<'a, 'q>,
     /// The reader's own, for when it would otherwise wait. There is none until the work starts.
     encoder: Option<Encoder>,
     /// The stretch that the reader is in, and the first of its runs that is not behind.
@@ -41,7 +42,7 @@ pub fn look_ahead(text: &str, read: impl FnOnce(Option<&mut Ahead>)) {
         return read(None);
     }
     let queue = &Queue::new(text);
-    rayon::in_place_scope(|scope| {
+    std::thread::scope(|scope| {
         read(Some(&mut Ahead { queue, scope, encoder: None, stretch: 0, run: 0 }));
         queue.close();
     });
@@ -72,15 +73,12 @@ impl<'q> Ahead<'_, 'q> {
     }
 }
 
-fn start_helpers<'q>(queue: &'q Queue, scope: &Scope<'q>, isa: Isa, marks: bool) {
-    // On a thread of the pool, other files keep the other cores busy.
-    if rayon::current_thread_index().is_none() {
-        for _ in 1..rayon::current_num_threads().min(1 + MOST_HELPERS) {
-            scope.spawn(move |_| {
-                let mut encoder = Encoder::new(isa, marks);
-                while queue.work(&mut encoder) {}
-            });
-        }
+fn start_helpers<'a>(queue: &'a Queue, scope: &'a Scope<'a, '_>, isa: Isa, marks: bool) {
+    for _ in 0..MOST_HELPERS {
+        gfxas_threads::spawn(scope, move || {
+            let mut encoder = Encoder::new(isa, marks);
+            while queue.work(&mut encoder) {}
+        });
     }
 }
 

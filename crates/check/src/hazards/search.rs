@@ -1,7 +1,6 @@
 //! Looks back from an instruction, along every path, for the first instruction of a hazard.
 
 use gfxas_isa::Traits;
-use rayon::prelude::*;
 
 use super::hazard::{Hazard, Pair, Step, Test};
 use crate::Checker;
@@ -62,14 +61,14 @@ impl<'a> Search<'a> {
             });
             is_hit.then_some(node)
         };
-        let nodes = self.checker.graph.order.par_iter();
+        let nodes = &self.checker.graph.order;
         // Each share makes a search as long as the program, so there must be few.
-        let least = nodes.len() / MOST_SHARES;
-        nodes
-            .with_min_len(least)
-            .map_init(|| Self::new(self.checker), has_hit)
-            .flatten_iter()
-            .collect()
+        let shares = nodes.chunks(nodes.len().div_ceil(MOST_SHARES).max(1));
+        let hits = gfxas_threads::map(shares, |share| {
+            let mut search = Self::new(self.checker);
+            share.iter().filter_map(|node| has_hit(&mut search, node)).collect::<Vec<_>>()
+        });
+        hits.concat()
     }
 
     fn among(&mut self, nodes: &[NodeId], hazards: &[&'static Hazard]) -> Vec<Hit> {

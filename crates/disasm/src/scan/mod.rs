@@ -56,8 +56,7 @@ pub fn scan_all(image: &Image, layout: &Layout, threads: Threads) -> (Vec<Scan>,
     };
     // Each thread counts by itself, so none waits for another.
     let counts: Vec<_> = (0..threads.count()).map(|_| Mutex::new(WAVES.map(census))).collect();
-    let decoded = threads.map(&layout.pieces, |piece| {
-        let thread = threads.current();
+    let decoded = threads.map_by_worker(&layout.pieces, |thread, piece| {
         let mut counts = counts[thread].lock().unwrap_or_else(PoisonError::into_inner);
         (thread, decode(image, layout, piece, &mut counts[wave_of(piece)]))
     });
