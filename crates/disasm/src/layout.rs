@@ -24,7 +24,7 @@ pub enum Fate {
 }
 
 impl Fate {
-    fn of(section: &Section, is_linked: bool) -> Self {
+    pub fn of(section: &Section, is_linked: bool) -> Self {
         use elf::{SHT_DYNAMIC, SHT_DYNSYM, SHT_GNU_HASH, SHT_HASH, SHT_REL, SHT_RELA, SHT_STRTAB};
         let is_table = matches!(
             section.kind,

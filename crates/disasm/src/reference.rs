@@ -1,9 +1,10 @@
 //! Places that depend on an address, and what each of them refers to.
 
-use gfxas_object::{Relocation, RelocationKind, SymbolId, SymbolKind};
+use gfxas_object::{Relocation, RelocationKind, Section, SectionId, SymbolId, SymbolKind};
 use gfxas_target::Os;
 
 use crate::image::{Image, Spot};
+use crate::layout::Fate;
 
 /// One operand or field that is printed as an expression.
 #[derive(Debug, Clone, Copy)]
@@ -111,11 +112,12 @@ impl Reference {
                 },
                 None => (Referent::Nothing, addend),
             },
-            None => match image
-                .spot_at(addend as u64)
+            None => match nearest_place(image, addend as u64)
                 .filter(|_| relocation.kind == RelocationKind::Relative64)
             {
-                Some(place) => (Referent::Place(place), 0),
+                Some(place) => {
+                    (Referent::Place(place), addend.wrapping_sub_unsigned(image.address(place)))
+                }
                 None => (Referent::Nothing, addend),
             },
         };
@@ -128,6 +130,26 @@ impl Reference {
     pub fn directive(image: &Image, relocation: &Relocation) -> Self {
         Self::relocated(image, relocation, Form::Directive(relocation.kind), 0)
     }
+}
+
+/// The printed place that is nearest to an address of a linked file. A pointer such as `table - 8`
+/// may lead outside every section, or into one of the linker's own, and must still move with `table`.
+fn nearest_place(image: &Image, address: u64) -> Option<Spot> {
+    let is_printed = |section: &Section| {
+        section.is_allocated()
+            && section.size() > 0
+            && Fate::of(section, image.object.linked) == Fate::Printed
+    };
+    let nearest_in = |(id, section): (SectionId, &Section)| {
+        let offset = address.wrapping_sub(section.address) as i64;
+        Spot { section: id, offset: (offset.max(0) as u64).min(section.size()) }
+    };
+    let distance =
+        |place: &Spot| (image.address(*place).wrapping_sub(address) as i64).unsigned_abs();
+    let inside = image.spot_at(address).filter(|place| is_printed(&image.object[place.section]));
+    inside.or_else(|| {
+        image.sections().filter(|it| is_printed(it.1)).map(nearest_in).min_by_key(distance)
+    })
 }
 
 /// Whether a field holds what the assembler leaves under a relocation: zeros for HSA, and the

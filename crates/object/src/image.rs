@@ -108,9 +108,15 @@ impl<'a> Image<'a> {
     }
 
     /// The place at a distance from another; in a linked file, in whichever section that is.
+    /// Where one section ends and the next starts, the place is in the next.
     pub fn spot_from(&self, from: Spot, distance: i64) -> Option<Spot> {
         let offset = from.offset.wrapping_add_signed(distance);
-        self.spot_in(from.section, offset).or_else(|| self.spot_at(self.address(from.at(offset))))
+        if offset < self.object[from.section].size() {
+            return Some(from.at(offset));
+        }
+        let is_inside = |spot: &Spot| spot.offset < self.object[spot.section].size();
+        let elsewhere = self.spot_at(self.address(from.at(offset)));
+        elsewhere.filter(is_inside).or(self.spot_in(from.section, offset)).or(elsewhere)
     }
 
     /// The address in a linked file, and the offset in a relocatable one.

@@ -182,3 +182,25 @@ fn one_kernel_comes_with_all_that_it_needs() {
         }
     }
 }
+
+#[test]
+fn a_descriptor_keeps_its_entry_where_its_section_ends_at_the_code() {
+    let pins = ".gfxas_address .rodata, 0xfc0\n.gfxas_address .text, 0x1000\n";
+    let file = linked(&on("gfx900", &(pins.to_owned() + &kernel("k", "", ""))));
+    let text = round_trip(&file);
+    assert!(text.contains(".amdhsa_kernel k\n") && !text.contains("warning"), "{text}");
+    let moved = linked(&text.replace(".text, 0x1000", ".text, 0x3000"));
+    assert_eq!(Loader::new(&moved).references(), ["instruction 0"]);
+}
+
+#[test]
+fn a_pointer_outside_every_section_moves_with_the_nearest_one() {
+    let file =
+        linked(&on("gfx90a", ".data\n.p2align 3\ntable: .quad 1\n.quad table-8, table+1000"));
+    let text = round_trip(&file);
+    let moved = linked(&(text + ".text\n.fill 9000, 4, 0\n"));
+    let object = Object::parse(&moved).unwrap();
+    let table = object[object.section_named(".data").unwrap()].address as i64;
+    let distances: Vec<_> = object.dynamic_relocations.iter().map(|it| it.addend - table).collect();
+    assert_eq!(distances, [-8, 1000]);
+}
