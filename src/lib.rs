@@ -72,7 +72,8 @@ pub fn disassemble(code_object: &[u8]) -> Result<String, Error> {
 /// ```
 pub mod disasm {
     pub use gfxas_disasm::{
-        Argument, Disassembly, KernelSummary, Limit, Occupancy, Options, Summary, summarize,
+        Argument, Descriptor, Disassembly, Instruction, KernelRecord, KernelSummary, Limit,
+        Occupancy, Options, Summary, summarize,
     };
 }
 

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use gfxas::bundle::Container;
-use gfxas::disasm::{self, KernelSummary, Limit, Summary};
+use gfxas::disasm::{self, KernelRecord, KernelSummary, Limit, Summary};
 use gfxas::{Location, printable};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::binary::{Binary, Choice, Member, no_match};
 use super::report::Outcome;
@@ -26,11 +26,14 @@ pub struct Args {
     /// Show names as they are stored, as `disasm --kernel` also takes them
     #[arg(long)]
     mangled: bool,
+    /// The LDS that the launch adds to each workgroup, such as Triton's `shared`
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    dynamic_lds: u32,
     #[command(flatten)]
     choice: Choice,
 }
 
-const COLUMNS: [Column; 12] = [
+const COLUMNS: [Column; 13] = [
     ("processor", Left),
     ("wave", Right),
     ("code", Right),
@@ -39,6 +42,7 @@ const COLUMNS: [Column; 12] = [
     ("sgprs", Right),
     ("lds", Right),
     ("scratch", Right),
+    ("spills", Right),
     ("args", Right),
     ("occupancy", Right),
     ("limited by", Left),
@@ -51,11 +55,15 @@ pub fn run(arguments: &Args) -> Outcome {
     let mut show = |binary: &Binary, member: Option<Member>| {
         let name = member.map_or(binary.name.clone(), |member| member.name_in(binary));
         let summary = disasm::summarize(member.map_or(binary.bytes(), |member| member.contents()))
-            .map_err(|fault| fault.at(Location::file(&name)))?;
+            .map_err(|fault| fault.at(Location::file(&name)))?
+            .with_dynamic_lds(arguments.dynamic_lds);
         if arguments.json {
-            return array.extend(
-                summary.kernels.iter().map(|kernel| record(binary, member, &summary, kernel)),
-            );
+            return array.extend(summary.records().map(|kernel| Record {
+                file: &binary.name,
+                bundle: member.map(|member| member.number),
+                entry: member.map(|member| member.entry.id()),
+                kernel,
+            }));
         }
         print(&format!("{}{}\n", std::mem::replace(&mut separator, "\n"), title(&name, &summary)))?;
         let rows: Vec<_> =
@@ -92,7 +100,7 @@ fn title(name: &str, summary: &Summary) -> String {
     )
 }
 
-fn row(summary: &Summary, kernel: &KernelSummary, mangled: bool) -> [String; 12] {
+fn row(summary: &Summary, kernel: &KernelSummary, mangled: bool) -> [String; 13] {
     let occupancy = kernel.occupancy;
     let demangled = (!mangled).then(|| kernel.demangled_name()).flatten();
     [
@@ -102,8 +110,12 @@ fn row(summary: &Summary, kernel: &KernelSummary, mangled: bool) -> [String; 12]
         kernel.vgprs.to_string(),
         kernel.agprs.to_string(),
         kernel.sgprs.to_string(),
-        kernel.lds_bytes.to_string(),
+        match kernel.dynamic_lds_bytes {
+            0 => kernel.lds_bytes.to_string(),
+            added => format!("{}+{added}", kernel.lds_bytes),
+        },
         kernel.scratch_bytes.to_string(),
+        spills(kernel),
         kernel.arguments.iter().filter(|argument| !argument.is_hidden()).count().to_string(),
         format!("{}/{}", occupancy.waves, occupancy.max_waves),
         if occupancy.limit == Limit::Hardware { "-" } else { occupancy.limit.name() }.into(),
@@ -111,36 +123,22 @@ fn row(summary: &Summary, kernel: &KernelSummary, mangled: bool) -> [String; 12]
     ]
 }
 
-fn record(
-    binary: &Binary,
-    member: Option<Member>,
-    summary: &Summary,
-    kernel: &KernelSummary,
-) -> Value {
-    let arguments = kernel.arguments.iter().map(|argument| {
-        json!({"name": argument.name, "kind": argument.kind, "offset": argument.offset, "size": argument.size})
-    });
-    json!({
-        "file": binary.name,
-        "bundle": member.map(|member| member.number),
-        "entry": member.map(|member| member.entry.id()),
-        "processor": summary.target.processor.name,
-        "target": summary.target.id(),
-        "code_object_version": summary.version.map(|version| version.number()),
-        "name": kernel.name,
-        "demangled_name": kernel.demangled_name(),
-        "wave_size": kernel.wave_size,
-        "code_bytes": kernel.code_bytes,
-        "vgprs": kernel.vgprs,
-        "agprs": kernel.agprs,
-        "sgprs": kernel.sgprs,
-        "lds_bytes": kernel.lds_bytes,
-        "scratch_bytes": kernel.scratch_bytes,
-        "kernarg_bytes": kernel.kernarg_bytes,
-        "arguments": arguments.collect::<Vec<_>>(),
-        "max_workgroup_size": kernel.max_workgroup_size,
-        "occupancy": kernel.occupancy.waves,
-        "max_occupancy": kernel.occupancy.max_waves,
-        "limited_by": kernel.occupancy.limit.name(),
-    })
+/// Spilled registers, as in `12v+3s`.
+fn spills(kernel: &KernelSummary) -> String {
+    match [kernel.vgpr_spills, kernel.sgpr_spills].map(|count| count.unwrap_or(0)) {
+        [0, 0] => "-".into(),
+        [vector, 0] => format!("{vector}v"),
+        [0, scalar] => format!("{scalar}s"),
+        [vector, scalar] => format!("{vector}v+{scalar}s"),
+    }
+}
+
+/// A kernel, and where it is.
+#[derive(Serialize)]
+struct Record<'a> {
+    file: &'a str,
+    bundle: Option<usize>,
+    entry: Option<&'a str>,
+    #[serde(flatten)]
+    kernel: KernelRecord<'a>,
 }

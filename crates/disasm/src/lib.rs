@@ -21,6 +21,7 @@ mod census;
 mod demangle;
 mod glossary;
 mod info;
+mod instructions;
 mod layout;
 mod names;
 mod pc;
@@ -37,8 +38,12 @@ use gfxas_diag::Diagnostic;
 use gfxas_object::{image, kernel};
 use gfxas_target::{Target, WaveSize};
 
+pub use gfxas_target::{Occupancy, OccupancyLimit as Limit};
 use image::Image;
-pub use info::{Argument, KernelSummary, Limit, Occupancy, Summary, summarize};
+pub use info::{
+    Argument, Descriptor, KernelRecord, KernelSummary, Summary, summarize, summarize_image,
+};
+pub use instructions::Instruction;
 use plan::Plan;
 
 /// What to print, and how.
@@ -85,6 +90,11 @@ impl<'a> Disassembly<'a> {
     /// The addresses that stay numbers, which an edit can break. Each has a comment at its line.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         self.0.warnings()
+    }
+
+    /// The instructions, in the order of their addresses. Padding and unknown words are among them.
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction> {
+        instructions::all(&self.0)
     }
 
     /// Writes the source, in pieces of some hundred kilobytes.

@@ -1,26 +1,20 @@
 //! The kernels of a code object, and what each of them takes.
 
-mod occupancy;
+mod descriptor;
+pub mod metadata;
 
 use gfxas_diag::Diagnostic;
-use gfxas_object::descriptor::{Field, KernelDescriptor};
+use gfxas_object::image::{Image, Spot};
+use gfxas_object::kernel::{self, Header, Kernel};
 use gfxas_object::kernel_code::KernelCode;
-use gfxas_object::metadata::{Node, hsa};
-use gfxas_object::note::{self, Note};
-use gfxas_target::{CodeObjectVersion, Target};
-use rustc_hash::FxHashMap;
+use gfxas_target::{CodeObjectVersion, Demand, Occupancy, Os, Target};
+use serde::{Serialize, Serializer};
 
-use occupancy::Demand;
-pub use occupancy::{Limit, Occupancy};
+pub use descriptor::Descriptor;
+use descriptor::{Allocation, SGPR_BLOCK};
+use metadata::Metadata;
 
 use crate::demangle;
-use crate::image::{Image, Spot};
-use crate::kernel::{self, Header, Kernel};
-
-/// The largest workgroup of any processor.
-const MAX_WORKGROUP_SIZE: u32 = 1024;
-/// A descriptor counts scalar registers in blocks of this many.
-const SGPR_BLOCK: u32 = 8;
 
 /// What a code object holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -34,8 +28,43 @@ pub struct Summary {
     pub kernels: Vec<KernelSummary>,
 }
 
+impl Summary {
+    /// The same kernels, with their occupancy in a launch that adds this much LDS to each workgroup.
+    #[must_use]
+    pub fn with_dynamic_lds(mut self, bytes: u32) -> Self {
+        for kernel in &mut self.kernels {
+            kernel.dynamic_lds_bytes = bytes;
+            kernel.demand.lds_bytes = kernel.lds_bytes.saturating_add(bytes);
+            kernel.occupancy = Occupancy::of(&kernel.target, &kernel.demand);
+        }
+        self
+    }
+
+    /// Each kernel in the form that `gfxas info --json` prints.
+    pub fn records(&self) -> impl Iterator<Item = KernelRecord<'_>> {
+        self.kernels.iter().map(|kernel| KernelRecord {
+            processor: self.target.processor.name,
+            target: self.target.id(),
+            code_object_version: self.version.map(|version| version.number().into()),
+            demangled_name: kernel.demangled_name(),
+            kernel,
+        })
+    }
+}
+
+/// A kernel and its target. It serializes to one flat record, with the keys of `gfxas info --json`.
+#[derive(Debug, Clone, Serialize)]
+pub struct KernelRecord<'s> {
+    processor: &'static str,
+    target: String,
+    code_object_version: Option<u64>,
+    demangled_name: Option<String>,
+    #[serde(flatten)]
+    kernel: &'s KernelSummary,
+}
+
 /// One kernel. Register counts are the metadata's, or else what the descriptor allocates.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct KernelSummary {
     /// The symbol. It comes from the file, so it may hold any character.
@@ -50,8 +79,14 @@ pub struct KernelSummary {
     pub agprs: u32,
     /// Scalar registers, with reserved ones.
     pub sgprs: u32,
+    /// The vector registers that the compiler spilled, where the metadata says.
+    pub vgpr_spills: Option<u32>,
+    /// The scalar registers that the compiler spilled, where the metadata says.
+    pub sgpr_spills: Option<u32>,
     /// Local memory for each workgroup, without what a launch adds.
     pub lds_bytes: u32,
+    /// The local memory that a launch adds, as given to [`Summary::with_dynamic_lds`].
+    pub dynamic_lds_bytes: u32,
     /// Private memory for each work-item.
     pub scratch_bytes: u32,
     /// The size of the block of arguments.
@@ -61,7 +96,29 @@ pub struct KernelSummary {
     /// The most work-items in a workgroup.
     pub max_workgroup_size: u32,
     /// The waves that one SIMD holds.
+    #[serde(flatten, serialize_with = "occupancy_keys")]
     pub occupancy: Occupancy,
+    /// What a launcher reads from the kernel's descriptor.
+    pub descriptor: Descriptor,
+    /// The code object's target, in this kernel's wave size and workgroup mode.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub target: Target,
+    /// What the occupancy follows from.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub demand: Demand,
+}
+
+fn occupancy_keys<S: Serializer>(of: &Occupancy, serializer: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Keys {
+        occupancy: u32,
+        max_occupancy: u32,
+        limited_by: &'static str,
+    }
+    Keys { occupancy: of.waves, max_occupancy: of.max_waves, limited_by: of.limit.name() }
+        .serialize(serializer)
 }
 
 impl KernelSummary {
@@ -72,7 +129,7 @@ impl KernelSummary {
 }
 
 /// One argument of a kernel.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Argument {
     /// The name, where the compiler kept it.
@@ -94,32 +151,21 @@ impl Argument {
 
 /// Lists the kernels of a code object. The error has no location: the caller knows the file's name.
 pub fn summarize(code_object: &[u8]) -> Result<Summary, Diagnostic> {
-    let image = Image::parse(code_object, None)?;
-    let trees: Vec<_> =
-        image.object.notes()?.iter().filter_map(metadata).collect::<Result<_, _>>()?;
-    let listed = trees.iter().filter_map(|tree| tree.get(hsa::KERNELS).or(tree.get("Kernels")));
-    let by_symbol: FxHashMap<_, _> = (listed.flat_map(Node::items))
-        .filter_map(|node| Some((node.get(".symbol").or(node.get("Name"))?.as_str()?, node)))
-        .collect();
-    let kernels = kernel::find(&image);
+    summarize_image(&Image::parse(code_object, None)?)
+}
+
+/// As [`summarize`], for an object that has been read. The kernels are in [`kernel::find`]'s order.
+pub fn summarize_image(image: &Image) -> Result<Summary, Diagnostic> {
+    let trees = metadata::trees(&image.object)?;
+    let by_symbol = metadata::by_symbol(&trees);
+    let kernels = kernel::find(image);
     let summary = |(index, kernel): (usize, &Kernel)| {
         let metadata = by_symbol.get(&*image.object[kernel.header_symbol].name).copied();
         let next = kernels.get(index + 1).and_then(|next| next.entry);
-        describe(&image, kernel, Entry(metadata), code_bytes(&image, kernel, next))
+        describe(image, kernel, Metadata(metadata), code_bytes(image, kernel, next))
     };
     let kernels = kernels.iter().enumerate().map(summary).collect();
     Ok(Summary { target: image.target, version: image.object.abi.version(), kernels })
-}
-
-fn metadata<'a>(found: &Note<'a>) -> Option<Result<Node<'a>, Diagnostic>> {
-    let tree = match found.kind {
-        note::METADATA => Node::from_msgpack(found.data),
-        note::HSA_METADATA_V2 => {
-            Node::from_yaml(str::from_utf8(found.data).ok()?.trim_end_matches('\0'))
-        }
-        _ => return None,
-    };
-    Some(tree.map_err(|fault| Diagnostic::error(format!("corrupt metadata: {}", fault.message))))
 }
 
 /// The symbol's size, or else the distance to the next kernel or the section's end.
@@ -135,106 +181,20 @@ fn code_bytes(image: &Image, kernel: &Kernel, next: Option<Spot>) -> u64 {
     }
 }
 
-/// A kernel's metadata, under the keys of version 3 and later or those of version 2.
-#[derive(Clone, Copy)]
-struct Entry<'t, 'a>(Option<&'t Node<'a>>);
-
-impl<'t, 'a> Entry<'t, 'a> {
-    fn get(self, key: &str, old_path: &[&str]) -> Self {
-        let old = || old_path.iter().try_fold(self.0?, |node, key| node.get(key));
-        Self(self.0.and_then(|node| node.get(key)).or_else(old))
-    }
-
-    fn number(self) -> Option<u32> {
-        self.0?.as_u64()?.try_into().ok()
-    }
-
-    fn text(self) -> Option<String> {
-        self.0?.as_str().map(str::to_owned)
-    }
-
-    fn items(self) -> impl Iterator<Item = Self> {
-        self.0.into_iter().flat_map(Node::items).map(|item| Self(Some(item)))
-    }
-
-    fn arguments(self) -> Vec<Argument> {
-        let mut end = 0u32;
-        let argument = |item: Self| {
-            let size = item.get(".size", &["Size"]).number().unwrap_or(0);
-            // Version 2 gives alignments in place of offsets.
-            let packed = || end.checked_next_multiple_of(item.get(".align", &["Align"]).number()?);
-            let offset = item.get(".offset", &["Offset"]).number().or_else(packed).unwrap_or(end);
-            end = offset.saturating_add(size);
-            let kind = item.get(".value_kind", &["ValueKind"]).text().unwrap_or_default();
-            Argument { name: item.get(".name", &["Name"]).text(), kind, offset, size }
-        };
-        self.get(".args", &["Args"]).items().map(argument).collect()
-    }
-
-    fn workgroup_size(self) -> std::ops::RangeInclusive<u32> {
-        let most =
-            self.get(".max_flat_workgroup_size", &["CodeProps", "MaxFlatWorkGroupSize"]).number();
-        let most = most.filter(|&most| most > 0).unwrap_or(MAX_WORKGROUP_SIZE);
-        let sides = self.get(".reqd_workgroup_size", &["Attrs", "ReqdWorkGroupSize"]).items();
-        let required = sides.filter_map(Self::number).reduce(u32::saturating_mul);
-        required.filter(|&size| size > 0).map_or(1..=most, |size| size..=size)
-    }
-}
-
-/// What a header has the hardware set aside.
-struct Allocation {
-    vgprs: u32,
-    sgprs: u32,
-    lds_bytes: u32,
-    scratch_bytes: u32,
-    kernarg_bytes: u32,
-    cu_mode: bool,
-}
-
-impl Allocation {
-    fn of_descriptor(descriptor: &KernelDescriptor, target: &Target) -> Self {
-        let get = |field| descriptor.get(field, target.processor) as u32;
-        Self {
-            vgprs: descriptor.allocated_vgprs(target),
-            sgprs: descriptor
-                .allocated_sgprs(target.processor)
-                .unwrap_or(target.addressable_sgprs()),
-            lds_bytes: get(Field::GroupSegmentFixedSize),
-            scratch_bytes: get(Field::PrivateSegmentFixedSize),
-            kernarg_bytes: get(Field::KernargSize),
-            cu_mode: get(Field::WorkgroupProcessorMode) == 0,
-        }
-    }
-
-    fn of_kernel_code(code: &KernelCode, target: &Target) -> Self {
-        let get = |name| code.get_named(name).unwrap_or(0) as u32;
-        Self {
-            vgprs: (get("granulated_workitem_vgpr_count") + 1) * target.vgpr_encoding_granule(),
-            sgprs: (get("granulated_wavefront_sgpr_count") + 1) * SGPR_BLOCK,
-            lds_bytes: get("workgroup_group_segment_byte_size"),
-            scratch_bytes: get("workitem_private_segment_byte_size"),
-            kernarg_bytes: get("kernarg_segment_byte_size"),
-            cu_mode: get("enable_wgp_mode") == 0,
-        }
-    }
-}
-
-fn describe(image: &Image, kernel: &Kernel, metadata: Entry, code_bytes: u64) -> KernelSummary {
+fn describe(image: &Image, kernel: &Kernel, metadata: Metadata, code_bytes: u64) -> KernelSummary {
     let mut target = image.target;
     target.wave = kernel.wave(target.processor);
-    let allocated = match &kernel.header {
-        Header::Descriptor(descriptor) => Allocation::of_descriptor(descriptor, &target),
-        Header::Code(code) => Allocation::of_kernel_code(code, &target),
-    };
+    let allocated = Allocation::of(&kernel.header, &target);
     target.cu_mode = allocated.cu_mode;
-    let stated = |key, old_key| metadata.get(key, &["CodeProps", old_key]).number();
+    let stated = |key, old_key| metadata.count(key, old_key);
     let sgprs = stated(".sgpr_count", "NumSGPRs").unwrap_or(allocated.sgprs);
     let demand = Demand {
         vgprs: allocated.vgprs,
-        // The steps of occupancy are finer than the header's blocks.
+        // The header only gives the count to within a block.
         sgprs: sgprs.clamp(allocated.sgprs + 1 - SGPR_BLOCK, allocated.sgprs),
         lds_bytes: allocated.lds_bytes,
         workgroup_size: metadata.workgroup_size(),
+        has_trap_handler: image.object.abi.os() == Os::Hsa,
     };
     KernelSummary {
         name: kernel.name(image).to_owned(),
@@ -243,6 +203,9 @@ fn describe(image: &Image, kernel: &Kernel, metadata: Entry, code_bytes: u64) ->
         vgprs: stated(".vgpr_count", "NumVGPRs").unwrap_or(allocated.vgprs),
         agprs: stated(".agpr_count", "NumAGPRs").unwrap_or(0),
         sgprs,
+        vgpr_spills: stated(".vgpr_spill_count", "NumSpilledVGPRs"),
+        sgpr_spills: stated(".sgpr_spill_count", "NumSpilledSGPRs"),
+        dynamic_lds_bytes: 0,
         lds_bytes: allocated.lds_bytes,
         scratch_bytes: allocated.scratch_bytes,
         kernarg_bytes: stated(".kernarg_segment_size", "KernargSegmentSize")
@@ -250,5 +213,8 @@ fn describe(image: &Image, kernel: &Kernel, metadata: Entry, code_bytes: u64) ->
         arguments: metadata.arguments(),
         max_workgroup_size: *demand.workgroup_size.end(),
         occupancy: Occupancy::of(&target, &demand),
+        descriptor: Descriptor::of(image, kernel),
+        target,
+        demand,
     }
 }
