@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gfxas_diag::{Diagnostic, Source};
 use gfxas_isa::{Error, Isa};
-use gfxas_target::Target;
+use gfxas_target::{LlvmVersion, Target};
 
 use crate::builtins::RegisterCounters;
 use crate::cursor::Cursor;
@@ -16,7 +16,7 @@ use crate::origin::{Origins, Site};
 use crate::section::{Position, Sections};
 use crate::suggest::Searches;
 use crate::symbol::{SymbolId, Symbols};
-use crate::{Assembly, Loader, Options, Product, amdgpu, dwarf};
+use crate::{Assembly, Dialect, Loader, Options, Product, amdgpu, dwarf};
 
 /// Lines that a C preprocessor would act on, and what does their job here.
 const PREPROCESSOR_LINES: &[(&str, &str)] = &[
@@ -116,6 +116,10 @@ impl<'s, 'o> Assembler<'s, 'o> {
         self.start_in_text();
         self.define_from_options();
         self.read_file(file, None);
+        if self.amdgpu.has_late_dialect {
+            let options = Options { dialect: Dialect::Llvm23, ..self.options.clone() };
+            return Assembler::new(&options, self.loader).assemble(source);
+        }
         let object = self.finish();
         Assembly {
             object,
@@ -137,10 +141,20 @@ impl<'s, 'o> Assembler<'s, 'o> {
             }
         }
         target.wave = self.options.wave.unwrap_or(target.wave);
+        if self.options.dialect >= Dialect::Llvm23 {
+            target = target.with_llvm(LlvmVersion::V23);
+        } else if !self.options.follows_target() {
+            target = target.with_llvm(LlvmVersion::V22);
+        }
         self.isa = Some(Isa::new(&target));
         if self.target.replace(target).is_none() {
             self.define_builtins(&target);
         }
+    }
+
+    /// Changes the target as the source asks, whatever the options say.
+    pub fn replace_target(&mut self, target: Target) {
+        (self.target, self.isa) = (Some(target), Some(Isa::new(&target)));
     }
 
     /// The target, which the current statement cannot do without.

@@ -55,6 +55,11 @@ impl Options {
     pub fn new(target: Target) -> Self {
         Self { target: Some(target), ..Self::default() }
     }
+
+    /// Whether a target id that only LLVM 23 writes selects that dialect.
+    pub(crate) fn follows_target(&self) -> bool {
+        self.dialect == Dialect::default() && !self.keeps_dialect
+    }
 }
 
 impl Default for Options {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use gfxas_isa::Error;
 use gfxas_object::link::Placement;
 use gfxas_object::{Object, SymbolKind};
-use gfxas_target::{Abi, WaveSize};
+use gfxas_target::{Abi, LlvmVersion, WaveSize};
 use rustc_hash::FxHashMap;
 
 use crate::assembler::Assembler;
@@ -16,6 +16,8 @@ use crate::directives::Table;
 pub const DIRECTIVES: Table = &[
     (".gfxas_address", address),
     (".gfxas_allow_undefined", allow_undefined),
+    (".gfxas_dialect", dialect),
+    (".gfxas_features", features),
     (".gfxas_header", header),
     (".gfxas_name", name),
     (".gfxas_wave", wave),
@@ -106,8 +108,35 @@ fn wave(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
             )
         })?;
     asm.roundtrip.sets_wave = true;
-    // `set_target` would put `--wave` first.
-    (asm.target, asm.isa) = (Some(target), Some(gfxas_isa::Isa::new(&target)));
+    asm.replace_target(target);
+    Ok(())
+}
+
+/// `.gfxas_dialect llvm22|llvm23` says whose rules for instructions hold from here on.
+fn dialect(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    let target = asm.need_target(cursor)?;
+    let (before, name) = (*cursor, cursor.word());
+    let is_named = |llvm: &LlvmVersion| name == Some(&format!("llvm{}", llvm.number()));
+    let llvm = LlvmVersion::ALL.into_iter().find(is_named);
+    asm.replace_target(
+        target.with_llvm(llvm.ok_or_else(|| before.expected("`llvm22` or `llvm23`"))?),
+    );
+    Ok(())
+}
+
+/// `.gfxas_features "+real-true16"` changes how instructions are read from here on. The settings
+/// that the ELF header records stay as they are.
+fn features(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
+    let (start, old) = (cursor.at, asm.need_target(cursor)?);
+    let (mut target, list) = (old, cursor.string()?);
+    let at = cursor.since(start);
+    let warnings = target.apply_features(&list).map_err(|error| {
+        error.help.into_iter().fold(Error::new(at.clone(), error.message), Error::with_help)
+    })?;
+    warnings.into_iter().for_each(|warning| asm.warn(Error::new(at.clone(), warning.message)));
+    (target.xnack, target.sramecc) = (old.xnack, old.sramecc);
+    asm.roundtrip.sets_wave |= target.wave != old.wave;
+    asm.replace_target(target);
     Ok(())
 }
 

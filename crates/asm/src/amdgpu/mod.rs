@@ -5,6 +5,7 @@ mod descriptor;
 mod kernel_code;
 mod lds;
 mod legacy;
+mod link_info;
 mod metadata;
 mod pal;
 mod target;
@@ -15,8 +16,9 @@ use std::ops::Range;
 use gfxas_isa::Error;
 use gfxas_object::elf;
 use gfxas_object::note::{Note, NoteKind};
-use gfxas_target::{Abi, CodeObjectVersion, Os, Triple};
+use gfxas_target::{Abi, CodeObjectVersion, LlvmVersion, Os, Target, Triple};
 
+use crate::Dialect;
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
 use crate::directives::Table;
@@ -30,6 +32,7 @@ pub const DIRECTIVES: Table = &[
     (".amd_amdgpu_isa", target::note_name),
     (".amdhsa_kernel", descriptor::read),
     (".amdgpu_metadata", metadata::read),
+    (".amdgpu_info", link_info::read),
     (".amdgpu_lds", lds::declare),
     (".amd_kernel_code_t", kernel_code::read),
     (".amdgpu_hsa_kernel", kernel_code::mark),
@@ -47,6 +50,8 @@ pub struct State {
     triple: Option<Triple>,
     /// The version that the source names or implies.
     version: Option<CodeObjectVersion>,
+    /// Whether a target id selected LLVM 23 after instructions, which must then be read again.
+    pub has_late_dialect: bool,
     kernels: Vec<descriptor::Kernel>,
     /// The first line that gives a kernel another wave size than the target's.
     other_wave: Option<Site>,
@@ -54,6 +59,7 @@ pub struct State {
     headers: Vec<kernel_code::Header>,
     unfinished_metadata: Vec<metadata::Unfinished>,
     pal: pal::Metadata,
+    link_info: link_info::LinkInfo,
 }
 
 /// Called after each named label is defined.
@@ -71,6 +77,7 @@ pub fn finish(asm: &mut Assembler) {
     auto::count(asm);
     metadata::complete(asm);
     pal::write(asm);
+    link_info::write(asm);
 }
 
 /// Called after layout, when every value is final.
@@ -120,6 +127,30 @@ impl Assembler<'_, '_> {
             triple.trim_end_matches('-')
         );
         Err(Error::new(directive_range(cursor), message))
+    }
+
+    /// Whether LLVM 23's additions to the language are known. Strict assembly always takes them.
+    pub fn knows_llvm_23(&self) -> bool {
+        self.options.strict
+            || self.options.dialect >= Dialect::Llvm23
+            || self.target.is_some_and(|target| target.llvm >= LlvmVersion::V23)
+    }
+
+    /// Refuses the current directive where LLVM 22 is imitated.
+    pub fn need_llvm_23(&self, cursor: &Cursor) -> Result<(), Error> {
+        if self.knows_llvm_23() {
+            return Ok(());
+        }
+        Err(Error::new(directive_range(cursor), "this directive is new in LLVM 23")
+            .with_help("use `--dialect llvm23`"))
+    }
+
+    /// The target id as the dialect writes it.
+    fn full_id(&self, target: &Target) -> String {
+        match target.llvm {
+            LlvmVersion::V22 => target.full_id(self.triple()),
+            _ => target.full_id(&self.triple().filled_in()),
+        }
     }
 
     /// Refuses the current directive unless kernels have descriptors.

@@ -1,9 +1,11 @@
 //! The directives that name the target and the code object version.
 
+use std::ops::Range;
+
 use gfxas_diag::Diagnostic;
 use gfxas_isa::Error;
 use gfxas_object::note;
-use gfxas_target::{CodeObjectVersion, Os, Target, Triple};
+use gfxas_target::{CodeObjectVersion, LlvmVersion, Os, Setting, Target, Triple};
 
 use super::{directive_range, legacy, with_any_help};
 use crate::assembler::{Assembler, Flow};
@@ -38,12 +40,23 @@ pub fn name(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
         asm.set_target(named);
         return Ok(());
     };
-    let full_id = current.full_id(asm.triple());
+    let current = follow_dialect(asm, current, &named);
     let may_adopt_triple = asm.options.strict && asm.amdgpu.triple.is_none();
+    let is_llvm_23 = current.llvm >= LlvmVersion::V23;
+    let is_same_triple = triple == *asm.triple()
+        || (is_llvm_23 || asm.options.strict) && triple.is_compatible_with(asm.triple());
     match current.narrowed(&named).filter(|_| asm.options.strict || is_old) {
-        Some(target) if may_adopt_triple || triple == *asm.triple() => adopt(asm, triple, target),
-        _ if id == full_id => {}
+        Some(target) if may_adopt_triple || is_same_triple => adopt(asm, triple, target),
+        _ if id == current.full_id(asm.triple()) => {}
+        _ if is_llvm_23
+            && !asm.options.strict
+            && is_same_triple
+            && current.processor.covers(named.processor) =>
+        {
+            take_settings(asm, current, &named, at);
+        }
         _ => {
+            let full_id = asm.full_id(&current);
             let error = Error::new(
                 at,
                 format!("the source is for `{id}`, and is being assembled for `{full_id}`"),
@@ -53,6 +66,33 @@ pub fn name(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
         }
     }
     Ok(())
+}
+
+/// Selects LLVM 23 if only that writes the id `named`, and gives the target then.
+fn follow_dialect(asm: &mut Assembler, current: Target, named: &Target) -> Target {
+    if named.llvm <= current.llvm || !asm.options.follows_target() {
+        return current;
+    }
+    asm.amdgpu.has_late_dialect = asm.sections.all.iter().any(|section| section.has_instructions);
+    let target = current.with_llvm(named.llvm);
+    asm.set_target(target);
+    target
+}
+
+/// In LLVM 23 the settings of `.amdgcn_target` replace those of the command line.
+fn take_settings(asm: &mut Assembler, mut target: Target, named: &Target, at: Range<usize>) {
+    if target.processor == named.processor && target.narrowed(named).is_none() {
+        let message = "the command line has other settings for xnack or sramecc; this line wins";
+        asm.warn(Error::new(at, message));
+    }
+    for (setting, stated) in
+        [(&mut target.xnack, named.xnack), (&mut target.sramecc, named.sramecc)]
+    {
+        if *setting != Setting::Unsupported && stated != Setting::Unsupported {
+            *setting = stated;
+        }
+    }
+    asm.replace_target(target);
 }
 
 fn adopt(asm: &mut Assembler, triple: Triple, target: Target) {
@@ -108,12 +148,20 @@ pub fn note_name(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> 
         return Err(error.with_help("`.amdgcn_target` names the target"));
     }
     let target = asm.need_target(cursor)?;
+    let start = cursor.at;
+    let id = cursor.string()?;
+    let named = Target::parse_full(&id).ok().filter(|_| asm.os() != Os::Hsa);
+    let target = named.as_ref().map_or(target, |named| follow_dialect(asm, target, &named.1));
     let expected = match asm.os() {
         Os::Hsa => legacy::version_2_id(&target, asm.triple()),
-        _ => target.full_id(asm.triple()),
+        _ => asm.full_id(&target),
     };
-    let start = cursor.at;
-    if cursor.string()? != expected {
+    // LLVM 23 compares only the processors.
+    let is_alike = target.llvm >= LlvmVersion::V23
+        && named.is_some_and(|(triple, named)| {
+            triple.is_compatible_with(asm.triple()) && target.processor.covers(named.processor)
+        });
+    if id != expected && !is_alike {
         return Err(Error::new(
             cursor.since(start),
             format!("the source is being assembled for `{expected}`"),

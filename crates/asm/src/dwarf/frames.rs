@@ -3,6 +3,7 @@
 use gfxas_diag::Diagnostic;
 use gfxas_isa::Error;
 
+use super::lanes;
 use super::table::Table;
 use crate::assembler::Assembler;
 use crate::cursor::Cursor;
@@ -35,6 +36,10 @@ pub const DIRECTIVES: directives::Table = &[
     (".cfi_val_offset", |asm, cursor| saved(asm, cursor, Saved::AsAddress)),
     (".cfi_restore", restore),
     (".cfi_escape", escape),
+    (".cfi_llvm_register_pair", lanes::register_pair),
+    (".cfi_llvm_vector_registers", lanes::vector_registers),
+    (".cfi_llvm_vector_offset", lanes::vector_offset),
+    (".cfi_llvm_vector_register_mask", lanes::vector_register_mask),
 ];
 
 /// The unit of the offsets at which registers are saved. The stack grows upwards.
@@ -117,7 +122,7 @@ fn open<'a>(asm: &'a mut Assembler, cursor: &Cursor) -> Result<&'a mut Frame, Er
     Err(Error::new(cursor.whole(), fault))
 }
 
-fn add_rule(asm: &mut Assembler, cursor: &Cursor, rule: Table) -> Result<(), Error> {
+pub fn add_rule(asm: &mut Assembler, cursor: &Cursor, rule: Table) -> Result<(), Error> {
     let position = asm.sections.position();
     open(asm, cursor).map(|frame| frame.rules.push((position, rule.bytes)))
 }
@@ -153,7 +158,7 @@ fn end(asm: &mut Assembler, cursor: &mut Cursor) -> Result<(), Error> {
 }
 
 /// Reads a register's DWARF number, or its name.
-fn register(asm: &mut Assembler, cursor: &mut Cursor) -> Result<u64, Error> {
+pub fn register(asm: &mut Assembler, cursor: &mut Cursor) -> Result<u64, Error> {
     if cursor.at_number() {
         return Ok(asm.constant_in(0..=u32::MAX.into(), "the register", cursor)? as u64);
     }

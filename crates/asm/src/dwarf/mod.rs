@@ -4,6 +4,7 @@
 mod files;
 mod frame_table;
 mod frames;
+mod lanes;
 mod line_table;
 mod lines;
 mod source;

@@ -201,7 +201,7 @@ impl Assembler<'_, '_> {
         cursor: &mut Cursor,
     ) -> Result<Value, Error> {
         if cursor.peek() == b'('
-            && let Some(function) = Function::named(word)
+            && let Some(function) = Function::named(word, self.knows_llvm_23())
         {
             return self.nested(cursor, |this, cursor| this.call(function, start, cursor));
         }
@@ -256,8 +256,7 @@ impl Assembler<'_, '_> {
             arguments.push(self.expression(cursor)?);
         }
         cursor.expect(b')')?;
-        if let Some(arity) = function.arity().filter(|&arity| arity != arguments.len()) {
-            let message = format!("`{}` takes {arity} arguments", function.name());
+        if let Some(message) = function.refusal_of(arguments.len()) {
             return Err(Error::new(cursor.since(start), message));
         }
         let first = self.expressions.arguments.len() as u32;
