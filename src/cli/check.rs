@@ -88,7 +88,11 @@ pub fn run(args: &Args) -> Outcome {
     } else {
         show(&checked, args.quiet);
     }
-    let is_clean = |it: &Checked| it.outcome.as_ref().is_ok_and(|it| it.findings.is_empty());
+    let is_clean = |it: &Checked| {
+        it.outcome
+            .as_ref()
+            .is_ok_and(|it| !it.findings.iter().any(|it| args.strict || it.diagnostic.is_error()))
+    };
     if checked.iter().all(is_clean) { Ok(()) } else { Err(Failure::Input(Vec::new())) }
 }
 
@@ -193,6 +197,7 @@ fn record(Checked { name, outcome }: &Checked) -> Value {
 fn finding(finding: &Finding) -> Value {
     let mut record = message(&finding.diagnostic);
     record["rule"] = finding.rule.name().into();
+    record["level"] = finding.level.to_string().into();
     record["symbol"] = finding.symbol.clone().into();
     record["address"] = finding.address.into();
     record

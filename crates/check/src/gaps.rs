@@ -4,9 +4,9 @@ use gfxas_isa::Traits;
 use gfxas_target::{Setting, Target};
 
 use crate::Checker;
-use crate::fault::Subject;
 use crate::gpu::*;
 use crate::locate::Locator;
+use crate::violation::Subject;
 
 #[rustfmt::skip]
 const KNOWN: &[(Families, &str)] = &[
@@ -25,7 +25,7 @@ pub fn gaps(target: &Target) -> Vec<String> {
     let gpu = Gpu::new(target);
     let known = KNOWN.iter().filter(|(on, _)| gpu.is(*on)).map(|&(_, gap)| gap.into());
     let clauses = (gpu.xnack == Setting::Any && gpu.is(GFX8.to(GFX101).and(GFX125)))
-        .then(|| "replay after page faults, since the target does not say `xnack+`".into());
+        .then(|| "replay after page violations, since the target does not say `xnack+`".into());
     known.chain(clauses).collect()
 }
 

@@ -17,39 +17,36 @@
 //! ```
 //!
 //! A source is assembled first, so the checks see only bytes. `program` decodes them into blocks,
-//! and `graph` joins those into paths. `waits`, `hazards` and `resources` find faults on the paths,
+//! and `graph` joins those into paths. `waits`, `hazards` and `resources` find violations on the paths,
 //! and `locate` puts each at its line or address. `docs/checks.md` explains every rule.
 
-mod fault;
+mod alu_wait;
 mod gaps;
 mod gpu;
-mod graph;
 mod hazards;
 mod locate;
-mod op;
-mod program;
+mod remedy;
 mod report;
 mod resources;
 mod rule;
+mod violation;
 mod waits;
 
+use gfxas_analysis::{Block, BlockId, Graph, Program};
 use gfxas_asm::{Declaration, Loader, Origins, Product};
 use gfxas_diag::{Diagnostic, Location, Source};
 use gfxas_isa::Traits;
-use gfxas_object::SymbolKind;
 use gfxas_object::descriptor::Field;
 use gfxas_object::image::Image;
 use gfxas_object::kernel::{self, Kernel};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use gaps::gaps;
 pub use report::{Finding, Report};
-pub use rule::Rule;
+pub use rule::{Level, Rule};
 
-use fault::Fault;
 use gpu::Gpu;
-use graph::Graph;
-use program::{BlockId, Program};
+use violation::Violation;
 
 /// What a caller can choose.
 #[derive(Debug, Clone, Default)]
@@ -104,7 +101,7 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn runs(&self, rule: &Rule) -> bool {
-        rule.holds_on(self.gpu) && self.options.allowed.iter().all(|it| it.name != rule.name)
+        rule.holds_on(self.gpu) && !self.options.allowed.iter().any(|it| rule.answers_to(it.name))
     }
 
     /// The line of a source that gives a field of a kernel's descriptor.
@@ -116,11 +113,12 @@ impl Checker<'_> {
 
 fn check(name: &str, image: &Image, origins: Option<&Origins>, options: &Options) -> Report {
     let (kernels, gpu) = (&kernel::find(image), Gpu::new(&image.target));
-    let program = &Program::new(image, kernels);
+    let program = &Program::new(image, kernels, &[]);
     let traits = program.all_traits();
-    let has_unknown_paths = kernels.is_empty() || traits.has(program::INDIRECT);
-    let spare = if has_unknown_paths { spare_roots(image, program, origins) } else { Vec::new() };
-    let graph = &Graph::new(program, gpu, &roots(image, kernels, program), &spare);
+    let is_shared =
+        |entry: &Block| waits::drains_all(gpu, entry.ops.clone().map(|id| program.op(id)));
+    let is_code = |block: &Block| is_code(program, origins, block);
+    let graph = &Graph::new(program, &roots(image, kernels, program), &is_shared, &is_code);
     let blocks =
         origins.map_or(&[][..], Origins::declarations).chunk_by(|a, b| a.kernel == b.kernel);
     let declarations = blocks.map(|lines| (&*lines[0].kernel, lines)).collect();
@@ -137,48 +135,25 @@ fn check(name: &str, image: &Image, origins: Option<&Origins>, options: &Options
         options,
     };
 
-    let (faults, waived) = find_faults(&checker);
-    let mut report = Report::new(&checker, faults);
-    report.gaps.extend(waived);
-    report
+    Report::new(&checker, find_violations(&checker))
 }
 
-/// Also says what the search for hazards left unreported.
-fn find_faults(checker: &Checker) -> (Vec<Fault>, Option<String>) {
-    let [mut early, mut close, mut miscounted] = Default::default();
-    let mut slowest = || hazards::check(checker, &mut close);
-    let mut others = || {
-        waits::check(checker, &mut early);
-        resources::check(checker, &mut miscounted);
-    };
-    let (waived, ()) = if checker.program.is_large() {
-        gfxas_threads::join(slowest, others)
-    } else {
-        (slowest(), others())
-    };
-    ([early, close, miscounted].into_iter().flatten().collect(), waived)
+fn find_violations(checker: &Checker) -> Vec<Violation> {
+    let mut violations = Vec::new();
+    for check in [waits::check, hazards::check, resources::check] {
+        check(checker, &mut violations);
+    }
+    violations
 }
 
 /// The blocks where paths start: kernels and functions or, with no kernel, each section's first.
 fn roots(image: &Image, kernels: &[Kernel], program: &Program) -> Vec<BlockId> {
-    let functions = image.object.symbols.iter().filter(|it| it.kind == SymbolKind::Function);
     let sections = image.sections().filter(|_| kernels.is_empty());
-    let spots = (kernels.iter().filter_map(|kernel| kernel.entry))
-        .chain(sections.filter_map(|(section, _)| image.spot_in(section, 0)))
-        .chain(functions.filter_map(|symbol| image.spot_of(symbol)));
-    spots.filter_map(|spot| program.block_at(spot)).collect()
+    let starts = sections.filter_map(|(section, _)| program.block_at(image.spot_in(section, 0)?));
+    starts.chain(program.functions.iter().copied()).collect()
 }
 
-/// The blocks that are surely code, which a jump to an unknown address may lead to.
-fn spare_roots(image: &Image, program: &Program, origins: Option<&Origins>) -> Vec<BlockId> {
-    let labels = image.object.symbols.iter().filter(|it| it.kind == SymbolKind::None);
-    let labelled: FxHashSet<_> = labels.filter_map(|symbol| image.spot_of(symbol)).collect();
-    let is_code = |&block: &BlockId| {
-        let (ops, last) = (&program.blocks[block].ops, program.spot(program.blocks[block].last()));
-        match origins {
-            Some(origins) => origins.find(last.section, last.offset).is_some(),
-            None => labelled.contains(&program.spot(ops.start)),
-        }
-    };
-    (0..program.blocks.len()).filter(is_code).collect()
+fn is_code(program: &Program, origins: Option<&Origins>, block: &Block) -> bool {
+    let last = program.spot(block.last());
+    origins.is_none_or(|origins| origins.find(last.section, last.offset).is_some())
 }

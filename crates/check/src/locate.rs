@@ -1,4 +1,4 @@
-//! Gives faults their places: a line of a source, or a symbol and an offset in a binary.
+//! Gives violations their places: a line of a source, or a symbol and an offset in a binary.
 
 use std::cell::OnceCell;
 
@@ -8,10 +8,10 @@ use gfxas_object::SymbolKind;
 use gfxas_object::descriptor::Field;
 use gfxas_object::image::Spot;
 
-use crate::fault::{Fault, Subject};
-use crate::op::OpId;
-use crate::program::isa_for;
-use crate::{Checker, Finding, Rule};
+use crate::violation::{Subject, Violation};
+use crate::{Checker, Finding, Level};
+use gfxas_analysis::OpId;
+use gfxas_analysis::isa_for;
 
 /// What tells two findings of one rule apart.
 #[derive(PartialEq, Eq, Hash)]
@@ -33,21 +33,23 @@ impl<'a> Locator<'a> {
         Self { checker, functions: OnceCell::new() }
     }
 
-    pub fn finding(&self, rule: &'static Rule, fault: Fault) -> Finding {
-        let diagnostic =
-            Diagnostic::error(fault.message).with_code(rule.name).with_help(fault.help);
-        let mut diagnostic = self.attach(fault.subject, diagnostic);
-        if let Some(text) = self.spelt_in_numbers(fault.subject) {
+    pub fn finding(&self, violation: Violation) -> Finding {
+        let Violation { rule, level, .. } = violation;
+        let new = if level == Level::Error { Diagnostic::error } else { Diagnostic::warning };
+        let help = violation.remedy.help(self.checker.gpu);
+        let diagnostic = new(violation.message).with_code(rule.name).with_help(help);
+        let mut diagnostic = self.attach(violation.subject, diagnostic);
+        if let Some(text) = self.spelt_in_numbers(violation.subject) {
             diagnostic = diagnostic.with_note(format!("this is `{text}`"), None);
         }
-        for (subject, mut note) in fault.notes {
+        for (subject, mut note) in violation.notes {
             note.extend(self.spelt_in_numbers(subject).map(|text| format!(": `{text}`")));
             // Only the outermost call is added: with the line itself, it tells which expansion.
             let calls = self.attach(subject, Diagnostic::error("")).notes;
             diagnostic = diagnostic.with_note(note, Some(self.location(subject)));
             diagnostic.notes.extend(calls.into_iter().next_back());
         }
-        let (symbol, address) = match fault.subject {
+        let (symbol, address) = match violation.subject {
             Subject::Op(id) => {
                 let spot = self.checker.program.spot(id);
                 (self.function(spot).map(|it| it.1), Some(self.checker.image.address(spot)))
@@ -55,16 +57,16 @@ impl<'a> Locator<'a> {
             Subject::Kernel(index, _) => (Some(self.kernel_name(index)), None),
             Subject::Metadata => (None, None),
         };
-        Finding { rule, diagnostic, symbol: symbol.map(String::from), address }
+        Finding { rule, level, diagnostic, symbol: symbol.map(String::from), address }
     }
 
-    pub fn identity(&self, fault: &Fault) -> Identity {
-        match fault.subject {
-            Subject::Op(id) if self.origin(fault.subject).is_none() => Identity::Op(id),
+    pub fn identity(&self, violation: &Violation) -> Identity {
+        match violation.subject {
+            Subject::Op(id) if self.origin(violation.subject).is_none() => Identity::Op(id),
             Subject::Op(_) => Identity::Lines(
-                self.lines(fault.subject).map(|line| line.as_ptr().addr()).collect(),
+                self.lines(violation.subject).map(|line| line.as_ptr().addr()).collect(),
             ),
-            _ => Identity::Message(fault.message.clone()),
+            _ => Identity::Message(violation.message.clone()),
         }
     }
 

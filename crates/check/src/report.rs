@@ -6,9 +6,9 @@ use gfxas_diag::Diagnostic;
 use gfxas_target::Target;
 use rustc_hash::FxHashSet;
 
-use crate::fault::{Fault, Subject};
 use crate::locate::Locator;
-use crate::{Checker, Rule, gaps};
+use crate::violation::{Subject, Violation};
+use crate::{Checker, Level, Rule, gaps};
 
 /// What an allow comment starts with. The names of rules and a `)` follow.
 const ALLOW: &str = "gfxas: allow(";
@@ -19,6 +19,8 @@ const ALLOW: &str = "gfxas: allow(";
 pub struct Finding {
     /// The rule that it breaks.
     pub rule: &'static Rule,
+    /// Whether it is an error or a warning.
+    pub level: Level,
     /// What is wrong and where, with the other instruction in a note and the remedy as help.
     pub diagnostic: Diagnostic,
     /// The kernel or function that it is in.
@@ -50,7 +52,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(checker: &Checker, mut faults: Vec<Fault>) -> Self {
+    pub(crate) fn new(checker: &Checker, mut violations: Vec<Violation>) -> Self {
         let blocks = checker.program.blocks.iter().zip(&checker.graph.is_reached);
         let mut report = Self {
             target: checker.image.target,
@@ -64,33 +66,31 @@ impl Report {
         };
         let locator = Locator::new(checker);
         report.gaps = gaps::of_input(checker, &locator);
-        faults
+        violations
             .sort_by_key(|fault| if let Subject::Op(id) = fault.subject { Some(id) } else { None });
         // A repetition can make one line wrong a thousand times.
         let mut places = FxHashSet::default();
-        for fault in faults {
-            let Some(&rule) = report.rules.iter().find(|it| it.name == fault.rule) else {
-                continue;
-            };
-            if !places.insert((rule.name, locator.identity(&fault))) {
+        for fault in violations {
+            let rule = fault.rule;
+            if !checker.runs(rule) || !places.insert((rule.name, locator.identity(&fault))) {
                 continue;
             }
             if report.is_allowed(&locator, &fault) {
                 report.allowed += 1;
             } else {
-                report.findings.push(locator.finding(rule, fault));
+                report.findings.push(locator.finding(fault));
             }
         }
         report
     }
 
     /// Whether a comment on the fault's line, or on a line that led to it, allows it.
-    fn is_allowed(&mut self, locator: &Locator, fault: &Fault) -> bool {
+    fn is_allowed(&mut self, locator: &Locator, fault: &Violation) -> bool {
         let lists = locator.lines(fault.subject).flat_map(|line| line.split(ALLOW).skip(1));
         let names = lists.flat_map(|list| list.split(')').next().unwrap_or(list).split(','));
         let mut is_allowed = false;
         for name in names.map(str::trim) {
-            is_allowed |= name == fault.rule;
+            is_allowed |= fault.rule.answers_to(name);
             if let Err(unknown) = Rule::named(name) {
                 let mut warning = Diagnostic::warning(unknown.message);
                 warning.help = unknown.help;

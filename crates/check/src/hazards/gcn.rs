@@ -4,7 +4,7 @@ use gfxas_isa::{File, Traits as T};
 
 use super::hazard::{Hazard, Pair, Step, meet};
 use crate::gpu::*;
-use crate::op::{FLAT_LIKE, Op, Operand, Role, VMEM};
+use gfxas_analysis::{FLAT_LIKE, Op, Operand, Role, VMEM};
 
 const GCN: Families = GFX6.to(GFX950);
 const FROM_GFX8: Families = GFX8.to(GFX950);
@@ -136,7 +136,7 @@ fn overwrites_wide_data(pair: &Pair) -> bool {
     is_late && pair.overwrites_source(|it| it.role == Role::Data && it.register.count > 2)
 }
 
-/// After a page fault, all accesses of a run start again. Compilers look at its last few loads.
+/// After a page violation, all accesses of a run start again. Compilers look at its last few loads.
 fn spoils_replay(pair: &Pair, length: u16, kind: T) -> Step {
     const LONGEST: u16 = 5;
     let Pair { first, second, .. } = pair;

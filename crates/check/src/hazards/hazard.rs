@@ -3,8 +3,8 @@
 use gfxas_isa::{File, Traits};
 
 use crate::gpu::{Families, Gpu};
-use crate::op::{Op, Operand, Role, VMEM};
 use crate::rule::Rule;
+use gfxas_analysis::{Op, Operand, Role, VMEM};
 
 /// Every instruction.
 pub const ANY: Traits = Traits::SALU.with(Traits::SMEM).with(Traits::VALU).with(VECTOR_MEMORY);
@@ -139,7 +139,7 @@ impl Hazard {
     }
 
     pub const fn with_xnack(self) -> Self {
-        Self { rule: Rule { needs_xnack: true, ..self.rule }, ..self }
+        Self { rule: self.rule.with_xnack(), ..self }
     }
 
     pub const fn cautious(self) -> Self {

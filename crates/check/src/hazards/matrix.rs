@@ -4,7 +4,7 @@ use gfxas_isa::{File, Traits as T};
 
 use super::hazard::{Hazard, Pair, Step, VECTOR_MEMORY, wait_states};
 use crate::gpu::*;
-use crate::op::{Op, Operand, Role, VMEM};
+use gfxas_analysis::{Op, Operand, Role, VMEM};
 
 const CDNA: Families = GFX908.to(GFX950);
 const FROM_GFX90A: Families = GFX90A.to(GFX950);

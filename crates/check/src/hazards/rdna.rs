@@ -7,8 +7,8 @@ use super::gcn::hardware_register;
 use super::hazard::{ANY, Hazard, PASSED, Pair, Remedy, Step, VECTOR_MEMORY, meet, wait_states};
 use super::matrix::passes;
 use crate::gpu::*;
-use crate::op::{Op, Operand, Role, VMEM};
 use crate::waits::{ANY_WAIT, Counter, each_wait};
+use gfxas_analysis::{Op, Operand, Role, VMEM};
 
 const GFX11: Families = GFX110.to(GFX115);
 const MEMORY: T = VMEM.with(T::DS);

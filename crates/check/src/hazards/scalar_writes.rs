@@ -2,19 +2,19 @@
 //! is written. The earlier read may lie any distance back, so these rules follow paths forwards.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use gfxas_isa::{File, Register, Traits as T};
 use gfxas_target::WaveSize;
 
-use super::{Padding, drain};
+use super::drain;
 use crate::Checker;
-use crate::fault::{Fault, Subject};
 use crate::gpu::{GFX110, GFX115, GFX120};
-use crate::graph::{Analysis, Edge};
-use crate::op::{Op, OpId, Operand};
-use crate::program::Program;
 use crate::rule::Rule;
+use crate::violation::{Subject, Violation};
+use gfxas_analysis::Program;
+use gfxas_analysis::{Analysis, Edge};
+use gfxas_analysis::{Op, OpId, Operand};
 
 pub const MASK: Rule = Rule::new(
     "mask-overwrite",
@@ -129,15 +129,12 @@ struct Tracker<'a> {
     program: &'a Program,
     /// Whether only reads as a lane mask count, and each only until the next write.
     masks_only: bool,
-    early: BTreeMap<OpId, Write>,
-    /// The waits that end a write by the VALU.
-    waits: BTreeSet<OpId>,
 }
 
 impl Tracker<'_> {
-    fn compute(&mut self, state: &mut State, id: OpId, op: &Op) {
+    fn compute(&self, state: &mut State, id: OpId, op: &Op) {
         if !state.writes.is_empty() {
-            self.early.extend(state.read(op).map(|write| (id, write)));
+            state.read(op);
         }
         let written = all_bits(op.writes());
         if !self.masks_only && op.is(T::VALU) {
@@ -158,12 +155,9 @@ impl Tracker<'_> {
 impl Analysis for Tracker<'_> {
     type Facts = State;
 
-    fn step(&mut self, state: &mut State, id: OpId) {
+    fn step(&self, state: &mut State, id: OpId) {
         let op = self.program.op(id);
         if op.is(T::WAITS_ALU | T::WAITS_IDLE) {
-            if state.writes.iter().any(|write| write.is_by_valu() && op.drains(write.counter)) {
-                self.waits.insert(id);
-            }
             state.writes.retain(|write| !op.drains(write.counter));
         } else if op.is(T::SMEM | T::BUFFER | T::IMAGE) {
             state.writes.clear();
@@ -183,7 +177,7 @@ impl Analysis for Tracker<'_> {
     }
 }
 
-pub fn check(checker: &Checker, faults: &mut Vec<Fault>, padding: &mut Padding) {
+pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
     if ![MASK, VALU_MASK, SGPR].iter().any(|rule| checker.runs(rule)) {
         return;
     }
@@ -191,22 +185,22 @@ pub fn check(checker: &Checker, faults: &mut Vec<Fault>, padding: &mut Padding) 
     if masks_only && !checker.program.has_wave64() {
         return;
     }
-    let (early, waits) = Default::default();
-    let mut tracker = Tracker { program: checker.program, masks_only, early, waits };
-    checker.graph.solve(&mut tracker);
-    padding.present += if masks_only { tracker.waits.len() } else { 0 };
-    for (id, write) in tracker.early {
+    let mut early = BTreeMap::new();
+    checker.graph.solve(&Tracker { program: checker.program, masks_only }, |state, id| {
+        let op = checker.program.op(id);
+        if !state.writes.is_empty() && op.is(T::SALU | T::VALU) {
+            early.extend(state.clone().read(&op).map(|write| (id, write)));
+        }
+    });
+    for (id, write) in early {
         let rule = match masks_only {
             true if write.is_by_valu() => &VALU_MASK,
             true => &MASK,
             false => &SGPR,
         };
         let message = format!("{} needs a wait", rule.summary);
-        let fault =
-            Fault::new(rule.name, Subject::Op(id), message, drain(checker.gpu, &[write.counter]))
-                .with_note(Subject::Op(write.op), "the new value is written here");
-        if checker.runs(rule) {
-            if rule.is_cautious { &mut padding.absent } else { &mut *faults }.push(fault);
-        }
+        let violation = Violation::new(rule, Subject::Op(id), message, drain(&[write.counter]))
+            .with_note(Subject::Op(write.op), "the new value is written here");
+        violations.push(violation);
     }
 }

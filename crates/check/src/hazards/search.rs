@@ -4,8 +4,8 @@ use gfxas_isa::Traits;
 
 use super::hazard::{Hazard, Pair, Step, Test};
 use crate::Checker;
-use crate::graph::NodeId;
-use crate::op::{Op, OpId};
+use gfxas_analysis::NodeId;
+use gfxas_analysis::{Op, OpId};
 
 /// The most instructions that one search looks at, which keeps the whole check linear.
 pub const REACH: usize = 1000;
@@ -45,7 +45,7 @@ impl<'a> Search<'a> {
     /// The hits of these hazards. Of those that nops mend, an instruction gets only its worst.
     pub fn all(&mut self, hazards: &[&'static Hazard]) -> Vec<Hit> {
         let Checker { program, graph, .. } = self.checker;
-        if program.is_large() {
+        if program.len() >= 20_000 {
             self.among(&self.suspects(hazards), hazards)
         } else {
             self.among(&graph.order, hazards)
@@ -84,18 +84,6 @@ impl<'a> Search<'a> {
             hits.extend(others);
         });
         hits
-    }
-
-    /// The number of places where only an `s_nop` keeps one of these hazards away.
-    pub fn padded(&mut self, hazards: &[&'static Hazard]) -> usize {
-        let mut count = 0;
-        self.each_candidate(&self.checker.graph.order, hazards, |search, node, id, second| {
-            let nop = id.saturating_sub(1).max(search.checker.graph.nodes[node].ops.start);
-            if search.checker.program.traits(nop).has(Traits::NOP) {
-                count += usize::from(search.finds_any(hazards, node, nop, second));
-            }
-        });
-        count
     }
 
     fn finds_any(

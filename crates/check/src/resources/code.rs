@@ -3,17 +3,17 @@
 use gfxas_isa::{File, Flow, Register, Traits};
 use gfxas_object::descriptor::Field;
 
-use super::usage::Extent;
 use super::{ACCUM_OFFSET, AGPRS, KERNARG, RUNS_OFF, SCRATCH, SGPRS, Survey, VGPRS};
-use crate::fault::{Fault, Subject};
-use crate::op::{Op, Role};
 use crate::rule::Rule;
+use crate::violation::{Subject, Violation};
+use gfxas_analysis::Extent;
+use gfxas_analysis::{Op, Role};
 
 const VCC_SGPRS: u64 = 2;
 
-pub fn check(survey: &Survey, faults: &mut Vec<Fault>) {
-    faults.extend(vgprs(survey).or_else(|| accum_offset(survey)));
-    faults.extend([agprs, sgprs, scratch, dead_end].iter().filter_map(|check| check(survey)));
+pub fn check(survey: &Survey, violations: &mut Vec<Violation>) {
+    violations.extend(vgprs(survey).or_else(|| accum_offset(survey)));
+    violations.extend([agprs, sgprs, scratch, dead_end].iter().filter_map(|check| check(survey)));
 }
 
 /// A count that a kernel's header gives, and what the code needs it to be.
@@ -25,7 +25,13 @@ struct Shortfall {
 }
 
 impl Shortfall {
-    fn fault(self, survey: &Survey, rule: &Rule, file: File, extent: Extent) -> Option<Fault> {
+    fn violation(
+        self,
+        survey: &Survey,
+        rule: &'static Rule,
+        file: File,
+        extent: Extent,
+    ) -> Option<Violation> {
         let Self { field, called, has, needs } = self;
         if extent.count == 0 || needs <= has {
             return None;
@@ -33,16 +39,16 @@ impl Shortfall {
         let register = Register::new(file, extent.count - 1, 1);
         let message = format!("{register} is beyond the registers that `{}` declares", survey.name);
         let help = format!("raise `{called}` so that it covers {needs} registers");
-        let fault = Fault::new(rule.name, Subject::Op(extent.op), message, help);
-        Some(fault.with_note(survey.field(field), format!("`{called}` covers {has}")))
+        let violation = Violation::new(rule, Subject::Op(extent.op), message, help);
+        Some(violation.with_note(survey.field(field), format!("`{called}` covers {has}")))
     }
 }
 
-fn vgprs(survey: &Survey) -> Option<Fault> {
+fn vgprs(survey: &Survey) -> Option<Violation> {
     let Survey { allocation, usage, .. } = survey;
     let (called, has, needs) =
         (allocation.count_names[0], allocation.vgprs, usage.vgprs.count.into());
-    Shortfall { field: Field::NextFreeVgpr, called, has, needs }.fault(
+    Shortfall { field: Field::NextFreeVgpr, called, has, needs }.violation(
         survey,
         &VGPRS,
         File::Vgpr,
@@ -51,13 +57,13 @@ fn vgprs(survey: &Survey) -> Option<Fault> {
 }
 
 /// In a kernel that names no AGPR, nothing else lies past the offset.
-fn accum_offset(survey: &Survey) -> Option<Fault> {
+fn accum_offset(survey: &Survey) -> Option<Violation> {
     if survey.usage.agprs.count == 0 {
         return None;
     }
     let (field, used) = (Field::AccumOffset, survey.usage.vgprs);
     let (has, needs) = (survey.allocation.accum_offset?, used.count.next_multiple_of(4).into());
-    Shortfall { field, called: field.directive(), has, needs }.fault(
+    Shortfall { field, called: field.directive(), has, needs }.violation(
         survey,
         &ACCUM_OFFSET,
         File::Vgpr,
@@ -65,11 +71,11 @@ fn accum_offset(survey: &Survey) -> Option<Fault> {
     )
 }
 
-fn agprs(survey: &Survey) -> Option<Fault> {
+fn agprs(survey: &Survey) -> Option<Violation> {
     let Survey { allocation, usage, .. } = survey;
     let needs = allocation.accum_offset.unwrap_or(0) + u64::from(usage.agprs.count);
     let (called, has) = (allocation.count_names[0], allocation.vgprs);
-    Shortfall { field: Field::NextFreeVgpr, called, has, needs }.fault(
+    Shortfall { field: Field::NextFreeVgpr, called, has, needs }.violation(
         survey,
         &AGPRS,
         File::Agpr,
@@ -78,35 +84,35 @@ fn agprs(survey: &Survey) -> Option<Fault> {
 }
 
 /// `vcc` takes the last two SGPRs of the allocation.
-fn sgprs(survey: &Survey) -> Option<Fault> {
+fn sgprs(survey: &Survey) -> Option<Violation> {
     let Survey { allocation, usage, .. } = survey;
     let (field, called, used) = (Field::NextFreeSgpr, allocation.count_names[1], usage.sgprs);
-    let fault = |has, needs| {
-        Shortfall { field, called, has, needs }.fault(survey, &SGPRS, File::Sgpr, used)
+    let violation = |has, needs| {
+        Shortfall { field, called, has, needs }.violation(survey, &SGPRS, File::Sgpr, used)
     };
     let with_vcc = u64::from(used.count) + if usage.uses_vcc { VCC_SGPRS } else { 0 };
     let allocated = allocation.sgprs?;
-    (allocation.numbered_sgprs.and_then(|declared| fault(declared, used.count.into()))).or_else(
+    (allocation.numbered_sgprs.and_then(|declared| violation(declared, used.count.into()))).or_else(
         || {
-            let fault = fault(allocated, with_vcc)?;
+            let violation = violation(allocated, with_vcc)?;
             let note = "that count includes `vcc`, unless `.amdhsa_reserve_vcc` is 0";
-            Some(fault.with_note(survey.field(Field::ReserveVcc), note))
+            Some(violation.with_note(survey.field(Field::ReserveVcc), note))
         },
     )
 }
 
-fn scratch(survey: &Survey) -> Option<Fault> {
+fn scratch(survey: &Survey) -> Option<Violation> {
     let Survey { allocation, name, .. } = survey;
     let access = survey.usage.scratch_access?;
     let field = Field::PrivateSegmentFixedSize;
     (allocation.scratch_bytes == 0 && !allocation.has_dynamic_stack).then(|| {
         let message = format!("`{name}` has no private segment for this access");
         let help = format!("give the bytes that a lane needs in `{}`", field.directive());
-        Fault::new(SCRATCH.name, Subject::Op(access), message, help)
+        Violation::new(&SCRATCH, Subject::Op(access), message, help)
     })
 }
 
-fn dead_end(survey: &Survey) -> Option<Fault> {
+fn dead_end(survey: &Survey) -> Option<Violation> {
     let id = survey.usage.dead_end?;
     let (what, help) = match survey.checker.program.op(id).instruction.flow() {
         Flow::Next => {
@@ -117,12 +123,12 @@ fn dead_end(survey: &Survey) -> Option<Fault> {
             "let every path end in `s_endpgm`",
         ),
     };
-    Some(Fault::new(RUNS_OFF.name, Subject::Op(id), format!("`{}` {what}", survey.name), help))
+    Some(Violation::new(&RUNS_OFF, Subject::Op(id), format!("`{}` {what}", survey.name), help))
 }
 
 /// Finds a load that starts past the arguments, for as long as the code runs straight and the
 /// pointer is as the hardware set it. Compilers widen loads, so one may end past them.
-pub fn load_past_arguments(survey: &Survey, size: u64) -> Option<Fault> {
+pub fn load_past_arguments(survey: &Survey, size: u64) -> Option<Violation> {
     let program = survey.checker.program;
     let pointer = Register::new(File::Sgpr, survey.allocation.kernarg_pointer?, 2);
     let entry = program.op_at(survey.checker.kernels[survey.index].entry?)?;
@@ -135,7 +141,7 @@ pub fn load_past_arguments(survey: &Survey, size: u64) -> Option<Fault> {
                 survey.name
             );
             let help = "mend the offset, or the kernarg size in the descriptor and the metadata";
-            return Some(Fault::new(KERNARG.name, Subject::Op(id), message, help));
+            return Some(Violation::new(&KERNARG, Subject::Op(id), message, help));
         }
         if op.instruction.flow() != Flow::Next
             || op.writes().any(|it| it.register.overlaps(pointer))

@@ -9,14 +9,19 @@ use rustc_hash::FxHashMap;
 use super::code::load_past_arguments;
 use super::{KERNARG, REGISTER_COUNT, SEGMENT_SIZE, SYMBOL, Survey, WAVE_SIZE};
 use crate::Checker;
-use crate::fault::{Fault, Subject};
+use crate::violation::{Subject, Violation};
 
 const KERNARG_SIZE: &str = ".kernarg_segment_size";
 
-pub fn check(checker: &Checker, surveys: &[Survey], faults: &mut Vec<Fault>) {
+pub fn check(checker: &Checker, surveys: &[Survey], violations: &mut Vec<Violation>) {
     let trees = read(checker).unwrap_or_else(|cause| {
         let message = format!("the metadata cannot be read: {cause}");
-        faults.push(Fault::new(SYMBOL.name, Subject::Metadata, message, "build the file again"));
+        violations.push(Violation::new(
+            &SYMBOL,
+            Subject::Metadata,
+            message,
+            "build the file again",
+        ));
         Vec::new()
     });
     let lists: Vec<_> = trees.iter().filter_map(|tree| tree.get("amdhsa.kernels")).collect();
@@ -29,20 +34,20 @@ pub fn check(checker: &Checker, surveys: &[Survey], faults: &mut Vec<Fault>) {
         let kernel = &checker.kernels[survey.index];
         let entry = unmatched.remove(&*checker.image.object[kernel.header_symbol].name);
         match entry {
-            Some(entry) => compare(survey, entry, faults),
+            Some(entry) => compare(survey, entry, violations),
             None if lists.is_empty() || matches!(kernel.header, Header::Code(_)) => {}
-            None => faults.push(undescribed(survey)),
+            None => violations.push(undescribed(survey)),
         }
         let stated = entry.and_then(|entry| number(entry, KERNARG_SIZE));
         let size = stated.max(survey.allocation.kernarg_bytes);
-        faults.extend(size.and_then(|size| load_past_arguments(survey, size)));
+        violations.extend(size.and_then(|size| load_past_arguments(survey, size)));
     }
     for (symbol, _) in entries().filter(|(symbol, _)| unmatched.contains_key(symbol)) {
         let message = format!("the metadata names `{symbol}`, which is no kernel descriptor here");
         let help = format!(
             "`.symbol` is the name after `.amdhsa_kernel`, with `{DESCRIPTOR_SUFFIX}` added"
         );
-        faults.push(Fault::new(SYMBOL.name, Subject::Metadata, message, help));
+        violations.push(Violation::new(&SYMBOL, Subject::Metadata, message, help));
     }
 }
 
@@ -56,15 +61,15 @@ fn number(node: &Node, key: &str) -> Option<u64> {
     node.get(key)?.as_u64()
 }
 
-fn undescribed(survey: &Survey) -> Fault {
+fn undescribed(survey: &Survey) -> Violation {
     let name = survey.name;
     let message =
         format!("the metadata has no entry for `{name}`, so the runtime cannot launch it");
     let help = format!("add one with `.symbol: {name}{DESCRIPTOR_SUFFIX}`");
-    Fault::new(SYMBOL.name, survey.field(Field::NextFreeVgpr), message, help)
+    Violation::new(&SYMBOL, survey.field(Field::NextFreeVgpr), message, help)
 }
 
-fn compare(survey: &Survey, entry: &Node, faults: &mut Vec<Fault>) {
+fn compare(survey: &Survey, entry: &Node, violations: &mut Vec<Violation>) {
     let Survey { checker, allocation, name, .. } = survey;
     let lanes = checker.kernels[survey.index].wave(checker.image.target.processor).lanes();
     let shared = [
@@ -89,14 +94,14 @@ fn compare(survey: &Survey, entry: &Node, faults: &mut Vec<Fault>) {
                 "`{name}` has `{key}: {stated}` in the metadata, and {value} in its descriptor"
             );
             let help = format!("make `{key}` and `{}` agree", field.directive());
-            faults.push(Fault::new(rule.name, survey.field(field), message, help));
+            violations.push(Violation::new(rule, survey.field(field), message, help));
         }
     }
-    faults.extend(register_counts(survey, entry));
-    faults.extend(argument_past_size(survey, entry));
+    violations.extend(register_counts(survey, entry));
+    violations.extend(argument_past_size(survey, entry));
 }
 
-fn register_counts(survey: &Survey, entry: &Node) -> impl Iterator<Item = Fault> {
+fn register_counts(survey: &Survey, entry: &Node) -> impl Iterator<Item = Violation> {
     let Survey { usage, name, .. } = survey;
     let counts =
         [(".vgpr_count", usage.vgprs), (".agpr_count", usage.agprs), (".sgpr_count", usage.sgprs)];
@@ -106,12 +111,12 @@ fn register_counts(survey: &Survey, entry: &Node) -> impl Iterator<Item = Fault>
         let message =
             format!("`{name}` has `{key}: {stated}` in the metadata, and uses {}", used.count);
         let fault =
-            Fault::new(REGISTER_COUNT.name, Subject::Metadata, message, format!("raise `{key}`"));
+            Violation::new(&REGISTER_COUNT, Subject::Metadata, message, format!("raise `{key}`"));
         Some(fault.with_note(Subject::Op(used.op), "the highest is used here"))
     })
 }
 
-fn argument_past_size(survey: &Survey, entry: &Node) -> Option<Fault> {
+fn argument_past_size(survey: &Survey, entry: &Node) -> Option<Violation> {
     let size = number(entry, KERNARG_SIZE)?;
     let end = |argument| number(argument, ".offset")?.checked_add(number(argument, ".size")?);
     let arguments = entry.get(".args")?.items().iter().zip(1..);
@@ -122,8 +127,8 @@ fn argument_past_size(survey: &Survey, entry: &Node) -> Option<Fault> {
             "argument {position} of `{}` ends at byte {end}, past `{KERNARG_SIZE}: {size}`",
             survey.name
         );
-        Fault::new(
-            KERNARG.name,
+        Violation::new(
+            &KERNARG,
             Subject::Metadata,
             message,
             format!("raise `{KERNARG_SIZE}` to {end}"),

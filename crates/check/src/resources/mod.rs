@@ -3,19 +3,18 @@
 mod allocation;
 mod code;
 mod metadata;
-mod usage;
 
 use gfxas_object::descriptor::Field;
 use gfxas_object::image::Spot;
-use gfxas_object::kernel::{ENTRY_ALIGN, Header};
+use gfxas_object::kernel::{ENTRY_ALIGN, Header, Kernel};
 
 use allocation::Allocation;
-use usage::Surveyor;
+use gfxas_analysis::Usage;
 
 use crate::Checker;
-use crate::fault::{Fault, Subject};
 use crate::gpu::{Families, GFX6, GFX90A, GFX908, GFX950};
 use crate::rule::Rule;
+use crate::violation::{Subject, Violation};
 
 const ALL: Families = Families::ALL;
 
@@ -52,7 +51,7 @@ const SEGMENT_SIZE: Rule = Rule::new(
 const REGISTER_COUNT: Rule =
     Rule::new("metadata-register-count", ALL, "fewer registers in the metadata than the code uses");
 
-pub const RULES: [&Rule; 12] = [
+pub const RULES: &[&Rule] = &[
     &VGPRS,
     &AGPRS,
     &ACCUM_OFFSET,
@@ -73,7 +72,7 @@ struct Survey<'a> {
     index: usize,
     name: &'a str,
     allocation: Allocation,
-    usage: usage::Usage,
+    usage: Usage,
 }
 
 impl Survey<'_> {
@@ -82,25 +81,27 @@ impl Survey<'_> {
     }
 }
 
-pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
-    let mut surveyor = Surveyor::new(checker);
+pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
+    let entry = |kernel: &Kernel| checker.program.block_at(kernel.entry?);
+    let entries: Vec<_> = checker.kernels.iter().filter_map(entry).collect();
+    let mut usages = Usage::from_each(checker.program, &entries).into_iter();
     let surveys: Vec<_> = (checker.kernels.iter().enumerate())
         .map(|(index, kernel)| Survey {
             checker,
             index,
             name: kernel.name(checker.image),
             allocation: Allocation::new(checker, index),
-            usage: surveyor.kernel(kernel),
+            usage: entry(kernel).and_then(|_| usages.next()).unwrap_or_default(),
         })
         .collect();
     for survey in &surveys {
-        faults.extend(misplaced(survey));
-        code::check(survey, faults);
+        violations.extend(misplaced(survey));
+        code::check(survey, violations);
     }
-    metadata::check(checker, &surveys, faults);
+    metadata::check(checker, &surveys, violations);
 }
 
-fn misplaced(survey: &Survey) -> Option<Fault> {
+fn misplaced(survey: &Survey) -> Option<Violation> {
     let (image, kernel) = (survey.checker.image, &survey.checker.kernels[survey.index]);
     let is_aligned = |spot: Spot, align| {
         let is_settled = image.object.linked || image.object[spot.section].align >= align;
@@ -121,5 +122,5 @@ fn misplaced(survey: &Survey) -> Option<Fault> {
         _ => ("has no instruction where it starts", "put its label before its first instruction"),
     };
     let message = format!("`{}` {what}", survey.name);
-    Some(Fault::new(ENTRY.name, survey.field(Field::NextFreeVgpr), message, help))
+    Some(Violation::new(&ENTRY, survey.field(Field::NextFreeVgpr), message, help))
 }

@@ -3,7 +3,7 @@
 use gfxas_isa::Traits;
 
 use crate::gpu::{GFX6, GFX125, Gpu};
-use crate::op::{FLAT_LIKE, Op, Operand, Role, VMEM};
+use gfxas_analysis::{FLAT_LIKE, Op, Operand, Role, VMEM};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Counter {
@@ -84,6 +84,68 @@ pub fn each_wait(gpu: Gpu, op: &Op, mut wait: impl FnMut(Counter, u8)) {
         for (&(_, counter), &count) in named().zip(&counts[2 - named().count()..]) {
             wait(counter, count & counter.limit(gpu));
         }
+    }
+}
+
+/// The count that a wait allows for each counter that it waits for.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct WaitCounts([Option<u8>; WAITS.len()]);
+
+impl WaitCounts {
+    /// What an instruction waits for, if that is all that it does.
+    pub fn of(gpu: Gpu, op: &Op) -> Option<Self> {
+        let mut counts = op.is(ANY_WAIT).then(Self::default)?;
+        each_wait(gpu, op, |counter, count| {
+            if count < counter.limit(gpu) {
+                counts.lower(counter, count);
+            }
+        });
+        Some(counts)
+    }
+
+    pub fn lower(&mut self, counter: Counter, count: u8) {
+        let known = &mut self.0[counter as usize];
+        *known = Some(known.map_or(count, |known| known.min(count)));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Counter, u8)> + use<> {
+        WAITS.iter().zip(self.0).filter_map(|(row, count)| Some((row.1, count?)))
+    }
+
+    /// A wait for all that either waits for.
+    pub fn and(&self, other: &Self) -> Self {
+        let mut both = self.clone();
+        other.iter().for_each(|(counter, count)| both.lower(counter, count));
+        both
+    }
+
+    /// The fewest instructions that wait for these counts.
+    pub fn instructions(&self, gpu: Gpu) -> Vec<String> {
+        let mut rest = self.clone();
+        let mut lines = Vec::new();
+        if gpu.generation < 12 {
+            let stores = rest.0[Counter::Store as usize].take();
+            let counts =
+                rest.iter().map(|(counter, count)| format!(" {}({count})", counter.name(gpu)));
+            lines.extend(
+                counts.reduce(|all, next| all + &next).map(|all| format!("s_waitcnt{all}")),
+            );
+            lines.extend(stores.map(|count| format!("s_waitcnt_vscnt null, {count}")));
+            return lines;
+        }
+        for first in [Counter::Load, Counter::Store] {
+            if let Ok([first_count @ Some(_), lds @ Some(_)]) =
+                rest.0.get_disjoint_mut([first as usize, Counter::Lds as usize])
+            {
+                let counts =
+                    u16::from_be_bytes([first_count, lds].map(|it| it.take().unwrap_or(0)));
+                lines.push(format!("s_wait_{}_dscnt {counts:#x}", first.name(gpu)));
+            }
+        }
+        lines.extend(
+            rest.iter().map(|(counter, count)| format!("s_wait_{} {count}", counter.name(gpu))),
+        );
+        lines
     }
 }
 

@@ -3,7 +3,7 @@
 use gfxas_isa::Register;
 
 use super::counter::Queue;
-use crate::op::{Halves, OpId, Operand};
+use gfxas_analysis::{Halves, OpId, Operand};
 
 /// A register that an operation in flight lays claim to.
 #[derive(Debug, Clone, Copy, PartialEq)]

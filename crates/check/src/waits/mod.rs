@@ -7,33 +7,26 @@ use std::collections::BTreeMap;
 
 use gfxas_isa::{File, Register, Traits};
 
-pub use counter::{ANY_WAIT, Counter, each_wait};
+pub use counter::{ANY_WAIT, Counter, WaitCounts, each_wait};
 use counter::{QUEUED, Queue};
 use in_flight::{Claim, InFlight};
 
 use crate::Checker;
-use crate::fault::{Fault, Subject};
 use crate::gpu::{Families, GFX125, Gpu};
-use crate::graph::{Analysis, ByCases};
-use crate::op::{Op, OpId, Operand, VMEM};
-use crate::rule::Rule;
+use crate::remedy::Remedy;
+use crate::rule::{Rule, declare_rules};
+use crate::violation::{Subject, Violation};
+use gfxas_analysis::{Analysis, ByCases};
+use gfxas_analysis::{Op, OpId, Operand, VMEM};
 
-const READ: Rule = Rule::new(
-    "read-before-wait",
-    Families::ALL,
-    "a read of a register while a load to it may be in flight",
-);
-const OVERWRITE: Rule = Rule::new(
-    "overwrite-before-wait",
-    Families::ALL,
-    "a write to a register while a load to it may be in flight",
-);
-const SOURCE: Rule = Rule::new(
-    "source-overwrite-before-wait",
-    Families::ALL,
-    "a write to a register that an export, GDS access, gfx6 store or gfx1250 access may yet read",
-);
-pub const RULES: [&Rule; 3] = [&READ, &OVERWRITE, &SOURCE];
+declare_rules! {
+    /// A load writes its register later, and the hardware does not wait for it.
+    ReadBeforeWait("read-before-wait", Error, Families::ALL, "a read of a register while a load to it may be in flight");
+    /// A load that is still in flight can overwrite the newer value.
+    OverwriteBeforeWait("overwrite-before-wait", Error, Families::ALL, "a write to a register while a load to it may be in flight");
+    /// Some instructions read their registers after they have been issued.
+    SourceOverwriteBeforeWait("source-overwrite-before-wait", Error, Families::ALL, "a write to a register that an export, GDS access, gfx6 store or gfx1250 access may yet read");
+}
 
 /// Whether code opens by waiting until no load is in flight.
 pub fn drains_all<'a>(gpu: Gpu, code: impl Iterator<Item = Op<'a>>) -> bool {
@@ -63,9 +56,9 @@ struct Clash {
 impl Clash {
     fn rule(&self) -> &'static Rule {
         match self.claim.queue.holds_sources() {
-            true => &SOURCE,
-            false if self.operand.is_read => &READ,
-            false => &OVERWRITE,
+            true => SourceOverwriteBeforeWait::RULE,
+            false if self.operand.is_read => ReadBeforeWait::RULE,
+            false => OverwriteBeforeWait::RULE,
         }
     }
 
@@ -82,25 +75,26 @@ struct Tracker<'a> {
     gpu: Gpu,
     /// A flat address can lie in LDS only if some code takes the base of that segment.
     flat_reaches_lds: bool,
-    early: BTreeMap<OpId, Early>,
 }
 
-pub fn check(checker: &Checker, faults: &mut Vec<Fault>) {
+pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
     let has_flat = checker.traits.has(Traits::FLAT);
     let flat_reaches_lds =
         has_flat && checker.program.operands().iter().any(|it| it.is(File::SharedBase));
     let Checker { program, graph, gpu, .. } = *checker;
-    let fresh = || Tracker { checker, gpu, flat_reaches_lds, early: BTreeMap::new() };
-    let mut tracker = fresh();
-    graph.solve(&mut tracker);
+    let tracker = Tracker { checker, gpu, flat_reaches_lds };
+    let mut early = BTreeMap::new();
+    graph.solve(&tracker, |in_flight, id| tracker.observe(in_flight, id, &mut early));
     // Telling paths apart costs more, so it is done only to confirm findings.
-    if !tracker.early.is_empty()
-        && let Some(mut by_cases) = ByCases::new(fresh(), program, graph)
+    if !early.is_empty()
+        && let Some(by_cases) = ByCases::new(&tracker, program, graph)
     {
-        graph.solve(&mut by_cases);
-        tracker = by_cases.analysis;
+        early.clear();
+        graph.solve(&by_cases, |cases, id| {
+            cases.iter().for_each(|it| tracker.observe(it, id, &mut early))
+        });
     }
-    faults.extend(tracker.early.iter().filter_map(|(&id, early)| early.fault(gpu, id)));
+    violations.extend(early.iter().filter_map(|(&id, early)| early.violation(gpu, id)));
 }
 
 impl Analysis for Tracker<'_> {
@@ -111,7 +105,19 @@ impl Analysis for Tracker<'_> {
     }
 
     #[inline]
-    fn step(&mut self, in_flight: &mut InFlight, id: OpId) {
+    fn step(&self, in_flight: &mut InFlight, id: OpId) {
+        self.run(in_flight, id, &mut BTreeMap::new());
+    }
+}
+
+impl Tracker<'_> {
+    fn observe(&self, in_flight: &InFlight, id: OpId, early: &mut BTreeMap<OpId, Early>) {
+        if self.checker.program.op(id).operands.iter().any(|it| in_flight.on(it).next().is_some()) {
+            self.run(&mut in_flight.clone(), id, early);
+        }
+    }
+
+    fn run(&self, in_flight: &mut InFlight, id: OpId, early: &mut BTreeMap<OpId, Early>) {
         let op = self.checker.program.op(id);
         if !in_flight.is_empty() {
             if op.is(ANY_WAIT) {
@@ -124,9 +130,9 @@ impl Analysis for Tracker<'_> {
             }
         }
         if op.is(QUEUED) {
-            self.issue(in_flight, id, &op);
+            self.issue(in_flight, id, &op, early);
         } else if !in_flight.is_empty() {
-            self.inspect(in_flight, id, &op, &[]);
+            self.inspect(in_flight, id, &op, &[], early);
         }
     }
 }
@@ -150,14 +156,20 @@ impl Tracker<'_> {
         }
     }
 
-    fn issue(&mut self, in_flight: &mut InFlight, id: OpId, op: &Op) {
+    fn issue(
+        &self,
+        in_flight: &mut InFlight,
+        id: OpId,
+        op: &Op,
+        early: &mut BTreeMap<OpId, Early>,
+    ) {
         let queues = counter::queues(self.gpu, op, self.flat_reaches_lds);
         if self.gpu.is(GFX125) && op.is(VMEM | Traits::SMEM) {
             // The hardware finishes one kind of translation before it starts the other.
             let other = if op.is(VMEM) { Queue::ScalarReplay } else { Queue::VectorReplay };
             in_flight.release(|claim| claim.queue == other);
         }
-        self.inspect(in_flight, id, op, &queues);
+        self.inspect(in_flight, id, op, &queues, early);
         for queue in queues.into_iter().flatten() {
             if queue.is_ordered() {
                 in_flight.advance(queue, queue.counter(self.gpu).limit(self.gpu));
@@ -171,14 +183,21 @@ impl Tracker<'_> {
 
     /// Notes the claims that an instruction runs into, and goes on as if it had waited for them.
     #[inline]
-    fn inspect(&mut self, in_flight: &mut InFlight, id: OpId, op: &Op, queues: &[Option<Queue>]) {
+    fn inspect(
+        &self,
+        in_flight: &mut InFlight,
+        id: OpId,
+        op: &Op,
+        queues: &[Option<Queue>],
+        early: &mut BTreeMap<OpId, Early>,
+    ) {
         let mut waits = Vec::new();
         for operand in op.operands {
             for &claim in in_flight.on(operand) {
                 let clash = Clash { claim, operand: *operand };
                 if self.is_fault(&clash, op, queues) && self.checker.runs(clash.rule()) {
                     let counter = claim.queue.counter(self.gpu);
-                    self.early.entry(id).or_default().add(counter, clash);
+                    early.entry(id).or_default().add(counter, clash);
                     waits.push((counter, claim.followers));
                 }
             }
@@ -220,7 +239,7 @@ impl Early {
         }
     }
 
-    fn fault(&self, gpu: Gpu, id: OpId) -> Option<Fault> {
+    fn violation(&self, gpu: Gpu, id: OpId) -> Option<Violation> {
         let first = self.clashes.values().min_by_key(|clash| !clash.operand.is_read)?;
         let what = match first.claim.queue.holds_sources() {
             true => "is overwritten while an earlier instruction may yet read it",
@@ -228,26 +247,19 @@ impl Early {
             false => "is overwritten while a load to it may be in flight",
         };
         let message = format!("{} {what}", first.shared());
-        let help = format!("insert {} before this instruction", self.weakest_wait(gpu));
-        let fault = Fault::new(first.rule().name, Subject::Op(id), message, help);
-        Some(self.clashes.values().fold(fault, |fault, clash| {
+        let mut counts = WaitCounts::default();
+        for (&counter, clash) in &self.clashes {
+            counts.lower(counter, clash.claim.followers.min(counter.limit(gpu) - 1));
+        }
+        let help = Remedy::Wait(counts);
+        let violation = Violation::new(first.rule(), Subject::Op(id), message, help);
+        Some(self.clashes.values().fold(violation, |violation, clash| {
             let Claim { queue, op, .. } = clash.claim;
             let verb = if queue.holds_sources() { "read" } else { "loaded" };
             let order =
                 if queue.is_ordered() { "" } else { ", and such operations end in any order" };
-            fault.with_note(Subject::Op(op), format!("{} is {verb} here{order}", clash.shared()))
+            violation
+                .with_note(Subject::Op(op), format!("{} is {verb} here{order}", clash.shared()))
         }))
-    }
-
-    fn weakest_wait(&self, gpu: Gpu) -> String {
-        let counts = self.clashes.iter().map(|(counter, clash)| {
-            (counter.name(gpu), clash.claim.followers.min(counter.limit(gpu) - 1))
-        });
-        if gpu.generation >= 12 {
-            let waits = counts.map(|(name, count)| format!("`s_wait_{name} {count}`"));
-            return waits.collect::<Vec<_>>().join(" and ");
-        }
-        let counts: String = counts.map(|(name, count)| format!(" {name}({count})")).collect();
-        format!("`s_waitcnt{counts}`")
     }
 }

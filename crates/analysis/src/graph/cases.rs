@@ -9,9 +9,8 @@ use std::ops::RangeInclusive;
 use gfxas_isa::{File, Traits as T};
 use rustc_hash::FxHashMap;
 
-use super::{Analysis, Edge, Graph};
-use crate::op::{Op, OpId, Role, SGPRS};
-use crate::program::{Block, Program};
+use super::{Analysis, Edge, Graph, Node};
+use crate::{Block, Op, OpId, Program, Role, SGPRS};
 
 /// The most cases that are kept apart at one point. Further ones join the most similar.
 const MOST_CASES: usize = 8;
@@ -96,18 +95,30 @@ impl<F> Case<F> {
     }
 }
 
+/// The facts of another analysis, for each group of paths that is kept apart.
 #[derive(Clone)]
 pub struct Cases<F>(Vec<Case<F>>);
 
-impl<F: Default> Default for Cases<F> {
-    fn default() -> Self {
-        Self(vec![Case { sgprs: [Values::MAX; SGPRS], facts: F::default() }])
+impl<F> Cases<F> {
+    fn one(facts: F) -> Self {
+        Self(vec![Case { sgprs: [Values::MAX; SGPRS], facts }])
+    }
+
+    /// The facts of each case.
+    pub fn iter(&self) -> impl Iterator<Item = &F> {
+        self.0.iter().map(|case| &case.facts)
     }
 }
 
-/// Another analysis, run once for each case.
+impl<F: Default> Default for Cases<F> {
+    fn default() -> Self {
+        Self::one(F::default())
+    }
+}
+
+/// Another analysis, which runs forwards, run once for each case.
 pub struct ByCases<'a, A> {
-    pub analysis: A,
+    analysis: &'a A,
     program: &'a Program,
     graph: &'a Graph,
     /// By the instruction after the branch.
@@ -117,7 +128,7 @@ pub struct ByCases<'a, A> {
 
 impl<'a, A> ByCases<'a, A> {
     /// `None` where no branch tests an SGPR.
-    pub fn new(analysis: A, program: &'a Program, graph: &'a Graph) -> Option<Self> {
+    pub fn new(analysis: &'a A, program: &'a Program, graph: &'a Graph) -> Option<Self> {
         let tests: FxHashMap<_, _> = (program.blocks.iter())
             .filter_map(|block| Some((block.ops.end, Test::ending(program, block)?)))
             .collect();
@@ -153,7 +164,11 @@ impl<A: Analysis<Facts: PartialEq>> ByCases<'_, A> {
 impl<A: Analysis<Facts: PartialEq>> Analysis for ByCases<'_, A> {
     type Facts = Cases<A::Facts>;
 
-    fn step(&mut self, cases: &mut Self::Facts, id: OpId) {
+    fn initial(&self, node: &Node) -> Option<Self::Facts> {
+        self.analysis.initial(node).map(Cases::one)
+    }
+
+    fn step(&self, cases: &mut Self::Facts, id: OpId) {
         let op = self.program.op(id);
         let matters = op.is(T::INDEXED)
             || op.writes().filter(|it| it.is(File::Sgpr)).any(|it| {

@@ -1,17 +1,14 @@
 //! Makes the nodes and edges of a graph.
 //!
 //! A subroutine gets its own copy of its blocks for each call, so that what is in flight at one
-//! call never seems to return to another. A function that opens with a wait for all loads, as
-//! compiled ones do, has no need of that: its callers share one copy.
+//! call never seems to return to another. The user of the graph says which functions have no need
+//! of that, and their callers share one copy.
 
-use gfxas_isa::{Register, Traits};
+use gfxas_isa::Traits;
 use rustc_hash::FxHashMap;
 
-use super::{Edge, Node, NodeId};
-use crate::gpu::Gpu;
-use crate::op::OpId;
-use crate::program::{BlockId, Destination, Exit, Program};
-use crate::waits;
+use super::{Edge, Node, NodeId, Start};
+use crate::{Block, BlockId, Destination, Exit, OpId, Program};
 
 type FrameId = usize;
 
@@ -30,7 +27,7 @@ struct Frame {
 
 pub struct Builder<'a> {
     program: &'a Program,
-    gpu: Gpu,
+    is_shared: &'a dyn Fn(&Block) -> bool,
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
     frames: Vec<Frame>,
@@ -44,10 +41,10 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(program: &'a Program, gpu: Gpu) -> Self {
+    pub fn new(program: &'a Program, is_shared: &'a dyn Fn(&Block) -> bool) -> Self {
         let mut builder = Self {
             program,
-            gpu,
+            is_shared,
             nodes: Vec::new(),
             edges: Vec::new(),
             frames: Vec::new(),
@@ -62,27 +59,32 @@ impl<'a> Builder<'a> {
         builder
     }
 
-    pub fn explore(&mut self, root: BlockId) {
+    pub fn explore_unreached(&mut self, block: BlockId, is_code: &dyn Fn(&Block) -> bool) {
+        if !self.is_reached[block] && is_code(&self.program.blocks[block]) {
+            self.explore(block, Start::Unknown);
+        }
+    }
+
+    pub fn explore(&mut self, root: BlockId, why: Start) {
         let frame = self.shared_frame(root).unwrap_or(OUTERMOST);
-        self.start(frame, root);
+        self.start(frame, root, why);
         while let Some((node, frame, block)) = self.unexplored.pop() {
             self.leave(node, frame, block);
         }
     }
 
     fn frame(&mut self, depth: usize) -> FrameId {
-        self.nodes.push(Node { ops: 0..0, is_start: false });
+        self.nodes.push(Node { ops: 0..0, start: None });
         self.frames.push(Frame { exit: self.nodes.len() - 1, depth });
         self.frames.len() - 1
     }
 
-    /// The one frame of a function that opens with a wait for all loads.
+    /// The one frame of a function whose callers can share it.
     fn shared_frame(&mut self, entry: BlockId) -> Option<FrameId> {
         if let Some(&frame) = self.shared_frames.get(&entry) {
             return Some(frame);
         }
-        let opening = self.program.blocks[entry].ops.clone().map(|id| self.program.op(id));
-        if self.allowance == 0 || !waits::drains_all(self.gpu, opening) {
+        if self.allowance == 0 || !(self.is_shared)(&self.program.blocks[entry]) {
             return None;
         }
         let frame = self.frame(0);
@@ -101,14 +103,14 @@ impl<'a> Builder<'a> {
             let ops = self.program.blocks[block].ops.clone();
             self.allowance = self.allowance.saturating_sub(if is_copy { ops.len() } else { 0 });
             self.unexplored.push((self.nodes.len(), frame, block));
-            self.nodes.push(Node { ops, is_start: false });
+            self.nodes.push(Node { ops, start: None });
             self.nodes.len() - 1
         })
     }
 
-    fn start(&mut self, frame: FrameId, block: BlockId) -> NodeId {
+    fn start(&mut self, frame: FrameId, block: BlockId, why: Start) -> NodeId {
         let node = self.node(frame, block);
-        self.nodes[node].is_start = true;
+        self.nodes[node].start = self.nodes[node].start.max(Some(why));
         node
     }
 
@@ -136,11 +138,9 @@ impl<'a> Builder<'a> {
 
     /// Whether a jump to an unknown address is taken as a return.
     fn returns(&self, frame: FrameId, jump: OpId) -> bool {
-        /// Where compiled functions keep their return address.
-        const LINK: Register = Register::new(gfxas_isa::File::Sgpr, 30, 2);
         let op = self.program.op(jump);
         let is_called = self.frames[frame].depth > 0;
-        op.is(Traits::INDIRECT_JUMP) && (is_called || op.reads().any(|it| it.register == LINK))
+        op.returns() || is_called && op.is(Traits::INDIRECT_JUMP)
     }
 
     fn call(
@@ -150,19 +150,26 @@ impl<'a> Builder<'a> {
         callee: Destination<BlockId>,
         next: Option<BlockId>,
     ) {
-        let back = next.map(|next| self.start(frame, next));
-        let call = self.nodes[node].ops.end - 1;
-        let Destination::Known(callee) = callee else { return self.unfollowed.push(call) };
+        let Destination::Known(callee) = callee else { return self.skip_call(node, frame, next) };
         let (shared, depth) = (self.shared_frame(callee), self.frames[frame].depth);
         if shared.is_none() && (depth == MOST_CALL_DEPTH || self.allowance == 0) {
-            self.start(OUTERMOST, callee);
-            return self.unfollowed.push(call);
+            self.start(OUTERMOST, callee, Start::Unknown);
+            return self.skip_call(node, frame, next);
         }
         let inner = shared.unwrap_or_else(|| self.frame(depth + 1));
-        let entry = self.start(inner, callee);
+        let entry = self.start(inner, callee, Start::Call);
         self.link(node, entry, shared.is_some());
-        if let Some(back) = back {
+        if let Some(next) = next {
+            let back = self.start(frame, next, Start::Call);
             self.link(self.frames[inner].exit, back, shared.is_some());
+        }
+    }
+
+    /// Goes on after a call that cannot be followed, with nothing known.
+    fn skip_call(&mut self, node: NodeId, frame: FrameId, next: Option<BlockId>) {
+        self.unfollowed.push(self.nodes[node].ops.end - 1);
+        if let Some(next) = next {
+            self.start(frame, next, Start::Unknown);
         }
     }
 }

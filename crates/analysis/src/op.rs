@@ -1,4 +1,4 @@
-//! One instruction as the checks see it: its traits, and the registers that it touches.
+//! One instruction as analyses see it: its traits, and the registers that it touches.
 
 use gfxas_isa::{File, Instruction, Register, Traits, Use};
 use gfxas_target::WaveSize;
@@ -11,21 +11,29 @@ pub const SGPRS: usize = 106;
 
 /// Memory instructions that go through the vector caches.
 pub const VMEM: Traits = FLAT_LIKE.with(Traits::BUFFER).with(Traits::IMAGE);
+/// Vector memory instructions that take a 64-bit address or an offset, and no resource.
 pub const FLAT_LIKE: Traits = Traits::FLAT.with(Traits::GLOBAL).with(Traits::SCRATCH);
 
 /// Which operand a register is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
+    /// The vector result.
     Destination,
+    /// The first source.
     Src0,
+    /// The second source.
     Src1,
+    /// The third source.
     Src2,
+    /// An address in VGPRs.
     Address,
     /// What a memory instruction stores or, in buffers and images, loads.
     Data,
     /// The second value of an LDS instruction.
     SecondData,
+    /// An offset in an SGPR.
     ScalarOffset,
+    /// Any other.
     Other,
 }
 
@@ -48,27 +56,39 @@ impl Role {
 /// The 16-bit halves of a register that are meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Halves {
+    /// Bits 0 to 15.
     Low = 1,
+    /// Bits 16 to 31.
     High = 2,
+    /// The whole register.
     Both = 3,
 }
 
 impl Halves {
+    /// Whether a half is in both.
     pub fn overlaps(self, other: Self) -> bool {
         self as u8 & other as u8 != 0
     }
 }
 
+/// A register that an instruction names or implies.
 #[derive(Debug, Clone, Copy)]
 pub struct Operand {
+    /// The register or tuple.
     pub register: Register,
+    /// What it is for.
     pub role: Role,
+    /// The halves that are meant.
     pub halves: Halves,
+    /// Whether it is read.
     pub is_read: bool,
+    /// Whether it is written.
     pub is_written: bool,
 }
 
 impl Operand {
+    /// An operand of an instruction with these traits.
+    #[inline]
     pub fn new(used: Use, traits: Traits) -> Self {
         let role = Role::of_field(used.field);
         let is_data = matches!(role, Role::Data | Role::Destination) && used.register.count == 1;
@@ -89,6 +109,7 @@ impl Operand {
         Self { register, role, halves, is_read, is_written: used.is_written }
     }
 
+    /// Whether it is a VGPR or an AGPR.
     pub fn is_vector(&self) -> bool {
         self.register.file.is_vector()
     }
@@ -99,6 +120,7 @@ impl Operand {
         matches!(self.register.file, Sgpr | Vcc | Exec | M0 | Ttmp | FlatScratch)
     }
 
+    /// Whether it lies in a register file.
     pub fn is(&self, file: File) -> bool {
         self.register.file == file
     }
@@ -107,9 +129,13 @@ impl Operand {
 /// A decoded instruction.
 #[derive(Debug, Clone, Copy)]
 pub struct Op<'a> {
+    /// The encoding.
     pub instruction: &'a Instruction,
+    /// What it is and does.
     pub traits: Traits,
+    /// The registers that it names, then those that it implies.
     pub operands: &'a [Operand],
+    /// The wave size that it runs in.
     pub wave: WaveSize,
 }
 
@@ -120,24 +146,41 @@ impl<'a> Op<'a> {
         self.traits.has(traits)
     }
 
+    /// Whether it stands in for words that decode to no instruction.
+    #[inline]
+    pub fn is_unknown(&self) -> bool {
+        self.traits == Traits::EMPTY
+    }
+
+    /// Whether it jumps to the return address of a compiled function.
+    pub fn returns(&self) -> bool {
+        const RETURN_ADDRESS: Register = Register::new(File::Sgpr, 30, 2);
+        self.is(Traits::INDIRECT_JUMP) && self.reads().any(|it| it.register == RETURN_ADDRESS)
+    }
+
+    /// The operands that it reads.
     #[inline]
     pub fn reads(&self) -> impl Iterator<Item = &'a Operand> + Clone + use<'a> {
         self.operands.iter().filter(|operand| operand.is_read)
     }
 
+    /// The operands that it writes.
     #[inline]
     pub fn writes(&self) -> impl Iterator<Item = &'a Operand> + Clone + use<'a> {
         self.operands.iter().filter(|operand| operand.is_written)
     }
 
+    /// Whether it reads a register of a file.
     pub fn reads_file(&self, file: File) -> bool {
         self.reads().any(|operand| operand.is(file))
     }
 
+    /// Whether it writes a register of a file.
     pub fn writes_file(&self, file: File) -> bool {
         self.writes().any(|operand| operand.is(file))
     }
 
+    /// The first register with a role.
     pub fn register(&self, role: Role) -> Option<Register> {
         self.operands.iter().find(|operand| operand.role == role).map(|operand| operand.register)
     }
@@ -180,6 +223,7 @@ impl<'a> Op<'a> {
         self.is(Traits::WAITS_IDLE) || self.is(Traits::WAITS_ALU) && self.field(counter) == 0
     }
 
+    /// Whether it accesses the global data share.
     pub fn goes_to_gds(&self) -> bool {
         self.is(Traits::GDS) || self.is(Traits::DS) && self.field("gds") != 0
     }
