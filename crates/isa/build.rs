@@ -21,6 +21,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let compiled = gfxas_tables::compile(&files, hash::hash)?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("tables.rs"), compiled.rust)?;
-    fs::write(out.join("index.bin"), compiled.index)?;
+    for (name, contents) in compiled.files {
+        fs::write(out.join(name), contents)?;
+    }
     Ok(())
 }

@@ -1,109 +1,73 @@
 //! Sets of named flags. The tables use the same names, in lower case.
 
-macro_rules! flags {
-    ($(#[$meta:meta])* $vis:vis struct $name:ident($bits:ty) { $($(#[$doc:meta])* $flag:ident,)* }) => {
-        $(#[$meta])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-        $vis struct $name(pub(crate) $bits);
+use bitflags::bitflags;
 
-        #[allow(dead_code, reason = "not every set needs every operation")]
-        impl $name {
-            /// No flag.
-            $vis const EMPTY: Self = Self(0);
-
-            /// The flags of both.
-            #[must_use]
-            $vis const fn with(self, other: Self) -> Self {
-                Self(self.0 | other.0)
-            }
-
-            /// Whether any flag of `other` is set.
-            $vis const fn has(self, other: Self) -> bool {
-                self.0 & other.0 != 0
-            }
-        }
-
-        const _: () = {
-            #[allow(non_camel_case_types, clippy::upper_case_acronyms, dead_code)]
-            enum Position { $($flag,)* }
-            impl $name {
-                $($(#[$doc])* $vis const $flag: Self = Self(1 << Position::$flag as u32);)*
-            }
-        };
-
-        impl std::ops::BitOr for $name {
-            type Output = Self;
-            fn bitor(self, other: Self) -> Self {
-                self.with(other)
-            }
-        }
-    };
-}
-pub(crate) use flags;
-
-flags! {
+bitflags! {
     /// What a processor has beyond its generation. `tables/processors.txt` names the flags.
-    pub(crate) struct Features(u64) {}
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub(crate) struct Features: u64 {}
 }
 
-flags! {
+bitflags! {
     /// What an operand accepts.
-    pub(crate) struct Accept(u32) {
-        VGPR,
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub(crate) struct Accept: u32 {
+        const VGPR = 1 << 0;
         /// `v0.l` and `v0.h`.
-        HALF,
-        AGPR,
-        SGPR,
-        TTMP,
-        VCC,
+        const HALF = 1 << 1;
+        const AGPR = 1 << 2;
+        const SGPR = 1 << 3;
+        const TTMP = 1 << 4;
+        const VCC = 1 << 5;
         /// `exec` and `exec_lo`.
-        EXEC,
-        EXEC_HI,
-        M0,
-        NULL,
+        const EXEC = 1 << 6;
+        const EXEC_HI = 1 << 7;
+        const M0 = 1 << 8;
+        const NULL = 1 << 9;
         /// `flat_scratch`, `xnack_mask`, `tba` and `tma`.
-        SYSTEM,
+        const SYSTEM = 1 << 10;
         /// `scc`, `vccz`, `execz` and `src_pops_exiting_wave_id`. `INLINE` takes them too.
-        STATUS,
+        const STATUS = 1 << 11;
         /// `src_shared_base` and its kin, and `STATUS` at any width. `INLINE` takes them too.
-        APERTURE,
+        const APERTURE = 1 << 12;
         /// `src_flat_scratch_base_lo` and `_hi`.
-        SCRATCH_BASE,
-        LDS_DIRECT,
-        INLINE,
-        LITERAL,
+        const SCRATCH_BASE = 1 << 13;
+        const LDS_DIRECT = 1 << 14;
+        const INLINE = 1 << 15;
+        const LITERAL = 1 << 16;
         /// `lit(1)` passes as the inline constant does, though the encoding has no literal.
-        DROPS_LITERAL,
+        const DROPS_LITERAL = 1 << 17;
         /// A 64-bit literal.
-        LITERAL64,
+        const LITERAL64 = 1 << 18;
         /// Only the first 128 vector registers.
-        LOW128,
+        const LOW128 = 1 << 19;
         /// A VGPR pair passes for its first register.
-        DROPS_UPPER,
+        const DROPS_UPPER = 1 << 20;
         /// A vector tuple may start at an odd register.
-        UNALIGNED,
+        const UNALIGNED = 1 << 21;
         /// `-` and `abs` on a constant change its bits, since the encoding has none for them.
-        FOLDS_SIGN,
+        const FOLDS_SIGN = 1 << 22;
         /// llvm-mc encodes `-` and `abs`, but does not print them.
-        UNPRINTED_SIGN,
+        const UNPRINTED_SIGN = 1 << 23;
         /// `sext` on a constant is dropped, since it changes nothing.
-        IGNORES_SEXT,
+        const IGNORES_SEXT = 1 << 24;
     }
 }
 
-flags! {
+bitflags! {
     /// How a slot is used, written and printed.
-    pub(crate) struct Options(u8) {
-        READ,
-        WRITTEN,
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub(crate) struct Options: u8 {
+        const READ = 1 << 0;
+        const WRITTEN = 1 << 1;
         /// A comma is printed before it.
-        COMMA,
+        const COMMA = 1 << 2;
         /// It starts with its keyword.
-        MODIFIER,
-        OPTIONAL,
-        UNORDERED,
-        HIDDEN,
+        const MODIFIER = 1 << 3;
+        const OPTIONAL = 1 << 4;
+        const UNORDERED = 1 << 5;
+        const HIDDEN = 1 << 6;
         /// It is printed, but not written.
-        IMPLIED,
+        const IMPLIED = 1 << 7;
     }
 }

@@ -40,10 +40,10 @@ pub(crate) static DIMENSIONS: [Dimension; 8] = [
 pub(crate) fn data_width(instruction: &Instruction, isa: &Isa) -> u8 {
     let channels = match instruction.traits().has(Traits::GATHERS) {
         true => 4,
-        false => instruction.get(Field::DMASK).count_ones().max(1),
+        false => instruction.value(Field::DMASK).count_ones().max(1),
     };
-    let is_packed = instruction.get(Field::D16) != 0 && !isa.has(Features::UNPACKED_D16);
-    (if is_packed { channels.div_ceil(2) } else { channels } + instruction.get(Field::TFE)) as u8
+    let is_packed = instruction.value(Field::D16) != 0 && !isa.has(Features::UNPACKED_D16);
+    (if is_packed { channels.div_ceil(2) } else { channels } + instruction.value(Field::TFE)) as u8
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,8 +87,8 @@ impl Contents {
 
     /// The size that the dimension and `a16` call for.
     pub fn needed(self, instruction: &Instruction) -> u8 {
-        let dimension = &DIMENSIONS[instruction.get(Field::DIM) as usize];
-        self.words(dimension, instruction.get(Field::A16) != 0)
+        let dimension = &DIMENSIONS[instruction.value(Field::DIM) as usize];
+        self.words(dimension, instruction.value(Field::A16) != 0)
     }
 
     /// The sizes that the instruction has for some image.
@@ -128,7 +128,7 @@ impl Widths {
     /// The address of an image: as it was written, or else as the modifiers imply.
     pub fn of_image(instruction: &Instruction, slot: &Slot, isa: &Isa) -> Self {
         let contents = Contents::of(slot);
-        match instruction.get(Field::ADDRESS_COUNT) as u8 {
+        match instruction.value(Field::ADDRESS_COUNT) as u8 {
             0 if isa.generation() < FIRST_WITH_DIMENSIONS => {
                 Self::ending_in(1, *contents.possible().start())
             }
@@ -137,7 +137,7 @@ impl Widths {
                 let count = needed.min(list_room(instruction, isa));
                 Self::ending_in(count, needed + 1 - count)
             }
-            count => Self::ending_in(count, instruction.get(Field::LAST_WIDTH) as u8),
+            count => Self::ending_in(count, instruction.value(Field::LAST_WIDTH) as u8),
         }
     }
 
@@ -171,7 +171,7 @@ pub(crate) fn list_room(instruction: &Instruction, isa: &Isa) -> u8 {
     match isa.generation() {
         12.. if instruction.traits().has(Traits::SAMPLER) => 4,
         12.. => 5,
-        _ => 1 + 4 * instruction.get(Field::NSA) as u8,
+        _ => 1 + 4 * instruction.value(Field::NSA) as u8,
     }
 }
 

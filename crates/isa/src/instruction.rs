@@ -1,10 +1,11 @@
 //! One encoded instruction, and the facts that can be read from it.
 
-use crate::flags::{Accept, Features, Options};
-use crate::model::{Field, Form, Kind, Slot, Words};
-use crate::register::{File, Register};
+use crate::flags::Accept;
+use crate::model::{Bits, Field, Form, Kind, Slot, Words};
+use crate::register::Register;
+use crate::tables::Slots;
 use crate::value::Held;
-use crate::{Isa, Traits, image, tables};
+use crate::{Isa, Traits, tables};
 
 /// One encoded instruction of some instruction set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,22 +53,6 @@ pub enum Flow {
     End,
 }
 
-/// A register that an instruction reads or writes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Use {
-    /// The register.
-    pub register: Register,
-    /// The field that names it, such as `vdst`; `_` where the encoding implies it.
-    pub field: &'static str,
-    /// Whether it is read.
-    pub is_read: bool,
-    /// Whether it is written.
-    pub is_written: bool,
-    /// For an operand written `.l` or `.h`: whether it is the high half.
-    pub high_half: Option<bool>,
-}
-
 const FLOWS: [(Traits, Flow); 6] = [
     (Traits::BRANCH, Flow::Branch),
     (Traits::JUMP, Flow::Jump),
@@ -75,14 +60,6 @@ const FLOWS: [(Traits, Flow); 6] = [
     (Traits::INDIRECT_JUMP, Flow::IndirectJump),
     (Traits::INDIRECT_CALL, Flow::IndirectCall),
     (Traits::ENDS, Flow::End),
-];
-
-/// Registers that traits say are read and written, and whether each holds a bit for every lane.
-const IMPLICIT: [(File, Traits, Traits, bool); 4] = [
-    (File::Scc, Traits::READS_SCC, Traits::WRITES_SCC, false),
-    (File::Vcc, Traits::READS_VCC, Traits::WRITES_VCC, true),
-    (File::Exec, Traits::READS_EXEC, Traits::WRITES_EXEC, true),
-    (File::M0, Traits::READS_M0, Traits::WRITES_M0, false),
 ];
 
 impl Instruction {
@@ -95,6 +72,11 @@ impl Instruction {
     /// The mnemonic, without a suffix such as `_e32`. For a dual instruction, the first one.
     pub fn name(&self) -> &'static str {
         self.form.name().text()
+    }
+
+    /// What is printed after the mnemonic, such as `_e32`; often nothing.
+    pub fn suffix(&self) -> &'static str {
+        self.form.shape().suffix().text()
     }
 
     /// What the instruction is and does.
@@ -131,34 +113,41 @@ impl Instruction {
         fields.find(|(field, _)| field.name() == name).map(|(_, bits)| bits.get(&self.words))
     }
 
+    /// The value of a bit field, if the encoding has it.
+    pub fn get(&self, field: Field) -> Option<u32> {
+        self.bits_of(field).map(|bits| bits.get(&self.words))
+    }
+
     /// The value of a field, or zero where the layout lacks it.
-    pub(crate) fn get(&self, field: Field) -> u32 {
-        let mut fields = self.form.shape().pattern().fields().iter();
-        fields.find(|(name, _)| *name == field).map_or(0, |(_, bits)| bits.get(&self.words))
+    pub(crate) fn value(&self, field: Field) -> u32 {
+        self.get(field).unwrap_or(0)
     }
 
     /// Sets a field, if the layout has it.
     pub(crate) fn set(&mut self, field: Field, value: u32) {
-        if let Some((_, bits)) =
-            self.form.shape().pattern().fields().iter().find(|it| it.0 == field)
-        {
+        if let Some(bits) = self.bits_of(field) {
             bits.set(&mut self.words, value);
         }
     }
 
+    fn bits_of(&self, field: Field) -> Option<Bits> {
+        let mut fields = self.form.shape().pattern().fields().iter();
+        fields.find(|(name, _)| *name == field).map(|&(_, bits)| bits)
+    }
+
     #[inline]
-    pub(crate) fn slots(&self) -> &'static [Slot] {
+    pub(crate) fn slots(&self) -> Slots {
         self.form.shape().slots()
     }
 
     /// Whether an operand is always a 64-bit literal.
     pub(crate) fn always_has_wide_literal(&self) -> bool {
-        self.slots().iter().any(|slot| slot.class.accepts == Accept::LITERAL64)
+        self.slots().any(|slot| slot.class.accepts == Accept::LITERAL64)
     }
 
     /// The first slot of a field.
     pub(crate) fn slot(&self, field: Field) -> Option<&'static Slot> {
-        self.slots().iter().find(|slot| slot.field == field)
+        self.slots().find(|slot| slot.field == field)
     }
 
     /// The register in a slot.
@@ -172,43 +161,5 @@ impl Instruction {
             Kind::Coded(codec) => (tables::codec(codec).register)(self, slot, isa),
             Kind::Word => None,
         }
-    }
-}
-
-impl Isa {
-    /// The registers that an instruction names, then those that it implies. `null` is
-    /// left out, and so is `exec` where it only masks lanes.
-    pub fn registers<'a>(&'a self, instruction: &'a Instruction) -> impl Iterator<Item = Use> + 'a {
-        let named = instruction.slots().iter().filter_map(|slot| {
-            let register =
-                instruction.register_in(slot, self).filter(|it| it.file != File::Null)?;
-            let is_half = register.file == File::Vgpr && slot.class.high.exists();
-            Some(Use {
-                register,
-                field: slot.field.name(),
-                is_read: slot.options.has(Options::READ),
-                is_written: slot.options.has(Options::WRITTEN),
-                high_half: is_half.then(|| slot.class.high.get(&instruction.words)),
-            })
-        });
-        let traits = instruction.traits();
-        let implied = IMPLICIT.iter().filter_map(move |&(file, reads, writes, is_mask)| {
-            let count = 1 + u8::from(is_mask && self.has(Features::WAVE64));
-            traits.has(reads | writes).then_some(Use {
-                register: Register::new(file, 0, count),
-                field: "_",
-                is_read: traits.has(reads),
-                is_written: traits.has(writes),
-                high_half: None,
-            })
-        });
-        let listed = image::later_addresses(instruction, self).map(|register| Use {
-            register,
-            field: Field::VADDR.name(),
-            is_read: true,
-            is_written: false,
-            high_half: None,
-        });
-        named.chain(listed).chain(implied)
     }
 }

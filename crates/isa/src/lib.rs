@@ -27,6 +27,7 @@ mod image;
 mod instruction;
 mod llvm_view;
 mod model;
+mod operands;
 mod parse;
 mod print;
 mod register;
@@ -36,12 +37,14 @@ mod tables;
 mod traits;
 mod value;
 
-use gfxas_target::{Setting, Target, Version, WaveSize};
+use gfxas_target::{Setting, Target, Version};
 
 pub use context::{
     Assembled, Context, Deferred, Error, Fault, Fixup, FixupKind, RegisterCounts, Value,
 };
-pub use instruction::{Flow, Instruction, Use};
+pub use instruction::{Flow, Instruction};
+pub use model::Field;
+pub use operands::{OperandValue, Role, Use};
 pub use register::{File, Register};
 pub use traits::Traits;
 
@@ -64,11 +67,10 @@ impl PartialEq for Isa {
 impl Isa {
     /// The instruction set of a target.
     pub fn new(target: &Target) -> Self {
-        let processor = target.processor.name;
-        let profile = tables::profile(processor, target.wave == WaveSize::Wave64, target.true16);
         Self {
-            profile: profile.expect("a test checks that every processor is in the tables"),
-            processor,
+            profile: tables::profile(target)
+                .expect("a test checks that every processor is in the tables"),
+            processor: target.processor.name,
             has_xnack_mask: target.xnack != Setting::Unsupported,
             has_branch_bug: matches!(target.processor.version, Version { major: 10, minor: 1, .. }),
         }
@@ -78,7 +80,7 @@ impl Isa {
     #[inline]
     pub fn faulty_branch_offset(&self, instruction: &Instruction) -> Option<i64> {
         let is_plain_branch =
-            || instruction.branch_offset().is_some() && instruction.field("sdst").is_none();
+            || instruction.branch_offset().is_some() && instruction.get(Field::SDST).is_none();
         (self.has_branch_bug && is_plain_branch()).then_some(4 * 63)
     }
 
@@ -89,6 +91,6 @@ impl Isa {
 
     #[inline]
     fn has(&self, features: flags::Features) -> bool {
-        self.profile.features.has(features)
+        self.profile.features.intersects(features)
     }
 }

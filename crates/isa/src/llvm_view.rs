@@ -20,7 +20,7 @@ impl Isa {
         let mut instruction =
             readings.into_iter().flatten().max_by_key(|it| it.form.shape().pattern().words)?;
         let size = 4 * instruction.words().len();
-        clear_ignored_bits(&mut instruction);
+        instruction = self.canonical(&instruction);
         self.rewrite_short_constants(&mut instruction);
         Some((instruction, size))
     }
@@ -39,7 +39,7 @@ impl Isa {
     /// a field that takes none.
     pub fn encoding_as_llvm(&self, instruction: &Instruction) -> Instruction {
         let mut listed = *instruction;
-        for slot in instruction.slots().iter().filter(|slot| slot.kind == Kind::Value) {
+        for slot in instruction.slots().filter(|slot| slot.kind == Kind::Value) {
             let value = match slot
                 .held(&instruction.words, self)
                 .filter(|held| is_invalid(&slot.class, held, self))
@@ -64,10 +64,10 @@ impl Isa {
     /// integer operand reads into a literal.
     fn rewrite_short_constants(&self, instruction: &mut Instruction) {
         let size = instruction.form.shape().pattern().words;
-        let values = instruction.slots().iter().filter(|slot| slot.kind == Kind::Value);
-        for slot in values
-            .filter(|slot| slot.class.ty.size() == 16 && slot.class.accepts.has(Accept::INLINE))
-        {
+        let values = instruction.slots().filter(|slot| slot.kind == Kind::Value);
+        for slot in values.filter(|slot| {
+            slot.class.ty.size() == 16 && slot.class.accepts.intersects(Accept::INLINE)
+        }) {
             let code = slot.code(&instruction.words);
             if code == LITERAL && slot.class.ty != Type::B16 {
                 instruction.words[usize::from(size)] &= 0xffff;
@@ -76,7 +76,7 @@ impl Isa {
                 slot.bits.set(&mut instruction.words, LITERAL.into());
                 if instruction.len == size {
                     instruction.words[usize::from(size)] = bits;
-                    instruction.len += u8::from(slot.class.accepts.has(Accept::LITERAL));
+                    instruction.len += u8::from(slot.class.accepts.intersects(Accept::LITERAL));
                     instruction.spelling = Spelling::Plain;
                 }
             }
@@ -91,9 +91,9 @@ fn widen_literal(instruction: &mut Instruction) {
         return;
     }
     let is_wide_integer = |class: &Class| {
-        class.accepts.has(Accept::LITERAL64) && matches!(class.ty, Type::B64 | Type::I64)
+        class.accepts.intersects(Accept::LITERAL64) && matches!(class.ty, Type::B64 | Type::I64)
     };
-    for slot in instruction.slots().iter().filter(|slot| is_wide_integer(&slot.class)) {
+    for slot in instruction.slots().filter(|slot| is_wide_integer(&slot.class)) {
         if slot.code(&instruction.words) == LITERAL {
             slot.bits.set(&mut instruction.words, LITERAL64.into());
             instruction.len = size + 2;
@@ -101,17 +101,10 @@ fn widen_literal(instruction: &mut Instruction) {
     }
 }
 
-fn clear_ignored_bits(instruction: &mut Instruction) {
-    let pattern = instruction.form.shape().pattern();
-    for index in 0..usize::from(pattern.words) {
-        let used = pattern.used[index];
-        instruction.words[index] = instruction.words[index] & used | pattern.base[index] & !used;
-    }
-}
-
 /// Whether llvm-mc remarks on an operand. It lets a literal pass wherever constants may stand.
 pub(crate) fn is_invalid(class: &Class, held: &Held, isa: &Isa) -> bool {
-    let shows_literal = matches!(held, Held::Literal(_)) && class.accepts.has(Accept::INLINE);
+    let shows_literal =
+        matches!(held, Held::Literal(_)) && class.accepts.intersects(Accept::INLINE);
     !class.takes(held, isa) && !shows_literal
 }
 
@@ -120,7 +113,7 @@ pub(crate) fn remark(class: &Class, held: &Held, isa: &Isa) -> String {
     if !matches!(held, Held::Register(_)) {
         return "/*Invalid immediate*/".into();
     }
-    let has = |flag| class.accepts.has(flag);
+    let has = |flag| class.accepts.intersects(flag);
     let bits = if has(Accept::HALF) { 16 } else { 32 * u32::from(class.words) };
     let file = match (has(Accept::VGPR | Accept::HALF), has(Accept::AGPR), has(Accept::SGPR)) {
         (true, _, true) => "VS",

@@ -3,6 +3,7 @@
 //! A *form* is one way to write and encode an instruction: a name, an opcode and a *shape*. The
 //! shape lists *slots*, one for each operand and modifier, and has a *pattern* of fixed bits.
 
+use crate::Role;
 use crate::flags::{Accept, Features, Options};
 
 /// An instruction's bits. Five words are encoded; the sixth keeps how operands were spelt.
@@ -15,8 +16,8 @@ const FIRST_SPELLING_BIT: u8 = 32 * ENCODED_WORDS as u8;
 pub(crate) struct Name(pub u16);
 
 /// The name of a bit field. Each name in a layout is a constant here, such as `Field::VDST`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Field(pub u8);
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Field(pub(crate) u8);
 
 /// The place of a field: `(first bit, width)` pieces, least significant first.
 #[derive(Debug, Clone, Copy)]
@@ -149,7 +150,7 @@ pub(crate) struct Class {
 
 impl Class {
     pub const NONE: Self = Self {
-        accepts: Accept::EMPTY,
+        accepts: Accept::empty(),
         ty: Type::B32,
         words: 0,
         shift: 0,
@@ -179,55 +180,67 @@ pub(crate) struct Slot {
     pub field: Field,
     pub bits: Bits,
     pub kind: Kind,
+    pub role: Role,
     pub options: Options,
     pub class: Class,
     pub keyword: Name,
     pub arg: u32,
 }
 
+/// A set of an instruction's encoded bits, by its number in the tables.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Mask(pub u16);
+
 /// The bits of a form before its opcode and operands go in.
 #[derive(Debug)]
 pub(crate) struct Pattern {
     pub base: Words,
-    /// Bits that must equal `base` for the form to decode.
-    pub fixed: [u32; ENCODED_WORDS],
+    /// Bits that must equal `base` for LLVM to decode the form.
+    pub fixed: Mask,
+    /// Those of the fixed bits that make the hardware take the words for this form.
+    pub identifying: Mask,
     /// Bits of the opcode and the slots.
-    pub used: [u32; ENCODED_WORDS],
+    pub used: Mask,
     pub opcode: Bits,
     /// The size without a literal.
     pub words: u8,
     pub fields: [u16; 2],
 }
 
-/// The mnemonic suffix that selects a form.
+/// The mnemonic suffix that selects a form, in the order of the table compiler's `VARIANTS`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "named as in the tables")]
 pub(crate) enum Variant {
     E32,
     E64,
-    SDWA,
-    DPP,
-    E64_DPP,
-}
-
-#[derive(Debug)]
-pub(crate) struct Shape {
-    pub pattern: u16,
-    pub slots: [u16; 2],
-    pub rules: u16,
-    pub variant: Variant,
-    pub suffix: Name,
+    Sdwa,
+    Dpp,
+    E64Dpp,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Form(pub u16);
 
-/// Numbered lists of forms in the index.
+/// A family of instructions, such as VOP2, known by the top bits of the first word.
 #[derive(Debug)]
-pub(crate) struct Lists {
-    pub bounds: usize,
-    pub items: usize,
+pub(crate) struct Encoding {
+    pub name: Name,
+    pub mask: u32,
+    pub bits: u32,
+    /// The size without a literal or an extension.
+    pub words: u8,
+    /// The fields whose operand codes can call for more words.
+    pub sources: [Bits; 3],
+    /// The field that counts further words.
+    pub more_words: Bits,
 }
+
+/// A stretch of the index or of the names' text: its start, above the bits of its length.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Run(pub u32);
+
+/// Numbered lists of forms: where the numbers of their blocks start in the index.
+#[derive(Debug)]
+pub(crate) struct Lists(pub usize);
 
 /// One instruction set.
 #[derive(Debug)]
@@ -237,4 +250,5 @@ pub(crate) struct Profile {
     pub by_name: Lists,
     pub buckets: usize,
     pub by_bits: Lists,
+    pub encodings: Run,
 }

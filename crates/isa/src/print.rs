@@ -30,11 +30,11 @@ impl Printer<'_> {
     pub fn instruction(&mut self) {
         let shape = self.instruction.form.shape();
         self.text(self.instruction.name());
-        self.text(shape.suffix.text());
+        self.text(shape.suffix().text());
         let first = self.out.len();
-        for slot in shape.slots().iter().filter(|slot| !slot.options.has(Options::HIDDEN)) {
+        for slot in shape.slots().filter(|slot| !slot.options.intersects(Options::HIDDEN)) {
             let before = self.out.len();
-            if before > first && slot.options.has(Options::COMMA) {
+            if before > first && slot.options.intersects(Options::COMMA) {
                 self.out.push(',');
             }
             self.out.push(' ');
@@ -61,7 +61,7 @@ impl Printer<'_> {
     pub fn shown_value(&self, slot: &Slot) -> Option<u32> {
         let value = self.value(slot);
         let default = || slot.bits.get(&self.instruction.form.shape().pattern().base);
-        (!slot.options.has(Options::OPTIONAL) || value != default()).then_some(value)
+        (!slot.options.intersects(Options::OPTIONAL) || value != default()).then_some(value)
     }
 
     #[inline]
@@ -75,7 +75,7 @@ impl Printer<'_> {
 
     /// `keyword:` for a modifier, and nothing for an operand.
     pub fn label(&mut self, slot: &Slot) {
-        if slot.options.has(Options::MODIFIER) {
+        if slot.options.intersects(Options::MODIFIER) {
             self.keyword(slot);
             self.out.push(':');
         }
@@ -101,7 +101,7 @@ impl Printer<'_> {
     pub fn operand(&mut self, slot: &Slot) {
         let (class, words) = (&slot.class, &self.instruction.words);
         let Some(held) = slot.held(words, self.isa) else { return };
-        let shows_sign = !(self.as_llvm && class.accepts.has(Accept::UNPRINTED_SIGN));
+        let shows_sign = !(self.as_llvm && class.accepts.intersects(Accept::UNPRINTED_SIGN));
         let (open, close) =
             match (shows_sign && class.neg.get(words), shows_sign && class.abs.get(words)) {
                 (false, false) if !class.sext.get(words) => return self.held(&held, slot),
@@ -130,7 +130,7 @@ impl Printer<'_> {
         match *held {
             Held::Register(register) => {
                 register.print(self.out);
-                if slot.class.accepts.has(Accept::HALF) && register.file.is_vector() {
+                if slot.class.accepts.intersects(Accept::HALF) && register.file.is_vector() {
                     self.text(if slot.class.high.get(&self.instruction.words) {
                         ".h"
                     } else {
@@ -154,9 +154,9 @@ impl Printer<'_> {
         // Where LLVM leaves the literal out of the encoding, its value is still in the next word.
         let next_word = || self.instruction.words[usize::from(self.instruction.len)].into();
         let literal = self.instruction.literal().unwrap_or_else(next_word);
-        let is_short = slot.class.ty.size() == 16 && slot.class.accepts.has(Accept::INLINE);
+        let is_short = slot.class.ty.size() == 16 && slot.class.accepts.intersects(Accept::INLINE);
         let (open, value) = match self.instruction.spelling {
-            Spelling::Lit if slot.class.accepts.has(Accept::INLINE) => ("lit(", literal),
+            Spelling::Lit if slot.class.accepts.intersects(Accept::INLINE) => ("lit(", literal),
             Spelling::NegativeLit if is_short => ("lit(", literal as i16 as u64),
             Spelling::NegativeLit => ("lit(", literal as i32 as u64),
             Spelling::Lit64 => ("lit64(", literal),

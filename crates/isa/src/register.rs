@@ -118,7 +118,7 @@ pub(crate) static SPECIALS: &[Special] = &[
     single(File::Execz,             "src_execz",                252,  6..=10, Accept::STATUS),
     single(File::Scc,               "src_scc",                  253,  6..=12, Accept::STATUS),
     single(File::LdsDirect,         "src_lds_direct",           254,  6..=12, Accept::LDS_DIRECT),
-    single(File::Pc,                "pc",                         0,  0..=0,  Accept::EMPTY),
+    single(File::Pc,                "pc",                         0,  0..=0,  Accept::empty()),
 ];
 
 impl Special {

@@ -39,7 +39,7 @@ impl Isa {
             *word = random() >> (16 * (random() % 2));
         }
         for slot in trial.slots() {
-            if slot.options.has(Options::OPTIONAL) && random().is_multiple_of(2) {
+            if slot.options.intersects(Options::OPTIONAL) && random().is_multiple_of(2) {
                 continue;
             }
             let class = &slot.class;

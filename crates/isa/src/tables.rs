@@ -1,44 +1,62 @@
 //! Look-ups in the compiled tables.
 
+use std::ops::Range;
+
+use gfxas_target::{LlvmVersion, Target, WaveSize};
+
 use crate::Traits;
 use crate::codecs::Codec;
 use crate::hash::hash;
-use crate::model::{Bits, Field, Form, Lists, Name, Pattern, Profile, Shape, Slot};
+use crate::model::{
+    Bits, ENCODED_WORDS, Encoding, Field, Form, Lists, Mask, Name, Pattern, Profile, Run, Slot,
+    Variant,
+};
 use crate::rules::Rule;
 
 #[allow(dead_code, unused_imports, reason = "not every field and feature is named in code")]
+#[allow(clippy::identity_op, reason = "generated")]
 mod compiled {
     use crate::flags::{Accept, Features, Options};
     use crate::model::*;
-    use crate::{Traits, codecs, codecs::Codec, rules, rules::Rule};
+    use crate::{Role, Traits, codecs, codecs::Codec, rules, rules::Rule};
 
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 }
 use compiled::*;
 
-static INDEX: &[[u8; 2]] = include_bytes!(concat!(env!("OUT_DIR"), "/index.bin")).as_chunks().0;
+/// The 16-bit number at a byte offset of a record.
+#[inline(always)]
+fn number(record: &[u8], at: usize) -> usize {
+    u16::from_le_bytes([record[at], record[at + 1]]).into()
+}
 
-#[inline]
-fn number(place: usize) -> u16 {
-    u16::from_le_bytes(INDEX[place])
+impl Run {
+    #[inline(always)]
+    fn at(record: &[u8], at: usize) -> Self {
+        Self(u32::from_le_bytes([record[at], record[at + 1], record[at + 2], record[at + 3]]))
+    }
+
+    #[inline(always)]
+    fn range(self) -> Range<usize> {
+        let start = (self.0 >> LENGTH_BITS) as usize;
+        start..start + (self.0 & ((1 << LENGTH_BITS) - 1)) as usize
+    }
+
+    #[inline(always)]
+    fn numbers(self) -> impl ExactSizeIterator<Item = usize> + Clone {
+        INDEX[self.range()].iter().map(|bytes| number(bytes, 0))
+    }
+}
+
+pub(crate) fn profile(target: &Target) -> Option<&'static Profile> {
+    let (_, by_release) = PROCESSORS.iter().find(|row| row.0 == target.processor.name)?;
+    let release = LlvmVersion::ALL.iter().position(|&release| release == target.llvm)?;
+    let true16 = target.true16.map_or(2, usize::from);
+    let mode = usize::from(target.wave == WaveSize::Wave64) + 2 * true16;
+    Some(&PROFILES[usize::from(by_release.get(release)?[mode])])
 }
 
 #[inline]
-fn between<T>(items: &'static [T], [start, end]: [u16; 2]) -> &'static [T] {
-    &items[start.into()..end.into()]
-}
-
-/// A processor's profile, by name.
-pub(crate) fn profile(
-    processor: &str,
-    wave64: bool,
-    true16: Option<bool>,
-) -> Option<&'static Profile> {
-    let (_, true16_by_default, profiles) = PROCESSORS.iter().find(|row| row.0 == processor)?;
-    let mode = usize::from(wave64) + 2 * usize::from(true16.unwrap_or(*true16_by_default));
-    Some(&PROFILES[usize::from(profiles[mode])])
-}
-
 pub(crate) fn codec(number: u8) -> &'static Codec {
     CODECS[usize::from(number)]
 }
@@ -48,98 +66,141 @@ impl Name {
     pub fn find(text: &[u8]) -> Option<Self> {
         let mut place = hash(text) as usize;
         loop {
-            let name = Self(number(HASH_TABLE + place % HASH_SIZE));
-            if name.0 == u16::MAX {
-                return None;
-            }
-            if &NAME_TEXT.as_bytes()[name.range()] == text {
-                return Some(name);
+            let name = number(&NAMES_BY_HASH[place % NAMES_BY_HASH.len()], 0);
+            // A free place holds a number past the last name.
+            if &NAME_TEXT.as_bytes()[Run::at(NAMES.get(name)?, 0).range()] == text {
+                return Some(Self(name as u16));
             }
             place += 1;
         }
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..NAME_BOUNDS.len() as u16 - 1).map(Self)
+        (0..NAMES.len() as u16).map(Self)
     }
 
     #[inline]
     pub fn text(self) -> &'static str {
-        &NAME_TEXT[self.range()]
+        &NAME_TEXT[Run::at(&NAMES[usize::from(self.0)], 0).range()]
     }
 
     /// The keyword that this is a spelling of, or itself.
-    pub fn keyword(self) -> Self {
-        Self(number(KEYWORDS + usize::from(self.0)))
-    }
-
     #[inline]
-    fn range(self) -> std::ops::Range<usize> {
-        NAME_BOUNDS[usize::from(self.0)] as usize..NAME_BOUNDS[usize::from(self.0) + 1] as usize
+    pub fn keyword(self) -> Self {
+        Self(u16::from_le_bytes(KEYWORDS[usize::from(self.0)]))
     }
 }
 
 impl Field {
+    /// The name in the encoding's layout, such as `vmcnt`.
     pub fn name(self) -> &'static str {
         FIELD_NAMES[usize::from(self.0)]
     }
 }
 
 impl Form {
-    #[inline]
-    fn column(self, column: usize) -> u16 {
-        number(FORMS + 4 * usize::from(self.0) + column)
+    #[inline(always)]
+    fn record(self) -> &'static [u8; 8] {
+        &FORMS[usize::from(self.0)]
     }
 
+    #[inline]
     pub fn name(self) -> Name {
-        Name(self.column(0))
-    }
-
-    pub fn opcode(self) -> u32 {
-        self.column(1).into()
+        Name(number(self.record(), 0) as u16)
     }
 
     #[inline]
-    pub fn shape(self) -> &'static Shape {
-        &SHAPES[usize::from(self.column(2))]
+    pub fn opcode(self) -> u32 {
+        number(self.record(), 2) as u32
+    }
+
+    #[inline]
+    pub fn shape(self) -> Shape {
+        Shape(&SHAPES[number(self.record(), 4)])
     }
 
     #[inline]
     pub fn traits(self) -> Traits {
-        TRAITS[usize::from(self.column(3))]
+        TRAITS[number(self.record(), 6)]
     }
 }
 
+/// All that the forms of one signature and encoding share.
+#[derive(Clone, Copy)]
+pub(crate) struct Shape(&'static [u8; 14]);
+
 impl Shape {
     #[inline]
-    pub fn pattern(&self) -> &'static Pattern {
-        &PATTERNS[usize::from(self.pattern)]
+    pub fn slots(self) -> Slots {
+        Slots(INDEX[Run::at(self.0, 0).range()].iter())
     }
 
     #[inline]
-    pub fn slots(&self) -> &'static [Slot] {
-        between(&SLOTS, self.slots)
+    pub fn rules(self) -> impl Iterator<Item = Rule> {
+        Run::at(self.0, 4).numbers().map(|rule| RULES[rule])
     }
 
-    pub fn rules(&self) -> impl Iterator<Item = Rule> + use<> {
-        let (count, rules) = &RULE_LISTS[usize::from(self.rules)];
-        rules[..usize::from(*count)].iter().map(|&rule| RULES[usize::from(rule)])
+    #[inline]
+    pub fn pattern(self) -> &'static Pattern {
+        &PATTERNS[number(self.0, 8)]
+    }
+
+    /// What is printed after the mnemonic, such as `_e32`.
+    #[inline]
+    pub fn suffix(self) -> Name {
+        Name(number(self.0, 10) as u16)
+    }
+
+    #[inline]
+    pub fn is(self, variant: Variant) -> bool {
+        number(self.0, 12) == variant as usize
+    }
+}
+
+/// The slots of a shape, in order.
+#[derive(Clone)]
+pub(crate) struct Slots(std::slice::Iter<'static, [u8; 2]>);
+
+impl Iterator for Slots {
+    type Item = &'static Slot;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().map(|bytes| &SLOTS[number(bytes, 0)])
+    }
+
+    #[inline(always)]
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        self.0.nth(skipped).map(|bytes| &SLOTS[number(bytes, 0)])
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl ExactSizeIterator for Slots {}
+
+impl Mask {
+    #[inline]
+    pub fn words(self) -> &'static [u32; ENCODED_WORDS] {
+        &MASKS[usize::from(self.0)]
     }
 }
 
 impl Pattern {
     /// Every field of the layout.
+    #[inline]
     pub fn fields(&self) -> &'static [(Field, Bits)] {
-        between(&FIELDS, self.fields)
+        &FIELDS[self.fields[0].into()..self.fields[1].into()]
     }
 }
 
 impl Lists {
     #[inline]
     fn get(&self, list: usize) -> impl ExactSizeIterator<Item = Form> + Clone + use<> {
-        let [start, end] =
-            [list, list + 1].map(|at| self.items + usize::from(number(self.bounds + at)));
-        INDEX[start..end].iter().map(|&bytes| Form(u16::from_le_bytes(bytes)))
+        let block = number(&INDEX[self.0 + list / BLOCK], 0);
+        Run::at(&RUNS[block * BLOCK + list % BLOCK], 0).numbers().map(|form| Form(form as u16))
     }
 }
 
@@ -154,8 +215,14 @@ impl Profile {
     #[inline]
     pub fn forms_starting(&self, word: u32) -> impl Iterator<Item = Form> + use<> {
         let bucket = self.buckets + 2 * (word >> BUCKET_SHIFT) as usize;
-        let [shift, width] = number(bucket).to_le_bytes();
+        let [shift, width] = INDEX[bucket];
         let window = word >> shift & ((1 << width) - 1);
-        self.by_bits.get(usize::from(number(bucket + 1)) + window as usize)
+        self.by_bits.get(number(&INDEX[bucket + 1], 0) + window as usize)
+    }
+
+    /// The encoding of the instructions that start with a word.
+    pub fn encoding_of(&self, word: u32) -> Option<&'static Encoding> {
+        let mut encodings = self.encodings.numbers().map(|number| &ENCODINGS[number]);
+        encodings.find(|encoding| word & encoding.mask == encoding.bits)
     }
 }

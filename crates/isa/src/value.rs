@@ -53,8 +53,8 @@ impl Slot {
 impl Class {
     #[inline]
     fn vector_register(&self, index: u16, words: &Words) -> Option<Register> {
-        let is_agpr = self.acc.get(words) || !self.accepts.has(Accept::VGPR | Accept::HALF);
-        let half_bit_in_field = self.accepts.has(Accept::LOW128) && self.high.exists();
+        let is_agpr = self.acc.get(words) || !self.accepts.intersects(Accept::VGPR | Accept::HALF);
+        let half_bit_in_field = self.accepts.intersects(Accept::LOW128) && self.high.exists();
         let index = if half_bit_in_field { index % LOW_REGISTERS } else { index };
         let register =
             Register::new(if is_agpr { File::Agpr } else { File::Vgpr }, index, self.words);
@@ -64,25 +64,28 @@ impl Class {
     /// Whether a register of some kind is acceptable, its width aside.
     #[inline]
     pub fn takes_kind(&self, kind: Accept) -> bool {
-        let stands_for_constant = kind.has(Accept::STATUS | Accept::APERTURE | Accept::NULL);
-        self.accepts.has(kind) || stands_for_constant && self.accepts.has(Accept::INLINE)
+        let stands_for_constant = kind.intersects(Accept::STATUS | Accept::APERTURE | Accept::NULL);
+        self.accepts.intersects(kind)
+            || stands_for_constant && self.accepts.intersects(Accept::INLINE)
     }
 
     /// Whether a register is as wide as the operand. Some special ones have any width.
     #[inline]
     pub fn takes_width(&self, register: Register, kind: Accept) -> bool {
-        if kind.has(Accept::STATUS) {
-            return self.words == 1 || self.accepts.has(Accept::INLINE | Accept::APERTURE);
+        if kind.intersects(Accept::STATUS) {
+            return self.words == 1 || self.accepts.intersects(Accept::INLINE | Accept::APERTURE);
         }
         register.count == self.words
-            || kind.has(Accept::NULL | Accept::APERTURE)
+            || kind.intersects(Accept::NULL | Accept::APERTURE)
             || register == Register::new(File::FlatScratchBase, 0, 1) && self.words == 2
     }
 
     /// Whether a vector tuple must start at an even register.
     #[inline]
     pub fn needs_even_start(&self, isa: &Isa) -> bool {
-        self.words > 1 && isa.has(Features::ALIGNED_VGPRS) && !self.accepts.has(Accept::UNALIGNED)
+        self.words > 1
+            && isa.has(Features::ALIGNED_VGPRS)
+            && !self.accepts.intersects(Accept::UNALIGNED)
     }
 
     /// Whether the assembler would accept what a decoded slot holds.
@@ -95,17 +98,17 @@ impl Class {
                 } else {
                     Accept::VGPR | Accept::HALF
                 };
-                self.accepts.has(kind)
-                    && !(self.accepts.has(Accept::LOW128) && register.index >= LOW_REGISTERS)
+                self.accepts.intersects(kind)
+                    && !(self.accepts.intersects(Accept::LOW128) && register.index >= LOW_REGISTERS)
                     && !(register.index % 2 != 0 && self.needs_even_start(isa))
             }
             Held::Register(register) => register.code(isa).is_some_and(|(_, kind)| {
                 self.takes_kind(kind) && self.takes_width(register, kind) && register.is_aligned()
             }),
-            Held::Inline(_) => self.accepts.has(Accept::INLINE),
-            Held::Literal(1) => self.accepts.has(Accept::LITERAL),
+            Held::Inline(_) => self.accepts.intersects(Accept::INLINE),
+            Held::Literal(1) => self.accepts.intersects(Accept::LITERAL),
             Held::Literal(_) => {
-                self.accepts.has(Accept::LITERAL | Accept::LITERAL64) && self.ty.size() == 64
+                self.accepts.intersects(Accept::LITERAL | Accept::LITERAL64) && self.ty.size() == 64
             }
         }
     }

@@ -1,7 +1,8 @@
 //! The index from an instruction's first word to the few forms that it may be.
 //!
 //! The top bits pick a bucket. The bucket names a window of lower bits, which picks a list of
-//! forms, the most specific first.
+//! forms, the most specific first. Only identifying bits count, so a word whose unused bits differ
+//! from LLVM's still leads to its form.
 
 use std::cmp::Reverse;
 
@@ -19,77 +20,88 @@ const WIDEST_WINDOW: u32 = 11;
 pub struct Decoder {
     /// For each bucket: the window's shift and width, and where its lists start in `lists`.
     pub buckets: Vec<(u32, u32, usize)>,
-    pub lists: Vec<Vec<Form>>,
+    pub lists: Vec<Vec<usize>>,
 }
 
-struct Candidate {
-    form: Form,
+/// The bits that one form decodes from.
+pub struct Candidate {
+    name: usize,
     bits: Words,
-    mask: Words,
+    fixed: Words,
+    /// The identifying bits of the first word.
+    mask: u32,
 }
 
 impl Candidate {
-    fn new(form: Form, pool: &Pool) -> Result<Self> {
+    pub fn new(form: &Form, pool: &Pool) -> Result<Self> {
         let pattern = &pool.patterns.values[pool.shapes.values[form.shape].pattern];
-        let (mut bits, mut mask) = (pattern.base, pattern.fixed);
+        let (mut bits, mut fixed, mut mask) = (pattern.base, pattern.fixed, pattern.identifying);
         (pattern.opcode.set(&mut bits, form.opcode))
             .map_err(|fault| format!("the opcode of {}: {fault}", pool.names.values[form.name]))?;
+        pattern.opcode.fill(&mut fixed, true);
         pattern.opcode.fill(&mut mask, true);
-        Ok(Self { form, bits: std::array::from_fn(|word| bits[word] & mask[word]), mask })
+        let bits = std::array::from_fn(|word| bits[word] & fixed[word]);
+        Ok(Self { name: form.name, bits, fixed, mask: mask[0] })
     }
 
-    /// Whether a first word with `value` under `mask` can be this form.
-    fn allows(&self, mask: u32, value: u32) -> bool {
-        (self.bits[0] ^ value) & self.mask[0] & mask == 0
+    /// Every value of the `width` bits from `shift` that a first word of this form can have.
+    fn keys(&self, shift: u32, width: u32) -> impl Iterator<Item = usize> {
+        let window = ((1u32 << width) - 1) << shift;
+        let (known, free) = (self.bits[0] & self.mask & window, window & !self.mask);
+        // Every subset of the free bits, counting down to none.
+        let subsets =
+            std::iter::successors(Some(free), move |&bits| Some(bits.checked_sub(1)? & free));
+        subsets.map(move |bits| ((known | bits) >> shift) as usize)
     }
 }
 
-pub fn build(forms: &[Form], pool: &Pool) -> Result<Decoder> {
-    let candidates = forms.iter().map(|&form| Candidate::new(form, pool));
-    let mut candidates = candidates.collect::<Result<Vec<_>>>()?;
-    refuse_ambiguity(&candidates, pool)?;
-    candidates.sort_by_key(|it| Reverse(it.mask.iter().map(|word| word.count_ones()).sum::<u32>()));
+/// The index of a profile's `forms`, which are places in `candidates`.
+pub fn build(forms: &[usize], candidates: &[Candidate], pool: &Pool) -> Result<Decoder> {
+    refuse_ambiguity(forms.iter().map(|&form| &candidates[form]), pool)?;
+    let mut forms = forms.to_vec();
+    forms.sort_by_cached_key(|&form| {
+        Reverse(candidates[form].fixed.iter().map(|word| word.count_ones()).sum::<u32>())
+    });
+    let buckets = distribute(&forms, candidates, BUCKET_SHIFT, u32::BITS - BUCKET_SHIFT);
 
-    let mut decoder = Decoder::default();
-    for top in 0..=u32::MAX >> BUCKET_SHIFT {
-        let in_bucket = |it: &&Candidate| it.allows(u32::MAX << BUCKET_SHIFT, top << BUCKET_SHIFT);
-        let bucket: Vec<_> = candidates.iter().filter(in_bucket).collect();
-        let (shift, width) = window(&bucket);
-        let start = decoder.lists.len();
-        decoder.buckets.push((shift, width, start));
-        decoder.lists.resize(start + (1 << width), Vec::new());
-        let window = ((1 << width) - 1) << shift;
-        for candidate in bucket {
-            // Every subset of the window's free bits, counting down to none.
-            let free = window & !candidate.mask[0];
-            let subsets =
-                std::iter::successors(Some(free), |&bits| Some(bits.checked_sub(1)? & free));
-            for bits in subsets {
-                let key = (candidate.bits[0] & window | bits) >> shift;
-                decoder.lists[start + key as usize].push(candidate.form);
-            }
-        }
+    let (mut decoder, mut known) = (Decoder::default(), FxHashMap::default());
+    for bucket in &buckets {
+        decoder.buckets.push(*known.entry(bucket).or_insert_with(|| {
+            let (shift, width) = window(bucket.iter().map(|&form| &candidates[form]));
+            let start = decoder.lists.len();
+            decoder.lists.extend(distribute(bucket, candidates, shift, width));
+            (shift, width, start)
+        }));
     }
     Ok(decoder)
 }
 
+/// The forms that each value of some bits allows.
+fn distribute(forms: &[usize], all: &[Candidate], shift: u32, width: u32) -> Vec<Vec<usize>> {
+    let mut lists = vec![Vec::new(); 1 << width];
+    for &form in forms {
+        all[form].keys(shift, width).for_each(|key| lists[key].push(form));
+    }
+    lists
+}
+
 /// The shift and width of the bits that best tell a bucket's forms apart.
-fn window(bucket: &[&Candidate]) -> (u32, u32) {
-    let always_fixed = bucket.iter().fold((1 << BUCKET_SHIFT) - 1, |mask, it| mask & it.mask[0]);
-    let differing = bucket.iter().fold(0, |bits, it| bits | it.bits[0] ^ bucket[0].bits[0]);
-    let telling = always_fixed & differing;
+fn window<'a>(bucket: impl Iterator<Item = &'a Candidate> + Clone) -> (u32, u32) {
+    let always_known = bucket.clone().fold((1 << BUCKET_SHIFT) - 1, |mask, it| mask & it.mask);
+    let (any, all) = bucket.fold((0, !0), |(any, all), it| (any | it.bits[0], all & it.bits[0]));
+    let telling = always_known & any & !all;
     let Some(highest) = telling.checked_ilog2() else { return (0, 0) };
     let floor = (highest + 1).saturating_sub(WIDEST_WINDOW);
     let shift = (telling >> floor).trailing_zeros() + floor;
     (shift, highest + 1 - shift)
 }
 
-fn refuse_ambiguity(candidates: &[Candidate], pool: &Pool) -> Result<()> {
+fn refuse_ambiguity<'a>(forms: impl Iterator<Item = &'a Candidate>, pool: &Pool) -> Result<()> {
     let mut seen = FxHashMap::default();
-    for Candidate { form, bits, mask } in candidates {
-        let other = *seen.entry((bits, mask)).or_insert(form.name);
-        if other != form.name {
-            let [a, b] = [other, form.name].map(|name| &pool.names.values[name]);
+    for Candidate { name, bits, fixed, .. } in forms {
+        let other = *seen.entry((bits, fixed)).or_insert(*name);
+        if other != *name {
+            let [a, b] = [other, *name].map(|name| &pool.names.values[name]);
             return Err(format!("{a} and {b} both decode from {bits:08x?}"));
         }
     }

@@ -1,46 +1,59 @@
-//! The compiled tables as Rust statics and one array of numbers.
+//! The compiled tables as Rust statics and files of numbers.
 //!
-//! Statics refer to each other by index, never by pointer, so that loading relocates nothing.
+//! What is long goes in the files, which cost rustc nothing. Everything refers to other data by
+//! index, never by pointer, so that loading relocates nothing.
 
 use std::fmt::Display;
 
+use crate::decoder::{self, Candidate};
+use crate::index::{self, Index};
 use crate::interner::Interner;
 use crate::profile::{Processor, Profile};
-use crate::row::{Form, InstructionSet};
-use crate::shape::{MOST_RULES, Pool};
-use crate::slot::flags_to_rust;
-use crate::{Compiled, Result, decoder};
+use crate::row::InstructionSet;
+use crate::shape::Pool;
+use crate::{Compiled, Result};
 
 /// Marks a free place in the hash table of names.
 const NO_NAME: usize = 0xffff;
 
+/// A profile with all that its rows and encodings came to.
+pub struct Expanded<'a> {
+    pub profile: &'a Profile<'a>,
+    pub set: InstructionSet,
+    pub encodings: Vec<String>,
+}
+
 #[derive(Default)]
 struct Output {
     rust: String,
-    index: Vec<usize>,
+    files: Vec<(String, Vec<u8>)>,
+    index: Index,
 }
 
 pub fn emit(
     pool: &Pool,
-    profiles: &[Profile],
+    profiles: &[Expanded],
     processors: &[Processor],
-    sets: &[InstructionSet],
     hash: fn(&[u8]) -> u32,
 ) -> Result<Compiled> {
     let mut out = Output::default();
-    out.names(pool, hash);
-    out.shapes(pool)?;
-    out.profiles(pool, profiles, sets)?;
+    out.names(pool, hash)?;
+    out.fields(pool)?;
+    out.slots(pool);
+    out.patterns(pool)?;
+    out.forms(pool)?;
+    out.profiles(pool, profiles)?;
     out.processors(processors);
-    let narrow = |&number: &usize| u16::try_from(number).map(u16::to_le_bytes);
-    let index = out.index.iter().map(narrow).collect::<std::result::Result<Vec<_>, _>>();
-    let index = index.map_err(|_| "the tables have outgrown 16-bit indices")?;
-    Ok(Compiled { rust: out.rust, index: index.concat() })
+    out.finish()
 }
 
 impl Output {
     fn line(&mut self, text: impl Display) {
         self.rust += &format!("{text}\n");
+    }
+
+    fn constant(&mut self, name: &str, ty: &str, value: impl Display) {
+        self.line(format_args!("pub(super) const {name}: {ty} = {value};"));
     }
 
     fn array<T: Display>(&mut self, name: &str, ty: &str, items: impl IntoIterator<Item = T>) {
@@ -52,24 +65,24 @@ impl Output {
         ));
     }
 
-    /// Appends numbers to the index, and gives their place.
-    fn numbers(&mut self, numbers: impl IntoIterator<Item = usize>) -> usize {
-        let start = self.index.len();
-        self.index.extend(numbers);
-        start
+    /// A slice of records of `size` bytes, from a file of its own.
+    fn records(&mut self, name: &str, size: usize, bytes: Vec<u8>) {
+        let (file, length) = (format!("{}.bin", name.to_lowercase()), bytes.len());
+        self.line(format_args!("static {name}_BYTES: [u8; {length}] = *include_bytes!({file:?});"));
+        self.constant(
+            name,
+            &format!("&[[u8; {size}]]"),
+            format_args!("{name}_BYTES.as_chunks().0"),
+        );
+        self.files.push((file, bytes));
     }
 
-    /// Appends lists to the index, and gives the `Lists` value that finds them.
-    fn lists(&mut self, lists: &[Vec<Form>], forms: &mut Interner<Form>) -> String {
-        let bounds = self.numbers(bounds(lists.iter().map(Vec::len)));
-        let items = self.numbers(lists.iter().flatten().map(|&form| forms.intern(form)));
-        format!("Lists {{ bounds: {bounds}, items: {items} }}")
-    }
-
-    fn names(&mut self, pool: &Pool, hash: fn(&[u8]) -> u32) {
+    fn names(&mut self, pool: &Pool, hash: fn(&[u8]) -> u32) -> Result<()> {
         let names = &pool.names.values;
-        self.line(format_args!("pub(super) static NAME_TEXT: &str = {:?};", names.concat()));
-        self.array("NAME_BOUNDS", "u32", bounds(names.iter().map(String::len)));
+        self.constant("NAME_TEXT", "&str", format_args!("{:?}", names.concat()));
+        let spans = bounds(names.iter().map(String::len)).zip(names);
+        let spans = spans.map(|(start, name)| (start << index::LENGTH_BITS | name.len()) as u32);
+        self.records("NAMES", 4, spans.flat_map(u32::to_le_bytes).collect());
         let mut table = vec![NO_NAME; (names.len() * 2).next_power_of_two()];
         for (number, name) in names.iter().enumerate() {
             let mut place = hash(name.as_bytes()) as usize % table.len();
@@ -78,123 +91,133 @@ impl Output {
             }
             table[place] = number;
         }
-        self.line(format_args!("pub(super) const HASH_SIZE: usize = {};", table.len()));
-        let start = self.numbers(table);
-        self.line(format_args!("pub(super) const HASH_TABLE: usize = {start};"));
+        self.records("NAMES_BY_HASH", 2, index::to_bytes(table)?);
         let keywords = (0..names.len()).map(|name| *pool.spellings.get(&name).unwrap_or(&name));
-        let start = self.numbers(keywords);
-        self.line(format_args!("pub(super) const KEYWORDS: usize = {start};"));
-
-        let fields = &pool.fields.values;
-        self.array("FIELD_NAMES", "&str", fields.iter().map(|name| format!("{name:?}")));
-        for (number, name) in fields.iter().enumerate().filter(|(_, name)| *name != "_") {
-            let name = name.to_uppercase();
-            self.line(format_args!(
-                "impl Field {{ pub(crate) const {name}: Self = Self({number}); }}"
-            ));
-        }
+        self.records("KEYWORDS", 2, index::to_bytes(keywords)?);
+        Ok(())
     }
 
-    fn shapes(&mut self, pool: &Pool) -> Result<()> {
+    fn fields(&mut self, pool: &Pool) -> Result<()> {
+        let names = &pool.fields.values;
+        self.array("FIELD_NAMES", "&str", names.iter().map(|name| format!("{name:?}")));
+        for (number, name) in names.iter().enumerate().filter(|(_, name)| *name != "_") {
+            let constant = name.to_uppercase();
+            self.line(format_args!(
+                "impl Field {{ #[doc = \"`{name}`\"] pub const {constant}: Self = Self({number}); }}"
+            ));
+        }
+        let fields = pool.field_lists.values.iter().flatten();
+        let fields = fields.map(|(name, bits)| Ok(format!("(Field({name}), {})", bits.to_rust()?)));
+        self.array("FIELDS", "(Field, Bits)", fields.collect::<Result<Vec<_>>>()?);
+        Ok(())
+    }
+
+    fn slots(&mut self, pool: &Pool) {
         let codecs =
             pool.codecs.values.iter().map(|name| format!("&codecs::{}", name.to_uppercase()));
         self.array("CODECS", "&Codec", codecs);
-        self.array("RULES", "Rule", pool.rules.values.iter().map(|name| format!("rules::{name}")));
-        self.array("TRAITS", "Traits", &pool.traits.values);
-
-        for (number, slot) in pool.slots.values.iter().enumerate() {
-            self.line(format_args!("const S{number}: Slot = {slot};"));
+        for (number, (ty, names)) in pool.flag_sets.values.iter().enumerate() {
+            let flags = names.iter().map(|name| format!(" | {ty}::{}.bits()", name.to_uppercase()));
+            let value = format!("{ty}::from_bits_retain(0{})", flags.collect::<String>());
+            self.constant(&format!("FLAGS_{number}"), ty, value);
         }
-        let slot_lists = &pool.slot_lists.values;
-        self.array("SLOTS", "Slot", slot_lists.iter().flatten().map(|slot| format!("S{slot}")));
-        let field_lists = &pool.field_lists.values;
-        let fields = field_lists.iter().flatten();
-        let fields = fields.map(|(name, bits)| Ok(format!("(Field({name}), {})", bits.to_rust()?)));
-        self.array("FIELDS", "(Field, Bits)", fields.collect::<Result<Vec<_>>>()?);
+        self.array("SLOTS", "Slot", &pool.slots.values);
+    }
 
-        let field_bounds: Vec<_> = bounds(field_lists.iter().map(Vec::len)).collect();
+    fn patterns(&mut self, pool: &Pool) -> Result<()> {
+        let field_bounds: Vec<_> = bounds(pool.field_lists.values.iter().map(Vec::len)).collect();
+        let mut masks = Interner::default();
         let patterns = pool.patterns.values.iter().map(|it| {
+            let [fixed, identifying, used] =
+                [&it.fixed, &it.identifying, &it.used].map(|mask| masks.intern(&mask[..5]));
             Ok(format!(
-                "Pattern {{ base: {:?}, fixed: {:?}, used: {:?}, opcode: {}, words: {}, fields: {:?} }}",
+                "Pattern {{ base: {:?}, fixed: Mask({fixed}), identifying: Mask({identifying}), \
+                 used: Mask({used}), opcode: {}, words: {}, fields: {:?} }}",
                 it.base,
-                &it.fixed[..5],
-                &it.used[..5],
                 it.opcode.to_rust()?,
                 it.words,
                 &field_bounds[it.field_list..][..2],
             ))
         });
         self.array("PATTERNS", "Pattern", patterns.collect::<Result<Vec<_>>>()?);
-
-        let slot_bounds: Vec<_> = bounds(slot_lists.iter().map(Vec::len)).collect();
-        let mut rule_lists = Interner::default();
-        let shapes = pool.shapes.values.iter().map(|it| {
-            format!(
-                "Shape {{ pattern: {}, slots: {:?}, rules: {}, variant: Variant::{}, suffix: Name({}) }}",
-                it.pattern,
-                &slot_bounds[it.slot_list..][..2],
-                rule_lists.intern(&it.rules),
-                it.variant,
-                it.suffix,
-            )
-        });
-        self.array("SHAPES", "Shape", shapes);
-        let padded = rule_lists.values.iter().map(|rules| {
-            let padded: [_; MOST_RULES] = std::array::from_fn(|at| rules.get(at).unwrap_or(&0));
-            format!("({}, {padded:?})", rules.len())
-        });
-        self.array("RULE_LISTS", &format!("(u8, [u8; {MOST_RULES}])"), padded);
+        self.array("MASKS", "[u32; 5]", masks.values.iter().map(|mask| format!("{mask:?}")));
         Ok(())
     }
 
-    fn profiles(
-        &mut self,
-        pool: &Pool,
-        profiles: &[Profile],
-        sets: &[InstructionSet],
-    ) -> Result<()> {
-        let features = profiles.first().into_iter().flat_map(|profile| profile.known.iter());
+    /// Forms and shapes, as the records that `gfxas-isa` reads in `tables.rs`.
+    fn forms(&mut self, pool: &Pool) -> Result<()> {
+        self.array("RULES", "Rule", pool.rules.values.iter().map(|name| format!("rules::{name}")));
+        let traits = pool.traits.values.iter().map(|names| {
+            let with = names.iter().map(|name| format!(".with(Traits::{})", name.to_uppercase()));
+            format!("Traits::EMPTY{}", with.collect::<String>())
+        });
+        self.array("TRAITS", "Traits", traits);
+
+        let mut shapes = Vec::new();
+        for shape in &pool.shapes.values {
+            shapes.extend(self.index.run(&pool.slot_lists.values[shape.slot_list])?.to_le_bytes());
+            shapes.extend(self.index.run(&shape.rules)?.to_le_bytes());
+            shapes.extend(index::to_bytes([shape.pattern, shape.suffix, shape.variant])?);
+        }
+        self.records("SHAPES", 14, shapes);
+        let forms = pool.forms.values.iter();
+        let forms = forms.flat_map(|it| [it.name, it.opcode as usize, it.shape, it.traits]);
+        self.records("FORMS", 8, index::to_bytes(forms)?);
+        Ok(())
+    }
+
+    fn profiles(&mut self, pool: &Pool, profiles: &[Expanded]) -> Result<()> {
+        let features = profiles.first().into_iter().flat_map(|first| first.profile.known.iter());
         for (bit, name) in features.enumerate() {
             let name = name.to_uppercase();
             self.line(format_args!(
-                "impl Features {{ pub(crate) const {name}: Self = Self(1 << {bit}); }}"
+                "impl Features {{ pub(crate) const {name}: Self = Self::from_bits_retain(1 << {bit}); }}"
             ));
         }
-        let (mut forms, mut entries) = (Interner::default(), Vec::new());
-        for (profile, set) in profiles.iter().zip(sets) {
+        let candidates = pool.forms.values.iter().map(|form| Candidate::new(form, pool));
+        let candidates = candidates.collect::<Result<Vec<_>>>()?;
+        let (mut all_encodings, mut entries) = (Interner::default(), Vec::new());
+        for Expanded { profile, set, encodings } in profiles {
             let mut by_name = vec![Vec::new(); pool.names.values.len()];
             for &(name, form) in &set.parsed {
                 by_name[name].push(form);
             }
-            let decoder = decoder::build(&set.decoded, pool).map_err(|fault| {
-                format!("gfx{} {:?}: {fault}", profile.generation, profile.features)
-            })?;
-            let buckets = decoder.buckets.iter();
+            let decoder = decoder::build(&set.decoded, &candidates, pool)
+                .map_err(|fault| format!("{profile}: {fault}"))?;
+            let buckets = (decoder.buckets.iter())
+                .flat_map(|&(shift, width, start)| [(width << 8 | shift) as usize, start]);
+            let encodings: Vec<_> = encodings.iter().map(|it| all_encodings.intern(it)).collect();
             entries.push(format!(
-                "Profile {{ generation: {}, features: {}, by_name: {}, buckets: {}, by_bits: {} }}",
+                "Profile {{ generation: {}, features: Features::from_bits_retain({}), \
+                 by_name: Lists({}), buckets: {}, by_bits: Lists({}), encodings: Run({}) }}",
                 profile.generation,
-                flags_to_rust("Features", &profile.features),
-                self.lists(&by_name, &mut forms),
-                self.numbers(
-                    buckets.flat_map(|&(shift, width, list)| [(width << 8 | shift) as usize, list])
-                ),
-                self.lists(&decoder.lists, &mut forms),
+                profile.features,
+                self.index.lists(&by_name)?,
+                self.index.start_of(&buckets.collect::<Vec<_>>()),
+                self.index.lists(&decoder.lists)?,
+                self.index.run(&encodings)?,
             ));
         }
         self.array("PROFILES", "Profile", entries);
-        let records =
-            forms.values.iter().flat_map(|it| [it.name, it.opcode as usize, it.shape, it.traits]);
-        let start = self.numbers(records);
-        self.line(format_args!("pub(super) const FORMS: usize = {start};"));
-        self.line(format_args!("pub(super) const BUCKET_SHIFT: u32 = {};", decoder::BUCKET_SHIFT));
+        self.array("ENCODINGS", "Encoding", all_encodings.values);
         Ok(())
     }
 
     fn processors(&mut self, processors: &[Processor]) {
-        let rows = processors
-            .iter()
-            .map(|it| format!("{:?}", (it.name, it.true16_by_default, it.profiles)));
-        self.array("PROCESSORS", "(&str, bool, [u8; 4])", rows);
+        let releases = processors.first().map_or(0, |first| first.profiles.len());
+        let rows = processors.iter().map(|it| format!("{:?}", (it.name, &it.profiles)));
+        self.array("PROCESSORS", &format!("(&str, [[u8; 6]; {releases}])"), rows);
+    }
+
+    fn finish(mut self) -> Result<Compiled> {
+        let Index { numbers, blocks, .. } = std::mem::take(&mut self.index);
+        self.records("INDEX", 2, index::to_bytes(numbers)?);
+        let runs = blocks.values.into_iter().flatten();
+        self.records("RUNS", 4, runs.flat_map(u32::to_le_bytes).collect());
+        self.constant("BLOCK", "usize", index::BLOCK);
+        self.constant("LENGTH_BITS", "u32", index::LENGTH_BITS);
+        self.constant("BUCKET_SHIFT", "u32", decoder::BUCKET_SHIFT);
+        Ok(Compiled { rust: self.rust, files: self.files })
     }
 }
 

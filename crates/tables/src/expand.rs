@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
-
 use crate::Result;
 use crate::layout::Layout;
 use crate::profile::Profile;
@@ -18,25 +16,16 @@ pub type Form = Vec<String>;
 pub struct Scope<'a> {
     pub tables: &'a Tables<'a>,
     pub profile: &'a Profile<'a>,
-    layouts: FxHashMap<&'a str, Layout<'a>>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(tables: &'a Tables<'a>, profile: &'a Profile<'a>) -> Result<Self> {
-        let mut scope = Self { tables, profile, layouts: FxHashMap::default() };
-        for &name in tables.layouts.keys() {
-            if let Some((_, statement)) = scope.find(&tables.layouts, name)? {
-                let layout = scope.selected(&statement.words).and_then(Layout::parse);
-                scope.layouts.insert(name, statement.locate(layout)?);
-            }
-        }
-        Ok(scope)
-    }
-
     /// A layout, or with `a+b` the first extended by the second.
     pub fn layout(&self, names: &str) -> Result<Layout<'a>> {
         names.split('+').try_fold(Layout::default(), |base, name| {
-            Ok(base.extended(self.layouts.get(name).ok_or_else(|| self.missing("layout", name))?))
+            let (_, statement) = (self.find(&self.tables.layouts, name)?)
+                .ok_or_else(|| self.missing("layout", name))?;
+            let layout = self.selected(&statement.words).and_then(Layout::parse);
+            Ok(base.extended(&statement.locate(layout)?))
         })
     }
 
@@ -132,7 +121,7 @@ impl<'a> Scope<'a> {
     }
 
     fn missing(&self, kind: &str, name: &str) -> String {
-        format!("no {kind} `{name}` on gfx{} {:?}", self.profile.generation, self.profile.features)
+        format!("no {kind} `{name}` on {}", self.profile)
     }
 }
 

@@ -18,9 +18,12 @@
 mod decoder;
 mod dual;
 mod emit;
+mod encoding;
 mod expand;
+mod index;
 mod interner;
 mod layout;
+mod memo;
 mod profile;
 mod row;
 mod shape;
@@ -28,6 +31,7 @@ mod slot;
 mod source;
 mod vector;
 
+use emit::Expanded;
 use expand::Scope;
 use source::Tables;
 
@@ -40,18 +44,23 @@ type Result<T> = std::result::Result<T, Error>;
 pub struct Compiled {
     /// Rust statics, in terms of the types in `gfxas-isa`.
     pub rust: String,
-    /// The forms and the look-up indices, as little-endian 16-bit numbers.
-    pub index: Vec<u8>,
+    /// The names and contents of the files that `rust` includes from its own folder.
+    pub files: Vec<(String, Vec<u8>)>,
 }
 
 /// Compiles `(file name, text)` pairs. `hash` is the function that will look names up.
 pub fn compile(files: &[(&str, &str)], hash: fn(&[u8]) -> u32) -> Result<Compiled> {
     let tables = Tables::parse(files)?;
     let (profiles, processors) = profile::all(&tables)?;
-    let mut pool = shape::Pool::default();
-    let sets = profiles
-        .iter()
-        .map(|profile| row::instruction_set(&Scope::new(&tables, profile)?, &mut pool))
-        .collect::<Result<Vec<_>>>()?;
-    emit::emit(&pool, &profiles, &processors, &sets, hash)
+    let scopes: Vec<_> =
+        profiles.iter().map(|profile| Scope { tables: &tables, profile }).collect();
+    let mut expander = row::Expander::default();
+    let sets = scopes.iter().map(|scope| expander.instruction_set(scope));
+    let sets = sets.collect::<Result<Vec<_>>>()?;
+    let mut pool = expander.into_pool();
+    let expanded = scopes.iter().zip(sets).map(|(scope, set)| {
+        Ok(Expanded { profile: scope.profile, set, encodings: encoding::all(scope, &mut pool)? })
+    });
+    let expanded = expanded.collect::<Result<Vec<_>>>()?;
+    emit::emit(&pool, &expanded, &processors, hash)
 }

@@ -1,8 +1,7 @@
 //! Rows: from one profile's statements to its list of forms.
 
-use rustc_hash::FxHashMap;
-
 use crate::expand::Scope;
+use crate::memo::Memo;
 use crate::shape::{self, Pool, Template};
 use crate::source::{Statement, call, number};
 use crate::{Result, dual, vector};
@@ -26,77 +25,111 @@ pub struct Form {
     pub traits: usize,
 }
 
-/// A profile's forms.
+/// The forms of one row, or of a whole profile. Forms and names are numbers in the pool.
 #[derive(Default)]
 pub struct InstructionSet {
     /// Each spelling with a form that it stands for, in the order in which they are tried.
-    pub parsed: Vec<(usize, Form)>,
-    pub decoded: Vec<Form>,
+    pub parsed: Vec<(usize, usize)>,
+    pub decoded: Vec<usize>,
 }
 
-struct Builder<'a> {
-    scope: &'a Scope<'a>,
-    pool: &'a mut Pool,
-    /// Most rows share their words with many others.
-    templates: FxHashMap<String, Vec<Template>>,
-    set: InstructionSet,
-}
-
-pub fn instruction_set(scope: &Scope, pool: &mut Pool) -> Result<InstructionSet> {
-    let mut builder =
-        Builder { scope, pool, templates: FxHashMap::default(), set: InstructionSet::default() };
-    let mut halves = Vec::new();
-    for statement in &scope.tables.rows {
-        match statement.locate(resolve(statement, scope))? {
-            Some(row) if dual::is_half(&row) => halves.push((statement, row)),
-            Some(row) => statement.locate(builder.add_row(&row))?,
-            None => {}
-        }
+impl InstructionSet {
+    fn append(&mut self, other: &Self) {
+        self.parsed.extend(&other.parsed);
+        self.decoded.extend(&other.decoded);
     }
-    for (statement, x) in &halves {
-        for (_, y) in &halves {
-            if let Some(pair) = dual::pair(x, y) {
-                statement.locate(builder.add(x.printed, &pair.spellings, x.opcode, &pair.words))?;
+}
+
+/// What a statement comes to in one profile.
+enum Expansion<'a> {
+    Forms(InstructionSet),
+    DualHalf(Row<'a>),
+}
+
+/// Expands the rows for one profile after another, and remembers what they have in common.
+#[derive(Default)]
+pub struct Expander<'a> {
+    /// By the statement's number.
+    rows: Memo<usize, Expansion<'a>>,
+    compiler: RowCompiler,
+}
+
+#[derive(Default)]
+struct RowCompiler {
+    pool: Pool,
+    /// By a row's words, which most rows share with many others.
+    templates: Memo<String, Vec<Template>>,
+}
+
+impl<'a> Expander<'a> {
+    pub fn instruction_set(&mut self, scope: &Scope<'a>) -> Result<InstructionSet> {
+        let (mut set, mut expansions) = (InstructionSet::default(), Vec::new());
+        for (number, statement) in scope.tables.rows.iter().enumerate() {
+            let expand = || statement.locate(self.compiler.expand(statement, scope));
+            expansions.push((statement, self.rows.get(scope.profile, number, expand)?));
+        }
+        let mut halves = Vec::new();
+        for (statement, expansion) in &expansions {
+            match &**expansion {
+                Expansion::Forms(forms) => set.append(forms),
+                Expansion::DualHalf(row) => halves.push((statement, row)),
             }
         }
+        for (statement, x) in &halves {
+            for pair in halves.iter().filter_map(|(_, y)| dual::pair(x, y)) {
+                let forms = self.compiler.forms(x, &pair.spellings, &pair.words, scope);
+                set.append(&statement.locate(forms)?);
+            }
+        }
+        Ok(set)
     }
-    Ok(builder.set)
+
+    pub fn into_pool(self) -> Pool {
+        self.compiler.pool
+    }
 }
 
-impl Builder<'_> {
-    fn add_row(&mut self, row: &Row) -> Result<()> {
-        let more = vector::spellings(row.printed, &row.words, self.scope)?;
-        let spellings: Vec<_> =
-            row.names.iter().copied().chain(more.iter().map(String::as_str)).collect();
-        self.add(row.printed, &spellings, row.opcode, &row.words)
+impl RowCompiler {
+    fn expand<'a>(&mut self, statement: &Statement<'a>, scope: &Scope) -> Result<Expansion<'a>> {
+        Ok(match resolve(statement, scope)? {
+            None => Expansion::Forms(InstructionSet::default()),
+            Some(row) if dual::is_half(&row) => Expansion::DualHalf(row),
+            Some(row) => {
+                let more = vector::spellings(row.printed, &row.words, scope)?;
+                let names = row.names.iter().copied().chain(more.iter().map(String::as_str));
+                Expansion::Forms(self.forms(&row, &names.collect::<Vec<_>>(), &row.words, scope)?)
+            }
+        })
     }
 
-    fn add<S: AsRef<str>>(
+    /// The forms that `words` stand for, with a row's name and opcode.
+    fn forms<S: AsRef<str>>(
         &mut self,
-        name: &str,
+        row: &Row,
         spellings: &[S],
-        opcode: u32,
         words: &[S],
-    ) -> Result<()> {
+        scope: &Scope,
+    ) -> Result<InstructionSet> {
+        let pool = &mut self.pool;
         let words: Vec<&str> = words.iter().map(AsRef::as_ref).collect();
-        let key = words.join(" ");
-        if !self.templates.contains_key(&key) {
-            let forms = match vector::forms(&words, self.scope)? {
+        let templates = self.templates.get(scope.profile, words.join(" "), || {
+            let forms = match vector::forms(&words, scope)? {
                 Some(forms) => forms,
-                None => self.scope.forms(&words)?,
+                None => scope.forms(&words)?,
             };
-            let templates = forms.iter().map(|form| shape::compile(form, self.scope, self.pool));
-            self.templates.insert(key.clone(), templates.collect::<Result<_>>()?);
+            forms.iter().map(|form| shape::compile(form, scope, pool)).collect()
+        })?;
+        let name = pool.names.intern(row.printed.into());
+        let spellings: Vec<_> =
+            spellings.iter().map(|spelling| pool.names.intern(spelling.as_ref().into())).collect();
+        let mut set = InstructionSet::default();
+        for &Template { shape, traits, opcode_offset, decodes } in templates.iter() {
+            let opcode = row.opcode + opcode_offset;
+            let form = pool.forms.intern(Form { name, opcode, shape, traits });
+            set.decoded.extend(decodes.then_some(form));
+            set.parsed.extend(spellings.iter().map(|&spelling| (spelling, form)));
         }
-        let name = self.pool.names.intern(name.into());
-        for &Template { shape, traits, opcode_offset, decodes } in &self.templates[&key] {
-            let form = Form { name, opcode: opcode + opcode_offset, shape, traits };
-            self.set.decoded.extend(decodes.then_some(form));
-            for spelling in spellings {
-                self.set.parsed.push((self.pool.names.intern(spelling.as_ref().into()), form));
-            }
-        }
-        Ok(())
+        Ok(set)
     }
 }
 

@@ -6,11 +6,13 @@ use crate::Result;
 use crate::expand::Scope;
 use crate::interner::Interner;
 use crate::layout::{Bits, Layout, Words};
-use crate::slot::{self, flags_to_rust};
+use crate::row::Form;
+use crate::slot;
 use crate::source::number;
 
 const SETTINGS: [&str; 4] = ["layout", "words", "variant", "suffix"];
-pub const MOST_RULES: usize = 10;
+/// The mnemonic suffixes that select a form, in the order of `Variant` in `gfxas-isa`.
+const VARIANTS: [&str; 5] = ["e32", "e64", "sdwa", "dpp", "e64_dpp"];
 const MOST_SLOTS: usize = 24;
 
 /// Everything that profiles share.
@@ -27,8 +29,11 @@ pub struct Pool {
     pub slot_lists: Interner<Vec<usize>>,
     pub field_lists: Interner<Vec<(usize, Bits)>>,
     pub patterns: Interner<Pattern>,
-    pub traits: Interner<String>,
+    /// Sets of flags, each with the name of its type.
+    pub flag_sets: Interner<(&'static str, Vec<String>)>,
+    pub traits: Interner<Vec<String>>,
     pub shapes: Interner<Shape>,
+    pub forms: Interner<Form>,
 }
 
 /// The bits of a form before its opcode and operands go in.
@@ -37,6 +42,8 @@ pub struct Pattern {
     pub base: Words,
     /// Bits that must equal `base` for the form to decode.
     pub fixed: Words,
+    /// Those of the fixed bits that make the hardware take the words for this form.
+    pub identifying: Words,
     /// Bits of the opcode and the slots.
     pub used: Words,
     pub opcode: Bits,
@@ -49,7 +56,8 @@ pub struct Shape {
     pub pattern: usize,
     pub slot_list: usize,
     pub rules: Vec<usize>,
-    pub variant: String,
+    /// A place in `VARIANTS`.
+    pub variant: usize,
     pub suffix: usize,
 }
 
@@ -87,8 +95,8 @@ pub fn compile(form: &[String], scope: &Scope, pool: &mut Pool) -> Result<Templa
             traits.insert(word);
         }
     }
-    if rules.len() > MOST_RULES || slots.len() > MOST_SLOTS {
-        return Err(format!("a form has at most {MOST_RULES} rules and {MOST_SLOTS} slots"));
+    if slots.len() > MOST_SLOTS {
+        return Err(format!("a form has at most {MOST_SLOTS} slots"));
     }
 
     let fields =
@@ -96,25 +104,32 @@ pub fn compile(form: &[String], scope: &Scope, pool: &mut Pool) -> Result<Templa
     let pattern = Pattern {
         words: number(setting(&words, "words").ok_or("the layout has no size")?)?,
         field_list: pool.field_lists.intern(fields.collect()),
-        ..pattern(layout, &slots, &assignments)?
+        ..pattern(layout, &slots, &assignments, scope)?
     };
     let slot_list = slots.into_iter().map(|slot| pool.slots.intern(slot.rust)).collect();
+    let variant = setting(&words, "variant").unwrap_or(VARIANTS[0]);
     let shape = Shape {
         pattern: pool.patterns.intern(pattern),
         slot_list: pool.slot_lists.intern(slot_list),
         rules,
-        variant: setting(&words, "variant").unwrap_or("e32").to_uppercase(),
+        variant: (VARIANTS.iter().position(|&known| known == variant))
+            .ok_or_else(|| format!("`{variant}` is no variant"))?,
         suffix: pool.names.intern(setting(&words, "suffix").unwrap_or("").into()),
     };
-    let traits = pool.traits.intern(flags_to_rust("Traits", traits));
+    let traits = pool.traits.intern(traits.into_iter().map(String::from).collect());
     Ok(Template { shape: pool.shapes.intern(shape), traits, opcode_offset, decodes })
 }
 
-fn setting<'w>(words: &[&'w str], name: &str) -> Option<&'w str> {
+pub fn setting<'w>(words: &[&'w str], name: &str) -> Option<&'w str> {
     words.iter().find_map(|word| word.strip_prefix(name)?.strip_prefix('='))
 }
 
-fn pattern(layout: &Layout, slots: &[slot::Slot], assignments: &[&str]) -> Result<Pattern> {
+fn pattern(
+    layout: &Layout,
+    slots: &[slot::Slot],
+    assignments: &[&str],
+    scope: &Scope,
+) -> Result<Pattern> {
     let opcode = layout.field("op").map(|(_, bits)| bits).unwrap_or_default();
     let mut pattern = Pattern { opcode: opcode.clone(), ..Pattern::default() };
     for (_, bits) in &layout.fields {
@@ -127,6 +142,7 @@ fn pattern(layout: &Layout, slots: &[slot::Slot], assignments: &[&str]) -> Resul
     for (bits, value) in &layout.marks {
         bits.set(&mut pattern.base, *value)?;
         bits.fill(&mut pattern.fixed, true);
+        bits.fill(&mut pattern.identifying, true);
     }
     // In reverse, so that a form's own words win over its signature's and its layout's.
     for word in assignments.iter().rev() {
@@ -140,5 +156,9 @@ fn pattern(layout: &Layout, slots: &[slot::Slot], assignments: &[&str]) -> Resul
         bits.set(&mut pattern.base, number(value)?).map_err(|fault| format!("{word}: {fault}"))?;
         bits.fill(&mut pattern.fixed, word.contains('='));
     }
+    for (_, bits) in layout.fields.iter().filter(|(name, _)| scope.tables.is_selector(name)) {
+        bits.fill(&mut pattern.identifying, true);
+    }
+    pattern.identifying = std::array::from_fn(|at| pattern.identifying[at] & pattern.fixed[at]);
     Ok(pattern)
 }

@@ -15,7 +15,7 @@ const FIRST_VGPR: u32 = 256;
 const BIT_OPTIONS: [&str; 6] = ["neg", "abs", "sext", "high", "acc", "scalar"];
 const FLAG_OPTIONS: [&str; 8] =
     ["r", "implied", "w", "rw", "bare", "required", "unordered", "hidden"];
-const VALUE_OPTIONS: [&str; 5] = ["shift", "base", "name", "also", "arg"];
+const VALUE_OPTIONS: [&str; 6] = ["shift", "base", "name", "also", "arg", "role"];
 
 pub struct Slot {
     pub rust: String,
@@ -44,7 +44,7 @@ pub fn compile(word: &str, layout: &Layout, scope: &Scope, pool: &mut Pool) -> R
     let (kind, class) = match (fixed_word, syntax.split_once('.')) {
         (Some(_), _) => ("Word".into(), "Class::NONE".into()),
         (_, Some((class, ty))) => {
-            ("Value".into(), class_to_rust(class, ty, &options, layout, scope, &mut writes)?)
+            ("Value".into(), class_to_rust(class, ty, &options, layout, scope, pool, &mut writes)?)
         }
         _ => (format!("Coded({})", pool.codecs.intern(syntax.into())), "Class::NONE".into()),
     };
@@ -54,21 +54,31 @@ pub fn compile(word: &str, layout: &Layout, scope: &Scope, pool: &mut Pool) -> R
         let spelling = pool.names.intern(spelling.into());
         pool.spellings.insert(spelling, keyword);
     }
+    let role = options.get("role").or_else(|| scope.tables.role_of(field));
+    let role = role.unwrap_or(match syntax.split_once('.') {
+        Some(("literal" | "literal64", _)) if field == "_" => "Literal",
+        Some(_) if field == "_" => "Implied",
+        _ => "Other",
+    });
     let rust = format!(
-        "Slot {{ field: Field({}), bits: {}, kind: Kind::{kind}, options: {}, class: {class}, \
-         keyword: Name({keyword}), arg: {} }}",
+        "Slot {{ field: Field({}), bits: {}, kind: Kind::{kind}, role: Role::{role}, options: {}, \
+         class: {class}, keyword: Name({keyword}), arg: {} }}",
         pool.fields.intern(field.into()),
         bits.to_rust()?,
-        flags_to_rust("Options", options.flags(is_modifier, fixed_word.is_some())),
+        flag_set("Options", options.flags(is_modifier, fixed_word.is_some()), pool),
         options.number("arg")?.unwrap_or(0),
     );
     Ok(Slot { rust, writes })
 }
 
-/// `Type::A.with(Type::B)` for the names `a` and `b`.
-pub fn flags_to_rust<N: AsRef<str>>(ty: &str, names: impl IntoIterator<Item = N>) -> String {
-    let with = |name: N| format!(".with({ty}::{})", name.as_ref().to_uppercase());
-    format!("{ty}::EMPTY{}", names.into_iter().map(with).collect::<String>())
+/// The name of the constant that holds these flags. Sharing it spares rustc most of its work.
+fn flag_set<N: ToString>(
+    ty: &'static str,
+    names: impl IntoIterator<Item = N>,
+    pool: &mut Pool,
+) -> String {
+    let names = names.into_iter().map(|name| name.to_string()).collect();
+    format!("FLAGS_{}", pool.flag_sets.intern((ty, names)))
 }
 
 fn class_to_rust(
@@ -77,6 +87,7 @@ fn class_to_rust(
     options: &Options,
     layout: &Layout,
     scope: &Scope,
+    pool: &mut Pool,
     writes: &mut Vec<Bits>,
 ) -> Result<String> {
     let accepts = scope.class(class)?;
@@ -91,7 +102,7 @@ fn class_to_rust(
     let (element, words) = element_and_words(ty, scope.profile)?;
     Ok(format!(
         "Class {{ accepts: {}, ty: Type::{element}, words: {words}, shift: {}, base: {base}, {flag_bits}}}",
-        flags_to_rust("Accept", &accepts),
+        flag_set("Accept", &accepts, pool),
         options.number("shift")?.unwrap_or(0),
     ))
 }

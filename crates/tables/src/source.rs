@@ -25,6 +25,10 @@ pub type Named<'a> = FxHashMap<&'a str, Vec<Statement<'a>>>;
 #[derive(Default)]
 pub struct Tables<'a> {
     pub processors: Vec<Statement<'a>>,
+    pub releases: Vec<Statement<'a>>,
+    pub roles: Vec<Statement<'a>>,
+    pub selectors: Vec<Statement<'a>>,
+    pub encodings: Vec<Statement<'a>>,
     pub layouts: Named<'a>,
     pub classes: Named<'a>,
     pub signatures: Named<'a>,
@@ -40,17 +44,31 @@ impl<'a> Tables<'a> {
         Ok(tables)
     }
 
+    /// The role that a `role` statement gives a field.
+    pub fn role_of(&self, field: &str) -> Option<&'a str> {
+        let mut roles = self.roles.iter().filter_map(|statement| statement.words.split_first());
+        roles.find(|(_, fields)| fields.contains(&field)).map(|(&role, _)| role)
+    }
+
+    pub fn is_selector(&self, field: &str) -> bool {
+        self.selectors.iter().any(|statement| statement.words.contains(&field))
+    }
+
     fn add(&mut self, mut statement: Statement<'a>) -> Result<()> {
         let named = match statement.name {
             "layout" => &mut self.layouts,
             "class" => &mut self.classes,
             "signature" => &mut self.signatures,
-            "processors" => {
-                self.processors.push(statement);
-                return Ok(());
-            }
-            _ => {
-                self.rows.push(statement);
+            other => {
+                let list = match other {
+                    "processors" => &mut self.processors,
+                    "releases" => &mut self.releases,
+                    "role" => &mut self.roles,
+                    "selectors" => &mut self.selectors,
+                    "encoding" => &mut self.encodings,
+                    _ => &mut self.rows,
+                };
+                list.push(statement);
                 return Ok(());
             }
         };

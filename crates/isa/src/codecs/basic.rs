@@ -67,7 +67,7 @@ fn parse_unsigned(parser: &mut Parser, slot: &Slot) -> Attempt {
 
 /// Consumes a slot's number: `:N` for a modifier, and `N` for an operand.
 pub(crate) fn number(parser: &mut Parser, slot: &Slot) -> Attempt<i64> {
-    if slot.options.has(Options::MODIFIER) {
+    if slot.options.intersects(Options::MODIFIER) {
         parser.expect(b':')?;
         parser.integer()
     } else {
@@ -81,7 +81,7 @@ pub(crate) fn store_within(
     slot: &Slot,
     range: RangeInclusive<i64>,
 ) -> Attempt {
-    let is_modifier = slot.options.has(Options::MODIFIER);
+    let is_modifier = slot.options.intersects(Options::MODIFIER);
     let start = if is_modifier { parser.keyword_start() } else { parser.cursor.position };
     let value = number(parser, slot)?;
     if !range.contains(&value) {
@@ -105,9 +105,9 @@ fn parse_branch(parser: &mut Parser, slot: &Slot) -> Attempt {
     }
     let operand = parser.operand()?;
     let text = &parser.cursor.text[operand.range()];
-    let is_wrapped = operand
-        .wrappers
-        .has(Wrappers::NEG | Wrappers::ABS | Wrappers::SEXT | Wrappers::LIT | Wrappers::LIT64);
+    let is_wrapped = operand.wrappers.intersects(
+        Wrappers::NEG | Wrappers::ABS | Wrappers::SEXT | Wrappers::LIT | Wrappers::LIT64,
+    );
     match operand.term {
         Term::Deferred(value) if is_one_name(text) => {
             parser.fixup = Some(Fixup { offset: 0, kind: FixupKind::Branch, value, signed: true });

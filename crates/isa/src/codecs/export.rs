@@ -74,12 +74,12 @@ fn print_target(printer: &mut Printer, slot: &Slot) {
 
 fn repeated(instruction: &Instruction, slot: &Slot) -> Register {
     let field = if slot.arg == 0 { Field::VSRC0 } else { Field::VSRC1 };
-    Register::new(File::Vgpr, instruction.get(field) as u16, 1)
+    Register::new(File::Vgpr, instruction.value(field) as u16, 1)
 }
 
 fn parse_repeat(parser: &mut Parser, slot: &Slot) -> Attempt {
     let start = parser.cursor.position;
-    let is_enabled = parser.instruction.get(Field::ENABLE) >> (2 * slot.arg) & 1;
+    let is_enabled = parser.instruction.value(Field::ENABLE) >> (2 * slot.arg) & 1;
     let written = match parser.cursor.eat_word("off") {
         true => None,
         false => Some(parser.vector_register(1..=1, false)?),

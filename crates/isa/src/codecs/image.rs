@@ -79,7 +79,7 @@ fn aligned_range(parser: &mut Parser, widest: u8, takes_agprs: bool) -> Attempt<
 }
 
 fn data(instruction: &Instruction, slot: &Slot, isa: &Isa) -> Register {
-    let file = if instruction.get(Field::ACC) == 0 { File::Vgpr } else { File::Agpr };
+    let file = if instruction.value(Field::ACC) == 0 { File::Vgpr } else { File::Agpr };
     let first = slot.bits.get(&instruction.words) as u16;
     Register::new(file, first, image::data_width(instruction, isa))
 }

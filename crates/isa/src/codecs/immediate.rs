@@ -116,7 +116,7 @@ fn constant(parser: &mut Parser, slot: &Slot) -> Attempt<(i64, Option<std::ops::
         return parser.missing(slot);
     }
     let operand = parser.operand()?;
-    let is_bare = !operand.wrappers.has(Wrappers::NEG | Wrappers::ABS | Wrappers::SEXT);
+    let is_bare = !operand.wrappers.intersects(Wrappers::NEG | Wrappers::ABS | Wrappers::SEXT);
     match operand.term {
         Term::Integer(value) if is_bare => Ok((value, None)),
         Term::Float(value) if is_bare => Ok((value.to_bits() as i64, Some(operand.range()))),

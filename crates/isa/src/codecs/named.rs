@@ -18,7 +18,7 @@ pub(super) struct Named {
 impl Named {
     pub const fn new(name: &'static str, value: u32, generations: RangeInclusive<u8>) -> Self {
         let generations = (*generations.start(), *generations.end());
-        Self { name, value, generations, needs: Features::EMPTY, lacks: Features::EMPTY }
+        Self { name, value, generations, needs: Features::empty(), lacks: Features::empty() }
     }
 
     pub const fn with(self, needs: Features) -> Self {
@@ -31,7 +31,7 @@ impl Named {
 
     pub fn exists_on(&self, isa: &Isa) -> bool {
         (self.generations.0..=self.generations.1).contains(&isa.generation())
-            && (self.needs == Features::EMPTY || isa.has(self.needs))
+            && (self.needs == Features::empty() || isa.has(self.needs))
             && !isa.has(self.lacks)
     }
 }

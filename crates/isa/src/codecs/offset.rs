@@ -16,7 +16,7 @@ pub(crate) const SCALAR_OFFSET: Codec = Codec::new(parse_scalar, print_scalar);
 
 /// The offset of a flat, global or scratch address.
 pub(crate) const FLAT_OFFSET: Codec = Codec::new(parse_flat, |printer, slot| {
-    let is_signed = is_flat_signed(printer.instruction, printer.isa);
+    let is_signed = has_signed_offset(printer.instruction, printer.isa);
     (if is_signed { SIGNED.print } else { UNSIGNED.print })(printer, slot);
 });
 
@@ -35,7 +35,7 @@ fn signed_range(slot: &Slot, takes_sign: bool) -> RangeInclusive<i64> {
 
 fn parse_scalar(parser: &mut Parser, slot: &Slot) -> Attempt {
     let (start, traits) = (parser.cursor.position, parser.instruction.traits());
-    let value = if slot.options.has(Options::MODIFIER) {
+    let value = if slot.options.intersects(Options::MODIFIER) {
         number(parser, slot)?
     } else if is_left_out(parser) {
         0
@@ -63,7 +63,7 @@ fn is_left_out(parser: &mut Parser) -> bool {
 fn print_scalar(printer: &mut Printer, slot: &Slot) {
     let (bits, most) = (printer.value(slot), slot.bits.max());
     printer.label(slot);
-    if printer.isa.generation() >= FIRST_WITH_SIGNED_OFFSETS && bits > most / 2 {
+    if has_signed_offset(printer.instruction, printer.isa) && bits > most / 2 {
         printer.text("-");
         printer.hex(most - bits + 1);
     } else {
@@ -71,13 +71,18 @@ fn print_scalar(printer: &mut Printer, slot: &Slot) {
     }
 }
 
-fn is_flat_signed(instruction: &Instruction, isa: &Isa) -> bool {
-    isa.generation() >= FIRST_WITH_SIGNED_FLAT_OFFSETS || !instruction.traits().has(Traits::FLAT)
+/// Whether the constant offset of a memory instruction is in two's complement.
+pub(crate) fn has_signed_offset(instruction: &Instruction, isa: &Isa) -> bool {
+    match instruction.traits() {
+        traits if traits.has(Traits::SMEM) => isa.generation() >= FIRST_WITH_SIGNED_OFFSETS,
+        traits if traits.has(Traits::FLAT) => isa.generation() >= FIRST_WITH_SIGNED_FLAT_OFFSETS,
+        traits => traits.has(Traits::GLOBAL | Traits::SCRATCH),
+    }
 }
 
 fn parse_flat(parser: &mut Parser, slot: &Slot) -> Attempt {
     if parser.isa.generation() >= FIRST_WITH_FLAT_OFFSETS {
-        let range = signed_range(slot, is_flat_signed(&parser.instruction, parser.isa));
+        let range = signed_range(slot, has_signed_offset(&parser.instruction, parser.isa));
         return store_within(parser, slot, range);
     }
     let start = parser.keyword_start();

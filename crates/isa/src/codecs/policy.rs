@@ -181,7 +181,7 @@ fn print_hint(printer: &mut Printer, slot: &Slot) {
     if value == 0 {
         return;
     }
-    let (traits, scope) = (printer.instruction.traits(), printer.instruction.get(Field::SCOPE));
+    let (traits, scope) = (printer.instruction.traits(), printer.instruction.value(Field::SCOPE));
     let (hints, is_atomic) = (Hints::of(traits), traits.has(Traits::ATOMIC));
     let name_of = |value| hints.names.iter().find(|it| it.1 == value).map(|it| it.0);
     let name = match value {

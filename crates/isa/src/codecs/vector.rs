@@ -74,7 +74,7 @@ pub(crate) const SPOKEN_OP_SEL: Codec = Codec::new(
         parse_op_sel(parser, slot)
     },
     |printer, slot| {
-        if printer.instruction.get(Field::UNSPOKEN) == 0 {
+        if printer.instruction.value(Field::UNSPOKEN) == 0 {
             (BITS.print)(printer, slot);
         }
     },
@@ -141,9 +141,10 @@ fn parse_op_sel(parser: &mut Parser, slot: &Slot) -> Attempt {
     }
     parser.store(slot, bits);
     let after = parser.instruction.words;
-    let is_half =
-        |slot: &&Slot| slot.class.accepts.has(Accept::HALF) && slot.code(&before) >= FIRST_VGPR;
-    let mut halves = parser.instruction.slots().iter().filter(is_half);
+    let is_half = |slot: &&Slot| {
+        slot.class.accepts.intersects(Accept::HALF) && slot.code(&before) >= FIRST_VGPR
+    };
+    let mut halves = parser.instruction.slots().filter(is_half);
     if halves.any(|half| half.class.high.get(&before) != half.class.high.get(&after)) {
         return parser.fail(|parser| {
             Error::new(
@@ -203,6 +204,6 @@ pub(crate) const SECOND_RESULT: Codec = Codec {
 };
 
 fn second_result(instruction: &Instruction, slot: &Slot) -> Register {
-    let index = slot.bits.get(&instruction.words) & !1 | !instruction.get(Field::VDSTX) & 1;
+    let index = slot.bits.get(&instruction.words) & !1 | !instruction.value(Field::VDSTX) & 1;
     Register::new(File::Vgpr, index as u16, 1)
 }

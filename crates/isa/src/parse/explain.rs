@@ -136,8 +136,8 @@ impl<'a> Parser<'a> {
     }
 
     fn modifiers(&self) -> impl Iterator<Item = (usize, &'static Slot)> + use<> {
-        let slots = self.instruction.slots().iter().enumerate();
-        slots.filter(|(_, slot)| slot.options.has(Options::MODIFIER))
+        let slots = self.instruction.slots().enumerate();
+        slots.filter(|(_, slot)| slot.options.intersects(Options::MODIFIER))
     }
 
     fn describe_left_over(&self, keyword: Option<Name>) -> Error {
@@ -182,7 +182,7 @@ impl<'a> Parser<'a> {
 
 /// Of two classes that refuse an operand, the one that accepts more says more.
 fn breadth(class: &Class) -> u32 {
-    3 + class.accepts.0.count_ones()
+    3 + class.accepts.bits().count_ones()
 }
 
 /// What a slot takes, in words.
@@ -194,7 +194,7 @@ fn describe(slot: &Slot, parser: &Parser) -> String {
     if slot.kind != Kind::Value {
         return format!("`{}`", slot.keyword.text());
     }
-    if slot.bits.width() == 0 && !class.accepts.has(Accept::LITERAL) {
+    if slot.bits.width() == 0 && !class.accepts.intersects(Accept::LITERAL) {
         let fixed = Register::from_scalar_code(class.base, class.words, parser.isa);
         return fixed.map_or_else(String::new, |register| format!("`{register}`"));
     }
@@ -204,7 +204,7 @@ fn describe(slot: &Slot, parser: &Parser) -> String {
         count => format!("a range of {count} {file}s"),
     };
     let constant =
-        if class.accepts.has(Accept::LITERAL) { "a constant" } else { "an inline constant" };
+        if class.accepts.intersects(Accept::LITERAL) { "a constant" } else { "an inline constant" };
     let choices = [
         (Accept::VGPR, registers("a", "VGPR")),
         (Accept::HALF, "a VGPR half such as `v0.l`".into()),
@@ -212,7 +212,7 @@ fn describe(slot: &Slot, parser: &Parser) -> String {
         (Accept::SGPR, registers("an", "SGPR")),
         (Accept::INLINE | Accept::LITERAL, constant.into()),
     ];
-    let taken = choices.into_iter().filter(|(flag, _)| class.accepts.has(*flag));
+    let taken = choices.into_iter().filter(|(flag, _)| class.accepts.intersects(*flag));
     match &taken.map(|(_, words)| words).collect::<Vec<_>>()[..] {
         [] => "a special register".into(),
         [only] => only.clone(),

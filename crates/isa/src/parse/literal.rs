@@ -11,7 +11,7 @@ use crate::{Deferred, Error, Fixup, FixupKind};
 /// A constant in the right place that does not fit ranks above a wrong kind of operand.
 const RIGHT_KIND: u32 = 100;
 const ONE_LITERAL: &str = "an instruction has room for only one literal";
-const FORCED: Wrappers = Wrappers::LIT.with(Wrappers::LIT64);
+const FORCED: Wrappers = Wrappers::LIT.union(Wrappers::LIT64);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Literal {
@@ -23,7 +23,7 @@ pub(super) enum Literal {
 impl Parser<'_> {
     pub(super) fn place_constant(&mut self, slot: &Slot, operand: &Operand) -> Attempt {
         let class = &slot.class;
-        if !class.accepts.has(Accept::INLINE | Accept::LITERAL | Accept::LITERAL64) {
+        if !class.accepts.intersects(Accept::INLINE | Accept::LITERAL | Accept::LITERAL64) {
             return self.unexpected(slot, operand);
         }
         let bits = match operand.term {
@@ -31,8 +31,8 @@ impl Parser<'_> {
             _ if class.ty.size() == 64 => self.wide_bits(slot, operand)?,
             _ => self.narrow_bits(slot, operand)?.into(),
         };
-        if class.accepts.has(Accept::INLINE)
-            && !operand.wrappers.has(FORCED)
+        if class.accepts.intersects(Accept::INLINE)
+            && !operand.wrappers.intersects(FORCED)
             && let Some(code) = class.ty.inline_code(bits, self.isa)
             && !is_inline_only_by_way_of_literal(class, code)
         {
@@ -69,9 +69,11 @@ impl Parser<'_> {
             );
         }
         self.instruction.spelling = match operand.term {
-            _ if operand.wrappers.has(Wrappers::LIT64) => Spelling::Lit64,
-            Term::Integer(..0) if operand.wrappers.has(Wrappers::LIT) => Spelling::NegativeLit,
-            _ if operand.wrappers.has(Wrappers::LIT) => Spelling::Lit,
+            _ if operand.wrappers.intersects(Wrappers::LIT64) => Spelling::Lit64,
+            Term::Integer(..0) if operand.wrappers.intersects(Wrappers::LIT) => {
+                Spelling::NegativeLit
+            }
+            _ if operand.wrappers.intersects(Wrappers::LIT) => Spelling::Lit,
             _ => self.instruction.spelling,
         };
         Literal::Narrow(bits)
@@ -83,12 +85,13 @@ impl Parser<'_> {
         match operand.term {
             Term::Float(value) => Ok(fold_sign(value.to_bits(), 64, operand.wrappers)),
             Term::Integer(value) => {
-                let is_inline = slot.class.accepts.has(Accept::INLINE)
-                    && !operand.wrappers.has(FORCED)
+                let is_inline = slot.class.accepts.intersects(Accept::INLINE)
+                    && !operand.wrappers.intersects(FORCED)
                     && ty.inline_code(value as u64, self.isa).is_some();
                 // A 32-bit integer is the high half of a double.
-                let is_high_half =
-                    ty == Type::F64 && fits(value, 32) && !operand.wrappers.has(Wrappers::LIT64);
+                let is_high_half = ty == Type::F64
+                    && fits(value, 32)
+                    && !operand.wrappers.intersects(Wrappers::LIT64);
                 Ok(if is_high_half && !is_inline { (value as u64) << 32 } else { value as u64 })
             }
             _ => self.unexpected(slot, operand),
@@ -97,8 +100,8 @@ impl Parser<'_> {
 
     fn wide_literal(&mut self, slot: &Slot, operand: &Operand, bits: u64) -> Attempt<Literal> {
         let is_double = slot.class.ty == Type::F64;
-        let has_wide = slot.class.accepts.has(Accept::LITERAL64)
-            || operand.wrappers.has(FORCED) && self.isa.has(Features::GFX125);
+        let has_wide = slot.class.accepts.intersects(Accept::LITERAL64)
+            || operand.wrappers.intersects(FORCED) && self.isa.has(Features::GFX125);
         let is_float = matches!(operand.term, Term::Float(_));
         if is_float && !is_double {
             return self.fail_weakly(RIGHT_KIND, |_| {
@@ -108,10 +111,10 @@ impl Parser<'_> {
                 )
             });
         }
-        if operand.wrappers.has(Wrappers::LIT64) {
+        if operand.wrappers.intersects(Wrappers::LIT64) {
             self.instruction.spelling = Spelling::Lit64;
             let is_short = fits(bits as i64, 32) || is_double && bits as u32 == 0;
-            if has_wide && (is_short || slot.class.accepts.has(Accept::LITERAL64)) {
+            if has_wide && (is_short || slot.class.accepts.intersects(Accept::LITERAL64)) {
                 return Ok(Literal::Wide(bits));
             } else if has_wide {
                 return self.does_not_fit(operand, 32);
@@ -131,7 +134,7 @@ impl Parser<'_> {
             return self.does_not_fit(operand, 32);
         }
         let drops_low_half = is_float && bits as u32 != 0;
-        if operand.wrappers.has(Wrappers::LIT) {
+        if operand.wrappers.intersects(Wrappers::LIT) {
             self.instruction.spelling = Spelling::Lit;
             if has_wide {
                 return Ok(self.forced_narrow_as_wide(slot, operand, written));
@@ -169,21 +172,25 @@ impl Parser<'_> {
         let class = &slot.class;
         let first_word = Cursor::new(&self.cursor.text[operand.range()]).word();
         let (kind, code) = match class.ty {
-            _ if class.accepts.has(Accept::FOLDS_SIGN) && ["neg", "abs"].contains(&first_word) => {
+            _ if class.accepts.intersects(Accept::FOLDS_SIGN)
+                && ["neg", "abs"].contains(&first_word) =>
+            {
                 return self.fail(|_| {
                     Error::new(operand.range(), format!("expected `(` after `{first_word}`"))
                 });
             }
             _ if self.names_modifier(operand) => return self.missing_before(slot, operand.range()),
             _ if class.neg.exists()
-                || !class.accepts.has(Accept::INLINE) && class.ty == Type::F32 =>
+                || !class.accepts.intersects(Accept::INLINE) && class.ty == Type::F32 =>
             {
                 return self.not_known_yet(operand.range());
             }
-            Type::B32 | Type::F32 if class.words == 1 && class.accepts.has(Accept::LITERAL) => {
+            Type::B32 | Type::F32
+                if class.words == 1 && class.accepts.intersects(Accept::LITERAL) =>
+            {
                 (FixupKind::Literal32, LITERAL)
             }
-            Type::B64 | Type::I64 if class.accepts.has(Accept::LITERAL64) => {
+            Type::B64 | Type::I64 if class.accepts.intersects(Accept::LITERAL64) => {
                 (FixupKind::Literal64, LITERAL64)
             }
             _ => return self.not_known_yet(operand.range()),
@@ -208,7 +215,7 @@ impl Parser<'_> {
             Literal::Narrow(value) => (value.into(), LITERAL, 1),
             Literal::Deferred(_) => return self.unexpected(slot, operand),
         };
-        if !slot.class.accepts.has(Accept::LITERAL | Accept::LITERAL64) {
+        if !slot.class.accepts.intersects(Accept::LITERAL | Accept::LITERAL64) {
             return self.no_literal(slot, operand);
         }
         if self.literal.is_some_and(|earlier| earlier != literal) {
@@ -275,7 +282,7 @@ impl Parser<'_> {
                 parser.isa.processor
             )
         };
-        if slot.class.accepts.has(Accept::DROPS_LITERAL)
+        if slot.class.accepts.intersects(Accept::DROPS_LITERAL)
             && self.is_forced_inline_constant(slot, operand)
         {
             // LLVM writes the operand code of a literal, and leaves the literal out.
@@ -300,7 +307,7 @@ impl Parser<'_> {
             Term::Float(value) => ty.float_bits(value).map(u64::from),
             _ => None,
         };
-        operand.wrappers.has(FORCED)
+        operand.wrappers.intersects(FORCED)
             && bits.is_some_and(|bits| ty.inline_code(bits, self.isa).is_some())
     }
 }
@@ -310,12 +317,12 @@ impl Parser<'_> {
 fn is_inline_only_by_way_of_literal(class: &Class, code: u16) -> bool {
     code == INVERSE_TWO_PI
         && class.ty == Type::B16
-        && !class.accepts.has(Accept::LITERAL | Accept::DROPS_LITERAL)
+        && !class.accepts.intersects(Accept::LITERAL | Accept::DROPS_LITERAL)
 }
 
 /// Applies `abs` and then `-` to the sign bit of a float of `size` bits.
 #[inline]
 fn fold_sign(bits: u64, size: u32, wrappers: Wrappers) -> u64 {
-    let sign_if = |wrapper| u64::from(wrappers.has(wrapper)) << (size - 1);
+    let sign_if = |wrapper| u64::from(wrappers.intersects(wrapper)) << (size - 1);
     bits & !sign_if(Wrappers::ABS) ^ sign_if(Wrappers::NEG)
 }

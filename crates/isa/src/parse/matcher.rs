@@ -39,14 +39,15 @@ impl Parser<'_> {
 
         let slots = shape.slots();
         let mut index = 0;
-        while let Some(slot) = slots.get(index) {
-            if slot.options.has(Options::IMPLIED) {
+        while let Some(slot) = slots.clone().nth(index) {
+            if slot.options.intersects(Options::IMPLIED) {
                 self.scalar_reads += 1;
-            } else if !slot.options.has(Options::MODIFIER) {
+            } else if !slot.options.intersects(Options::MODIFIER) {
                 self.take(index, slot)?;
-            } else if !self.cursor.at_end() && self.take_modifier(index, slots)? {
+            } else if !self.cursor.at_end() && self.take_modifier(index, slot)? {
                 continue;
-            } else if !slot.options.has(Options::OPTIONAL) && self.written >> index & 1 == 0 {
+            } else if !slot.options.intersects(Options::OPTIONAL) && self.written >> index & 1 == 0
+            {
                 return self.missing(slot);
             }
             index += 1;
@@ -56,11 +57,11 @@ impl Parser<'_> {
 
     /// Takes the next modifier if it belongs to this slot, or to an unordered neighbour after it.
     #[inline(never)]
-    fn take_modifier(&mut self, first: usize, slots: &'static [Slot]) -> Attempt<bool> {
+    fn take_modifier(&mut self, first: usize, own: &Slot) -> Attempt<bool> {
         let Some(spelt) = self.peek_keyword() else { return Ok(false) };
-        let is_unordered = |slot: &Slot| slot.options.has(Options::UNORDERED);
-        for (index, slot) in slots.iter().enumerate().skip(first) {
-            if index > first && !(is_unordered(slot) && is_unordered(&slots[first])) {
+        let is_unordered = |slot: &Slot| slot.options.intersects(Options::UNORDERED);
+        for (index, slot) in self.instruction.slots().enumerate().skip(first) {
+            if index > first && !(is_unordered(slot) && is_unordered(own)) {
                 break;
             }
             if slot.keyword == spelt.keyword() && self.written >> index & 1 == 0 {
@@ -78,7 +79,7 @@ impl Parser<'_> {
             Kind::Value => self.value(slot)?,
             Kind::Word => self.take_word(slot)?,
             Kind::Coded(codec) => {
-                if slot.options.has(Options::MODIFIER) {
+                if slot.options.intersects(Options::MODIFIER) {
                     self.cursor.advance(self.spelt.len());
                 }
                 (tables::codec(codec).parse)(self, slot)?;

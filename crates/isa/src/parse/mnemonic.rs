@@ -45,7 +45,7 @@ impl<'a> Mnemonic<'a> {
     #[inline]
     pub fn forms(self, isa: &Isa) -> impl Iterator<Item = Form> + use<> {
         let variant = self.variant;
-        let wanted = move |form: &Form| variant.is_none_or(|it| form.shape().variant == it);
+        let wanted = move |form: &Form| variant.is_none_or(|it| form.shape().is(it));
         isa.profile.forms_named(self.name).filter(wanted)
     }
 
@@ -75,9 +75,9 @@ fn split_suffix(written: &str) -> (&str, Option<Variant>) {
     let (length, variant) = match () {
         () if ends_with(b"_e32", 0) => (4, Variant::E32),
         () if ends_with(b"_e64", 0) => (4, Variant::E64),
-        () if ends_with(b"_dpp", 0) && ends_with(b"_e64", 4) => (8, Variant::E64_DPP),
-        () if ends_with(b"_dpp", 0) => (4, Variant::DPP),
-        () if ends_with(b"sdwa", 0) && ends_with(b"_sdw", 1) => (5, Variant::SDWA),
+        () if ends_with(b"_dpp", 0) && ends_with(b"_e64", 4) => (8, Variant::E64Dpp),
+        () if ends_with(b"_dpp", 0) => (4, Variant::Dpp),
+        () if ends_with(b"sdwa", 0) && ends_with(b"_sdw", 1) => (5, Variant::Sdwa),
         () => return (written, None),
     };
     (&written[..written.len() - length], Some(variant))

@@ -163,7 +163,7 @@ impl<'a> Parser<'a> {
 
     /// Where a field's operand or modifier was written, if it was.
     pub fn span(&self, field: Field) -> Option<Range<usize>> {
-        let slots = self.instruction.slots().iter().enumerate();
+        let slots = self.instruction.slots().enumerate();
         slots.filter(|(_, slot)| slot.field == field).find_map(|(index, _)| self.slot_span(index))
     }
 

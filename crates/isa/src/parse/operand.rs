@@ -2,22 +2,26 @@
 
 use std::ops::Range;
 
+use bitflags::bitflags;
+
 use super::cursor::is_word_byte;
 use super::{Attempt, Parser};
-use crate::flags::flags;
 use crate::register::Register;
 use crate::{Deferred, Error, Value, float};
 
-flags! {
+bitflags! {
     /// What is written around a register or constant.
-    pub(crate) struct Wrappers(u8) {
-        NEG,
-        ABS,
-        SEXT,
-        LIT,
-        LIT64,
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub(crate) struct Wrappers: u8 {
+        /// Nothing, for use in patterns.
+        const BARE = 0;
+        const NEG = 1 << 0;
+        const ABS = 1 << 1;
+        const SEXT = 1 << 2;
+        const LIT = 1 << 3;
+        const LIT64 = 1 << 4;
         /// The expression starts with `--`.
-        DOUBLE_MINUS,
+        const DOUBLE_MINUS = 1 << 5;
     }
 }
 
@@ -64,9 +68,9 @@ impl Parser<'_> {
             return Ok(operand);
         }
         let (term, wrappers) = match self.plain_integer() {
-            Some(value) => (Term::Integer(value), Wrappers::EMPTY),
+            Some(value) => (Term::Integer(value), Wrappers::BARE),
             None if matches!(self.cursor.bytes(), [b'v' | b's' | b'a', b'[' | b'0'..=b'9', ..]) => {
-                (self.term(false)?, Wrappers::EMPTY)
+                (self.term(false)?, Wrappers::BARE)
             }
             None => self.wrapped_term()?,
         };
@@ -93,7 +97,7 @@ impl Parser<'_> {
     pub fn integer_operand(&mut self) -> Attempt<i64> {
         let operand = self.operand()?;
         match (operand.term, operand.wrappers) {
-            (Term::Integer(value), Wrappers::EMPTY | Wrappers::DOUBLE_MINUS) => Ok(value),
+            (Term::Integer(value), Wrappers::BARE | Wrappers::DOUBLE_MINUS) => Ok(value),
             (Term::Deferred(_), _) => self.not_known_yet(operand.range()),
             _ => self.fail_weakly(1, |_| Error::new(operand.range(), "expected an integer")),
         }
@@ -153,7 +157,7 @@ impl Parser<'_> {
     /// The wrappers nest in one order: `-` or `neg(`, `abs(`, `lit(`, `|`.
     fn wrapped_term(&mut self) -> Attempt<(Term, Wrappers)> {
         let start = self.cursor.position;
-        let (mut wrappers, mut parentheses) = (Wrappers::EMPTY, 0);
+        let (mut wrappers, mut parentheses) = (Wrappers::BARE, 0);
         let mut ahead = self.cursor;
         if ahead.eat(b'-') {
             if ahead.peek() == b'-' {
@@ -170,19 +174,20 @@ impl Parser<'_> {
             ("sext", Wrappers::SEXT, Wrappers::NEG),
             ("neg", Wrappers::NEG, Wrappers::NEG | Wrappers::SEXT),
             ("abs", Wrappers::ABS, Wrappers::SEXT),
-            ("lit64", Wrappers::LIT64, Wrappers::EMPTY),
+            ("lit64", Wrappers::LIT64, Wrappers::BARE),
             ("lit", Wrappers::LIT, Wrappers::LIT64),
         ];
         for (name, wrapper, conflicts) in calls {
             if self.cursor.peek() == name.as_bytes()[0]
-                && !wrappers.has(conflicts)
+                && !wrappers.intersects(conflicts)
                 && self.cursor.eat_call(name)
             {
                 wrappers = wrappers | wrapper;
                 parentheses += 1;
             }
         }
-        let has_bars = !wrappers.has(Wrappers::ABS | Wrappers::SEXT) && self.cursor.eat(b'|');
+        let has_bars =
+            !wrappers.intersects(Wrappers::ABS | Wrappers::SEXT) && self.cursor.eat(b'|');
         // Between bars, `lit` changes nothing.
         let inner_lit = has_bars && (self.cursor.eat_call("lit") || self.cursor.eat_call("lit64"));
         let term = self.term(has_bars && !inner_lit)?;
@@ -197,14 +202,16 @@ impl Parser<'_> {
 
         let range = self.cursor.since(start);
         match term {
-            Term::Register(..) if inner_lit || wrappers.has(Wrappers::LIT | Wrappers::LIT64) => {
+            Term::Register(..)
+                if inner_lit || wrappers.intersects(Wrappers::LIT | Wrappers::LIT64) =>
+            {
                 self.fail(|_| Error::new(range, "`lit` takes a constant, not a register"))
             }
-            Term::Deferred(_) if ![Wrappers::EMPTY, Wrappers::DOUBLE_MINUS].contains(&wrappers) => {
+            Term::Deferred(_) if ![Wrappers::BARE, Wrappers::DOUBLE_MINUS].contains(&wrappers) => {
                 self.not_known_yet(range)
             }
             // Inside `sext`, too, `lit` changes nothing.
-            _ if wrappers.has(Wrappers::SEXT) => Ok((term, Wrappers::SEXT)),
+            _ if wrappers.intersects(Wrappers::SEXT) => Ok((term, Wrappers::SEXT)),
             _ => Ok((term, wrappers)),
         }
     }

@@ -30,7 +30,7 @@ impl Parser<'_> {
     /// Encodes an operand in a slot.
     #[inline]
     pub fn place(&mut self, slot: &Slot, mut operand: Operand) -> Attempt {
-        if operand.wrappers != Wrappers::EMPTY {
+        if operand.wrappers != Wrappers::BARE {
             operand.wrappers = self.place_modifiers(slot, &operand)?;
         }
         match operand.term {
@@ -42,7 +42,7 @@ impl Parser<'_> {
     /// Sets the bits of source modifiers, and gives the wrappers that are left for a constant.
     fn place_modifiers(&mut self, slot: &Slot, operand: &Operand) -> Attempt<Wrappers> {
         let class = &slot.class;
-        if class.neg.exists() || class.accepts.has(Accept::FOLDS_SIGN) {
+        if class.neg.exists() || class.accepts.intersects(Accept::FOLDS_SIGN) {
             self.check_signed_syntax(class, operand)?;
         }
         let modifiers = [
@@ -52,19 +52,20 @@ impl Parser<'_> {
         ];
         let mut left = operand.wrappers;
         for (wrapper, bit, on_constants, words) in modifiers {
-            if !operand.wrappers.has(wrapper) {
+            if !operand.wrappers.intersects(wrapper) {
                 continue;
             }
             if bit.exists() {
                 bit.set(&mut self.instruction.words);
-                left.0 &= !wrapper.0;
+                left.remove(wrapper);
                 if !bit.is_encoded() {
                     self.lose(
                         operand.range(),
                         format!("this operand cannot be {words}: the encoding has no bit for it"),
                     );
                 }
-            } else if matches!(operand.term, Term::Register(..)) || !class.accepts.has(on_constants)
+            } else if matches!(operand.term, Term::Register(..))
+                || !class.accepts.intersects(on_constants)
             {
                 return self.fail_weakly(0, |_| {
                     Error::new(operand.range(), format!("this operand cannot be {words}"))
@@ -76,7 +77,7 @@ impl Parser<'_> {
 
     /// What LLVM refuses only of an operand that can be negated.
     fn check_signed_syntax(&mut self, class: &Class, operand: &Operand) -> Attempt {
-        if operand.wrappers.has(Wrappers::DOUBLE_MINUS) {
+        if operand.wrappers.intersects(Wrappers::DOUBLE_MINUS) {
             return self.fail(|_| {
                 Error::new(operand.range(), "two minus signs are ambiguous here")
                     .with_help("write `neg(-1)` for the modifier on a negative constant")
@@ -84,7 +85,7 @@ impl Parser<'_> {
         }
         if let Term::Integer(value) = operand.term
             && class.ty == Type::F64
-            && operand.wrappers.has(Wrappers::NEG | Wrappers::ABS)
+            && operand.wrappers.intersects(Wrappers::NEG | Wrappers::ABS)
             && !(class.neg.exists() && class.ty.inline_code(value as u64, self.isa).is_some())
         {
             return self.fail_weakly(RIGHT_KIND, |_| {
@@ -92,7 +93,7 @@ impl Parser<'_> {
                     .with_help("write it as a float")
             });
         }
-        if operand.wrappers.has(Wrappers::LIT64) && !self.isa.has(Features::GFX125) {
+        if operand.wrappers.intersects(Wrappers::LIT64) && !self.isa.has(Features::GFX125) {
             return self.fail(|parser| {
                 Error::new(
                     operand.range(),
@@ -118,10 +119,10 @@ impl Parser<'_> {
         let kind = match (part, register.file) {
             (Part::Whole, _) => kind,
             (_, File::Vgpr) => Accept::HALF,
-            _ => Accept::EMPTY,
+            _ => Accept::empty(),
         };
         if !class.takes_kind(kind) || !class.takes_width(register, kind) {
-            if !(class.accepts.has(Accept::DROPS_UPPER)
+            if !(class.accepts.intersects(Accept::DROPS_UPPER)
                 && kind == Accept::VGPR
                 && register.count == 2)
             {
@@ -136,10 +137,10 @@ impl Parser<'_> {
         }
         if register.file.is_vector() {
             self.check_vector_index(slot, operand, register)?;
-        } else if slot.options.has(Options::READ) {
+        } else if slot.options.intersects(Options::READ) {
             self.scalar_reads += 1;
         }
-        if kind.has(Accept::STATUS | Accept::SCRATCH_BASE) {
+        if kind.intersects(Accept::STATUS | Accept::SCRATCH_BASE) {
             self.check_status_register(slot, operand, code)?;
         }
         self.place_code(slot, operand, code)?;
@@ -170,7 +171,7 @@ impl Parser<'_> {
 
     /// Where a shorter form of a memory instruction has its cache flags, LLVM reads `scc` as one.
     fn check_not_modifier(&mut self, operand: &Operand) -> Attempt {
-        let has_flags = self.instruction.slots().iter().any(|slot| slot.keyword.text() == "glc");
+        let has_flags = self.instruction.slots().any(|slot| slot.keyword.text() == "glc");
         let mut forms = self.isa.profile.forms_named(self.instruction.form.name());
         let can_end_here = forms.any(|form| form.traits().has(Traits::SMEM | Traits::TO_LDS));
         if &self.cursor.text[operand.range()] != "scc" || !has_flags || !can_end_here {
@@ -189,7 +190,7 @@ impl Parser<'_> {
         operand: &Operand,
         register: Register,
     ) -> Attempt {
-        if register.index >= LOW_REGISTERS && slot.class.accepts.has(Accept::LOW128) {
+        if register.index >= LOW_REGISTERS && slot.class.accepts.intersects(Accept::LOW128) {
             return self.fail_weakly(RIGHT_KIND, |_| {
                 Error::new(
                     operand.range(),

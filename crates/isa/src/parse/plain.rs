@@ -52,7 +52,7 @@ fn inline_integer(class: &Class, text: &[u8]) -> Read {
     let is_negative = text[0] == b'-';
     let (size, end) = small_number(text, is_negative.into())?;
     let value = if is_negative { -i64::from(size) } else { size.into() };
-    let is_taken = matches!(byte(text, end), 0 | b',') && class.accepts.has(Accept::INLINE);
+    let is_taken = matches!(byte(text, end), 0 | b',') && class.accepts.intersects(Accept::INLINE);
     Some((integer_code(value).filter(|_| is_taken)?, end))
 }
 
@@ -72,7 +72,7 @@ impl Parser<'_> {
             _ => return None,
         };
         self.store_code(slot, code).then_some(())?;
-        self.scalar_reads += u8::from(is_scalar && slot.options.has(Options::READ));
+        self.scalar_reads += u8::from(is_scalar && slot.options.intersects(Options::READ));
         self.operands_read += 1;
         self.cursor.advance(length);
         Some(())
@@ -81,10 +81,10 @@ impl Parser<'_> {
     #[inline(always)]
     fn vgpr(&mut self, class: &Class, text: &[u8]) -> Read {
         let (first, count, length) = range(text)?;
-        let suits = class.accepts.has(Accept::VGPR)
+        let suits = class.accepts.intersects(Accept::VGPR)
             && count == class.words.into()
             && first + count <= VECTOR_REGISTERS
-            && (first < LOW_REGISTERS || !class.accepts.has(Accept::LOW128))
+            && (first < LOW_REGISTERS || !class.accepts.intersects(Accept::LOW128))
             && (count == 1 || first % 2 == 0 || !class.needs_even_start(self.isa));
         suits.then(|| {
             self.registers.vgprs = self.registers.vgprs.max(first + count);
@@ -95,7 +95,7 @@ impl Parser<'_> {
     #[inline(always)]
     fn sgpr(&mut self, class: &Class, text: &[u8]) -> Read {
         let (first, count, length) = range(text)?;
-        let suits = class.accepts.has(Accept::SGPR)
+        let suits = class.accepts.intersects(Accept::SGPR)
             && count == class.words.into()
             && first + count <= File::Sgpr.size(self.isa)
             && Register::new(File::Sgpr, first, class.words).is_aligned();
@@ -116,7 +116,7 @@ impl Parser<'_> {
         let (count, length) =
             if text[length..].starts_with(b"_lo") { (1, length + 3) } else { (2, length) };
         let (code, kind) = Register::new(file, 0, count).code(self.isa)?;
-        let suits = class.accepts.has(kind) && count == class.words;
+        let suits = class.accepts.intersects(kind) && count == class.words;
         (suits && !is_word_byte(byte(text, length))).then_some((code, length))
     }
 

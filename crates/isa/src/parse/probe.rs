@@ -13,8 +13,9 @@ impl Parser<'_> {
     /// Whether one of this form's modifiers is next.
     pub fn at_modifier(&mut self) -> bool {
         let keyword = self.peek_keyword().map(Name::keyword);
-        let mut slots = self.instruction.slots().iter();
-        slots.any(|slot| slot.options.has(Options::MODIFIER) && Some(slot.keyword) == keyword)
+        let mut slots = self.instruction.slots();
+        slots
+            .any(|slot| slot.options.intersects(Options::MODIFIER) && Some(slot.keyword) == keyword)
     }
 
     /// Whether a name with no value is next, which may be a misspelt keyword.
@@ -34,7 +35,7 @@ impl Parser<'_> {
         takes_agprs: bool,
     ) -> Attempt<Register> {
         let operand = self.operand()?;
-        if let (Term::Register(register, Part::Whole), Wrappers::EMPTY) =
+        if let (Term::Register(register, Part::Whole), Wrappers::BARE) =
             (operand.term, operand.wrappers)
             && (register.file == File::Vgpr || takes_agprs && register.file == File::Agpr)
             && counts.contains(&register.count)

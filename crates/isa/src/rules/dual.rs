@@ -41,7 +41,7 @@ fn ports(parser: &Parser) -> [Ports; 2] {
         // An addend comes through the third port: the result itself, or what follows `fmamk`'s constant.
         let used = register.map(|register| (slot.field, register));
         halves[half][if port == 2 && after_constant { 3 } else { port }] = used;
-        if port == 0 && slot.options.has(Options::READ) {
+        if port == 0 && slot.options.intersects(Options::READ) {
             halves[half][3] = used;
         }
         after_constant = false;
@@ -86,7 +86,7 @@ pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
 /// The long encoding has no bit for `abs`. llvm-mc says so, and lists the instruction all the same.
 pub(crate) fn no_abs(parser: &mut Parser) -> Attempt {
     let words = parser.instruction.words;
-    if let Some(slot) = parser.instruction.slots().iter().find(|slot| slot.class.abs.get(&words)) {
+    if let Some(slot) = parser.instruction.slots().find(|slot| slot.class.abs.get(&words)) {
         parser.refuse(Error::new(
             parser.span_or_all(slot.field),
             "a dual instruction takes no `abs`",

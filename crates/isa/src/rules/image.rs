@@ -18,14 +18,14 @@ pub(crate) fn image_operands(parser: &mut Parser) -> Attempt {
 }
 
 pub(crate) fn multisampled(parser: &mut Parser) -> Attempt {
-    if DIMENSIONS[parser.instruction.get(Field::DIM) as usize].name.contains("MSAA") {
+    if DIMENSIONS[parser.instruction.value(Field::DIM) as usize].name.contains("MSAA") {
         return Ok(());
     }
     parser.reject(Field::DIM, |_| "this instruction needs `2D_MSAA` or `2D_MSAA_ARRAY`")
 }
 
 fn channels(parser: &mut Parser, has_data: bool) -> Attempt {
-    let (traits, mask) = (parser.instruction.traits(), parser.instruction.get(Field::DMASK));
+    let (traits, mask) = (parser.instruction.traits(), parser.instruction.value(Field::DMASK));
     if traits.has(Traits::GATHERS) && !mask.is_power_of_two() {
         return parser.reject(
             Field::WRITTEN_MASK,
@@ -41,7 +41,7 @@ fn channels(parser: &mut Parser, has_data: bool) -> Attempt {
 fn data_size(parser: &mut Parser) -> Attempt {
     let instruction = parser.instruction;
     let (written, needed) =
-        (instruction.get(Field::DATA_WIDTH) as u8, image::data_width(&instruction, parser.isa));
+        (instruction.value(Field::DATA_WIDTH) as u8, image::data_width(&instruction, parser.isa));
     if written != needed {
         return parser.reject(Field::VDATA, |_| {
             format!(
@@ -63,7 +63,7 @@ fn address_size(parser: &mut Parser) -> Attempt {
     let instruction = parser.instruction;
     let Some(contents) = instruction.slot(Field::VADDR).map(Contents::of) else { return Ok(()) };
     let [count, last] =
-        [Field::ADDRESS_COUNT, Field::LAST_WIDTH].map(|it| instruction.get(it) as u8);
+        [Field::ADDRESS_COUNT, Field::LAST_WIDTH].map(|it| instruction.value(it) as u8);
     let (written, possible) = (count - 1 + last, contents.possible());
     let is_padded = count == 1 && last == *PADDED.end() && possible.end() >= PADDED.start();
     if parser.isa.generation() >= FIRST_WITH_DIMENSIONS {

@@ -8,7 +8,7 @@ use crate::register::File;
 
 /// One value of `th` has two names: `BYPASS` at system scope, and another below it.
 pub(crate) fn hint_fits_scope(parser: &mut Parser) -> Attempt {
-    let get = |field| parser.instruction.get(field);
+    let get = |field| parser.instruction.value(field);
     if get(Field::TH) != BYPASS_HINT {
         return Ok(());
     }
@@ -24,10 +24,10 @@ pub(crate) fn hint_fits_scope(parser: &mut Parser) -> Attempt {
 
 /// One bit chooses between VGPRs and AGPRs for the result and all the data.
 pub(crate) fn one_data_file(parser: &mut Parser) -> Attempt {
-    if parser.instruction.get(Field::ACC) == 0 {
+    if parser.instruction.value(Field::ACC) == 0 {
         return Ok(());
     }
-    let slots = parser.instruction.slots().iter().enumerate();
+    let slots = parser.instruction.slots().enumerate();
     for (index, _) in slots.filter(|(_, slot)| slot.class.acc.exists()) {
         let Some(span) = parser.slot_span(index) else { continue };
         parser.cursor.position = span.start;
@@ -41,7 +41,7 @@ pub(crate) fn one_data_file(parser: &mut Parser) -> Attempt {
 
 /// A global wave sync reads its value as if it were the start of a pair.
 pub(crate) fn even_first_register(parser: &mut Parser) -> Attempt {
-    if parser.instruction.get(Field::ADDR).is_multiple_of(2) {
+    if parser.instruction.value(Field::ADDR).is_multiple_of(2) {
         return Ok(());
     }
     parser.reject(Field::ADDR, |parser| {

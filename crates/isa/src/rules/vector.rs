@@ -16,7 +16,7 @@ enum Scalar {
 }
 
 fn scalar_in(parser: &Parser, slot: &Slot) -> Option<Scalar> {
-    if slot.kind != Kind::Value || !slot.options.has(Options::READ) {
+    if slot.kind != Kind::Value || !slot.options.intersects(Options::READ) {
         return None;
     }
     match slot.held(&parser.instruction.words, parser.isa)? {
@@ -48,7 +48,7 @@ pub(crate) fn constant_bus(parser: &mut Parser) -> Attempt {
 
 fn count_scalars(parser: &mut Parser, implied: Option<Register>, limit: usize) -> Attempt {
     let mut seen = [implied.map(Scalar::Register), None];
-    let slots = parser.instruction.slots().iter().enumerate();
+    let slots = parser.instruction.slots().enumerate();
     // A register that the encoding fixes is never the one at fault, so it counts first.
     let is_fixed = |(_, slot): &(usize, &Slot)| slot.bits.width() == 0;
     for (index, slot) in slots.clone().filter(is_fixed).chain(slots.filter(|it| !is_fixed(it))) {
@@ -96,7 +96,8 @@ fn register(parser: &Parser, field: Field) -> Option<Register> {
 
 /// Packed single precision reads only the first of a pair of scalar registers.
 pub(crate) fn scalar_pairs(parser: &mut Parser) -> Attempt {
-    let selects = parser.instruction.get(Field::OP_SEL) | parser.instruction.get(Field::OP_SEL_HI);
+    let selects =
+        parser.instruction.value(Field::OP_SEL) | parser.instruction.value(Field::OP_SEL_HI);
     for (number, field) in [Field::SRC0, Field::SRC1, Field::SRC2].into_iter().enumerate() {
         if selects >> number & 1 != 0
             && register(parser, field).is_some_and(|it| !it.file.is_vector())
@@ -127,7 +128,7 @@ pub(crate) fn register_addend(parser: &mut Parser) -> Attempt {
 
 /// A 64-bit operand can only be broadcast along a row.
 pub(crate) fn wide_dpp(parser: &mut Parser) -> Attempt {
-    if ROW_BROADCASTS.contains(&parser.instruction.get(Field::DPP_CTRL)) {
+    if ROW_BROADCASTS.contains(&parser.instruction.value(Field::DPP_CTRL)) {
         return Ok(());
     }
     let name = if parser.isa.generation() >= 10 { "row_share" } else { "row_newbcast" };
@@ -136,7 +137,7 @@ pub(crate) fn wide_dpp(parser: &mut Parser) -> Attempt {
 
 /// An instruction that adds to its result does so for the whole register.
 pub(crate) fn whole_accumulator(parser: &mut Parser) -> Attempt {
-    if parser.instruction.get(Field::DST_SEL) == WHOLE_REGISTER {
+    if parser.instruction.value(Field::DST_SEL) == WHOLE_REGISTER {
         return Ok(());
     }
     parser.reject(Field::DST_SEL, |_| "an instruction that accumulates needs `dst_sel:DWORD`")
@@ -164,8 +165,7 @@ pub(crate) fn addend_overlap(parser: &mut Parser) -> Attempt {
 
 /// A and B are as wide as their formats make them. Each format's slot has that width as its `arg`.
 pub(crate) fn format_widths(parser: &mut Parser) -> Attempt {
-    let formats =
-        parser.instruction.slots().iter().filter(|slot| slot.bits.width() == 3 && slot.arg >= 4);
+    let formats = parser.instruction.slots().filter(|slot| slot.bits.width() == 3 && slot.arg >= 4);
     for (format, matrix) in formats.zip([Field::SRC0, Field::SRC1]) {
         let (name, value) = (format.keyword.text(), format.bits.get(&parser.instruction.words));
         let width = matrix_width(value, parser.isa);

@@ -3,5 +3,6 @@
 mod losses;
 mod messages;
 mod properties;
+mod reading;
 mod support;
 mod vectors;

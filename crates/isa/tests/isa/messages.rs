@@ -10,7 +10,7 @@ type Case = (&'static str, &'static str, &'static str, &'static str);
 #[rustfmt::skip]
 const ERRORS: &[Case] = &[
     ("gfx942",  "v_mov_b23 v0, v1",                    "v_mov_b23",   "did you mean `v_mov_b32`"),
-    ("gfx900",  "v_mov_b64 v[0:1], v[2:3]",            "v_mov_b64",   "gfx940 to gfx950, gfx1250, gfx1251"),
+    ("gfx900",  "v_mov_b64 v[0:1], v[2:3]",            "v_mov_b64",   "gfx940 to gfx950, gfx1250 to gfx1251"),
     ("gfx1030", "s_load_b32 s0, s[0:1]",               "s_load_b32",  "it is `s_load_dword` here"),
     ("gfx1200", "v_mov_b16 v0.l, v1.l",                "v_mov_b16",   "+real-true16"),
     ("gfx900",  "v_fma_f32_e32 v0, v1, v2, v3",        "v_fma_f32_e32", "no `_e32` form"),

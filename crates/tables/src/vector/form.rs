@@ -94,6 +94,9 @@ impl<'a> FormBuilder<'a> {
         if self.signature.family == Family::Vopc {
             self.push("compare");
         }
+        if self.signature.operands().any(|operand| operand.ty == "f64") {
+            self.push("double");
+        }
     }
 
     fn mnemonic(&mut self) {

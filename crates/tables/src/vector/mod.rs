@@ -28,7 +28,10 @@ pub fn forms(words: &[&str], scope: &Scope) -> Result<Option<Vec<Form>>> {
                     || is_compare
                         && scope.profile.generation >= 11
                         && signature.has_16_bit_operand();
-                if if halves { takes_halves } else { !signature.is("halves_only") } {
+                // From LLVM 23, a whole register no longer passes for a half.
+                let needs_halves =
+                    signature.is("halves_only") || has_halves && scope.profile.has("llvm23");
+                if if halves { takes_halves } else { !needs_halves } {
                     let mut words = FormBuilder::build(&signature, encoding, halves, vcc);
                     // Where there are halves, the disassembler prints them.
                     if halves != has_halves || vcc == Vcc::Omitted {

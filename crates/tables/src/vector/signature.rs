@@ -123,7 +123,7 @@ impl<'a> Signature<'a> {
         self.options.contains(&option)
     }
 
-    fn operands(&self) -> impl Iterator<Item = &Operand<'a>> {
+    pub fn operands(&self) -> impl Iterator<Item = &Operand<'a>> {
         self.destination.iter().chain(&self.sources)
     }
 

@@ -1,0 +1,61 @@
+//! The arrays of numbers that look-ups read. Equal runs of numbers are stored once.
+//!
+//! Profiles differ in few instructions, so a profile's table of lists is cut into blocks, and most
+//! of its blocks are another profile's too.
+
+use rustc_hash::FxHashMap;
+
+use crate::Result;
+use crate::interner::Interner;
+
+/// The lists in a block.
+pub const BLOCK: usize = 16;
+/// A run is stored as its start above this many bits of length.
+pub const LENGTH_BITS: u32 = 10;
+
+#[derive(Default)]
+pub struct Index {
+    pub numbers: Vec<usize>,
+    starts: FxHashMap<Vec<usize>, usize>,
+    pub blocks: Interner<[u32; BLOCK]>,
+}
+
+impl Index {
+    /// Where these numbers stand in a row.
+    pub fn start_of(&mut self, numbers: &[usize]) -> usize {
+        if let Some(&start) = self.starts.get(numbers) {
+            return start;
+        }
+        let start = self.numbers.len();
+        self.numbers.extend(numbers);
+        self.starts.insert(numbers.to_vec(), start);
+        start
+    }
+
+    /// The start and length of these numbers, packed as a `Run` of `gfxas-isa`.
+    pub fn run(&mut self, numbers: &[usize]) -> Result<u32> {
+        let packed = u32::try_from(self.start_of(numbers) << LENGTH_BITS | numbers.len()).ok();
+        (packed.filter(|_| numbers.len() >> LENGTH_BITS == 0))
+            .ok_or_else(|| "the tables have outgrown the index".into())
+    }
+
+    /// Stores a table of lists, and gives the start of its block numbers.
+    pub fn lists(&mut self, lists: &[Vec<usize>]) -> Result<usize> {
+        let mut blocks = Vec::new();
+        for chunk in lists.chunks(BLOCK) {
+            let mut block = [0; BLOCK];
+            for (run, list) in block.iter_mut().zip(chunk).filter(|(_, list)| !list.is_empty()) {
+                *run = self.run(list)?;
+            }
+            blocks.push(self.blocks.intern(block));
+        }
+        Ok(self.start_of(&blocks))
+    }
+}
+
+/// Numbers as little-endian 16-bit ones.
+pub fn to_bytes(numbers: impl IntoIterator<Item = usize>) -> Result<Vec<u8>> {
+    let narrow = numbers.into_iter().map(|number| u16::try_from(number).map(u16::to_le_bytes));
+    let pairs = narrow.collect::<std::result::Result<Vec<_>, _>>();
+    Ok(pairs.map_err(|_| "the tables have outgrown 16-bit indices")?.concat())
+}
