@@ -18,7 +18,7 @@ pub const FLAT_LIKE: Traits = Traits::FLAT.with(Traits::GLOBAL).with(Traits::SCR
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     /// The vector result.
-    Destination,
+    Dest,
     /// The first source.
     Src0,
     /// The second source.
@@ -40,7 +40,7 @@ pub enum Role {
 impl Role {
     fn of_field(field: &str) -> Self {
         match field {
-            "vdst" | "vdstx" | "vdsty" => Self::Destination,
+            "vdst" | "vdstx" | "vdsty" => Self::Dest,
             "src0" | "src0x" | "src0y" | "ssrc0" => Self::Src0,
             "src1" | "src1x" | "src1y" | "ssrc1" => Self::Src1,
             "src2" | "src2x" | "src2y" => Self::Src2,
@@ -91,7 +91,7 @@ impl Operand {
     #[inline]
     pub fn new(used: Use, traits: Traits) -> Self {
         let role = Role::of_field(used.field);
-        let is_data = matches!(role, Role::Data | Role::Destination) && used.register.count == 1;
+        let is_data = matches!(role, Role::Data | Role::Dest) && used.register.count == 1;
         let halves = match used.high_half {
             Some(true) => Halves::High,
             Some(false) => Halves::Low,
@@ -211,7 +211,7 @@ impl<'a> Op<'a> {
 
     /// Whether an operand of a VALU instruction is the mask of a select, or the carry into a sum.
     pub fn is_lane_mask(&self, operand: &Operand) -> bool {
-        let is_narrow = || self.register(Role::Destination).is_some_and(|it| it.count == 1);
+        let is_narrow = || self.register(Role::Dest).is_some_and(|it| it.count == 1);
         match operand.role {
             Role::Src2 => operand.is_scalar() && operand.register.count == 2 && is_narrow(),
             role => role == Role::Other && operand.is(File::Vcc),

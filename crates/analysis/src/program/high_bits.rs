@@ -69,7 +69,7 @@ fn extend(operands: &mut [Operand], name: &str, traits: Traits, bits: u8) {
             Role::Src1 => Some(1),
             Role::Data if traits.has(FLAT_LIKE | Traits::DS) => Some(1),
             Role::Src2 | Role::SecondData => Some(2),
-            Role::Destination | Role::Data => Some(DESTINATION),
+            Role::Dest | Role::Data => Some(DESTINATION),
             _ => None,
         };
         operand.register.index += place.map_or(0, |place| u16::from(bits >> (2 * place) & 3) << 8);

@@ -77,7 +77,7 @@ pub fn passes(op: &Op) -> u8 {
 
 /// A sparse product adds to its destination, and its third source is an index.
 fn addend_role(op: &Op) -> Role {
-    if op.is(T::SMFMAC) { Role::Destination } else { Role::Src2 }
+    if op.is(T::SMFMAC) { Role::Dest } else { Role::Src2 }
 }
 
 /// From gfx942, products of 32-bit floats run on the VALU's own hardware.
@@ -86,7 +86,7 @@ fn runs_on_valu(gpu: Gpu, op: &Op) -> bool {
 }
 
 fn is_large(double: &Op) -> bool {
-    double.register(Role::Destination).is_some_and(|result| result.count > 2)
+    double.register(Role::Dest).is_some_and(|result| result.count > 2)
 }
 
 /// gfx950 takes one more wait state for all but its shortest products.
@@ -129,7 +129,7 @@ fn until_addable(pair: &Pair) -> u8 {
     let Pair { gpu, first, second } = pair;
     let is_cdna3 = gpu.is(GFX942.to(GFX950));
     let is_double = |op: &Op| op.is(T::DOUBLE_MATRIX);
-    if first.register(Role::Destination) == second.register(addend_role(second)) {
+    if first.register(Role::Dest) == second.register(addend_role(second)) {
         // A whole result is handed straight on, unless the product is too short for that.
         return match is_double(first) {
             true if is_double(second) && !is_large(first) => 4,
