@@ -40,7 +40,7 @@ pub use gfxas_asm::{DebugInfo, Dialect, Limit, Limits, Loader, Options, Warnings
 pub use gfxas_diag::{Diagnostic, Location, Note, Severity, Source, printable};
 pub use gfxas_object::link::{BuildId, Options as LinkOptions};
 pub use gfxas_target::{
-    CodeObjectVersion, Os, Processor, Setting, Target, Triple, Version, WaveSize,
+    CodeObjectVersion, LlvmVersion, Os, Processor, Setting, Target, Triple, Version, WaveSize,
 };
 pub use link::link;
 pub use loader::disk_files;

@@ -35,6 +35,7 @@ mod rules;
 mod samples;
 mod tables;
 mod traits;
+mod unused_bits;
 mod value;
 
 use gfxas_target::{Setting, Target, Version};
@@ -47,6 +48,7 @@ pub use model::Field;
 pub use operands::{OperandValue, Role, Use};
 pub use register::{File, Register};
 pub use traits::Traits;
+pub use unused_bits::UnusedBits;
 
 /// The instruction set of one target. Making one costs next to nothing.
 #[derive(Debug, Clone, Copy)]
