@@ -198,7 +198,14 @@ pub fn follow_pc(isa: &Isa, code: &[Option<Instruction>], position: usize) -> Pc
     let pair = code[position].and_then(|it| isa.registers(&it).next());
     let Some(pair) = pair.map(|written| written.register) else { return PcUse::Unused };
     let [low, high] = [0, 1].map(|half| Register::new(pair.file, pair.index + half, 1));
-    let Some((user, instruction)) = window.next_use(position, low) else { return PcUse::Unknown };
+    // A prefetch from a stale address does no harm, so it does not count as a use.
+    let mut uses =
+        std::iter::successors(window.next_use(position, low), |it| window.next_use(it.0, low))
+            .peekable();
+    let unless_used = if uses.peek().is_some() { PcUse::Unused } else { PcUse::Unknown };
+    let Some((user, instruction)) = uses.find(|it| !it.1.traits().has(Traits::PREFETCH)) else {
+        return unless_used;
+    };
     let reads_it = isa.registers(&instruction).any(|it| it.is_read && it.register.overlaps(low));
     if !reads_it || instruction.traits().has(crate::INDIRECT) {
         return PcUse::Unused;

@@ -48,7 +48,7 @@ pub use model::Field;
 pub use operands::{OperandValue, Role, Use};
 pub use register::{File, Register};
 pub use traits::Traits;
-pub use unused_bits::UnusedBits;
+pub use unused_bits::{Masks, UnusedBits};
 
 /// The instruction set of one target. Making one costs next to nothing.
 #[derive(Debug, Clone, Copy)]

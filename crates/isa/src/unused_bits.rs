@@ -2,7 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Instruction, Isa};
+use crate::flags::Features;
+use crate::model::{ENCODED_WORDS, Field, Words};
+use crate::{Instruction, Isa, Traits};
+
+/// Some bits in each word of an instruction.
+pub type Masks = [u32; ENCODED_WORDS];
 
 /// What the `.gfxas_unused_bits` directives of a source say: for each mnemonic, the bits in which
 /// each word differs from LLVM's.
@@ -30,11 +35,14 @@ impl UnusedBits {
         self.of_mnemonic(instruction).is_some()
     }
 
-    /// The bits to invert in an instruction's first words. There are none if this form of the
-    /// instruction uses any of those bits, so an edit of its operands is always safe.
+    /// The bits to invert in each word of an instruction. They are only those that this
+    /// instruction leaves unused, so an edit of its operands is always safe.
     #[inline]
-    pub fn masks_for(&self, isa: &Isa, instruction: &Instruction) -> &[u32] {
-        self.of_mnemonic(instruction).filter(|masks| isa.ignores(instruction, masks)).unwrap_or(&[])
+    pub fn masks_for(&self, isa: &Isa, instruction: &Instruction) -> Masks {
+        let Some(stated) = self.of_mnemonic(instruction) else { return Masks::default() };
+        let unused = isa.unused_bits(instruction);
+        let masks: Masks = std::array::from_fn(|at| stated.get(at).map_or(0, |it| it & unused[at]));
+        if isa.ignores(instruction, &masks) { masks } else { Masks::default() }
     }
 
     #[inline]
@@ -47,18 +55,48 @@ impl UnusedBits {
 }
 
 impl Isa {
-    /// Whether an instruction stays the same when these bits of its first words are inverted.
+    /// The bits in each word of an instruction that the hardware does not read.
+    pub fn unused_bits(&self, instruction: &Instruction) -> Masks {
+        let (pattern, mut unused) =
+            (instruction.form.shape().pattern(), self.idle_selects(instruction));
+        let words = unused.iter_mut().zip(pattern.used.words()).take(pattern.words.into());
+        words.for_each(|(word, used)| *word |= !used);
+        unused
+    }
+
+    /// The same instruction, with all its unused bits as the assembler writes them.
+    pub fn normalized(&self, instruction: &Instruction) -> Instruction {
+        let mut normal = self.canonical(instruction);
+        let words = normal.words.iter_mut().zip(self.idle_selects(instruction));
+        words.for_each(|(word, idle)| *word &= !idle);
+        normal
+    }
+
+    /// Whether an instruction stays the same when these bits of its words are inverted.
     pub fn ignores(&self, instruction: &Instruction, masks: &[u32]) -> bool {
-        let words = instruction.words();
-        let all_masks = masks.iter().chain(std::iter::repeat(&0));
-        let bytes: Vec<_> = words
-            .iter()
-            .zip(all_masks)
-            .flat_map(|(word, mask)| (word ^ mask).to_le_bytes())
-            .collect();
-        let is_same = |other: Instruction| {
-            self.canonical(&other).words() == self.canonical(instruction).words()
-        };
-        masks.len() <= words.len() && self.decode_lenient(&bytes).is_some_and(is_same)
+        let words = instruction.words().iter().zip(masks);
+        let bytes: Vec<_> = words.flat_map(|(word, mask)| (word ^ mask).to_le_bytes()).collect();
+        let normal = self.normalized(instruction);
+        self.decode_lenient(&bytes).is_some_and(|it| self.normalized(&it).words() == normal.words())
+    }
+
+    /// gfx1250's packed arithmetic reads only the first register of a scalar pair, whatever that
+    /// source's bits of `op_sel` and `op_sel_hi` say.
+    #[inline]
+    fn idle_selects(&self, instruction: &Instruction) -> Masks {
+        let mut idle = Instruction { words: Words::default(), ..*instruction };
+        let traits = instruction.traits();
+        if self.has(Features::GFX125) && traits.has(Traits::PACKED) && !traits.has(Traits::WMMA) {
+            let is_scalar_pair = |field| {
+                let source =
+                    instruction.slot(field).and_then(|it| instruction.register_in(it, self));
+                source.is_some_and(|it| !it.file.is_vector() && it.count == 2)
+            };
+            let sources = [Field::SRC2, Field::SRC1, Field::SRC0].map(is_scalar_pair);
+            let bits = sources.into_iter().fold(0, |high, bit| high << 1 | u32::from(bit));
+            idle.set(Field::OP_SEL, bits);
+            idle.set(Field::OP_SEL_HI, bits);
+        }
+        std::array::from_fn(|at| idle.words[at])
     }
 }
