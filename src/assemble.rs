@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gfxas_asm::Product;
 use gfxas_object::{Object, link};
 
-use crate::{Diagnostic, Error, LinkOptions, Loader, Options, Source, no_files};
+use crate::{Diagnostic, Error, Limit, LinkOptions, Loader, Location, Options, Source, no_files};
 
 /// Assembles and links a source, and gives a code object that the runtime can load.
 ///
@@ -28,7 +28,8 @@ pub fn assemble(text: &str, options: &Options) -> Result<Vec<u8>, Error> {
 
 /// Like [`assemble()`], but stops at a relocatable object, for [`link()`](crate::link()).
 pub fn assemble_object(text: &str, options: &Options) -> Result<Vec<u8>, Error> {
-    Ok(Assembly::of_text(text, options)?.object())
+    let limit = LinkOptions::default().max_output_size.max(options.limits[Limit::Output]);
+    Assembly::of_text(text, options)?.object_within(limit)
 }
 
 /// A source that has been assembled.
@@ -84,6 +85,12 @@ impl Assembly {
     /// The bytes of a relocatable object.
     pub fn object(&self) -> Vec<u8> {
         self.object.to_bytes()
+    }
+
+    /// The bytes of a relocatable object, unless there are more than `max_size` of them.
+    pub fn object_within(&self, max_size: u64) -> Result<Vec<u8>, Error> {
+        let bytes = self.object.to_bytes_within(max_size);
+        Ok(bytes.map_err(|error| error.at(Location::file(&self.name)))?)
     }
 
     /// Links the source alone, and gives a code object that the runtime can load.

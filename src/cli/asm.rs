@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gfxas::{CodeObjectVersion, Options, Target, Warnings, WaveSize};
 
-use super::build::{self, Job};
+use super::build::{self, Job, Stage};
 use super::language::{self, LanguageArgs};
 use super::link::LinkArgs;
-use super::report::{self, Failure, Outcome, usage};
+use super::report::{Failure, Outcome, usage};
 use super::{depfile, files};
 
 const EXAMPLES: &str = "\
@@ -21,7 +21,7 @@ Examples:
 #[derive(clap::Args)]
 pub struct SourceArgs {
     /// Features as LLVM lists them, such as +real-true16,+cumode
-    #[arg(long, value_name = "LIST", requires = "mcpu", allow_hyphen_values = true)]
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     mattr: Option<String>,
 
     /// The wave size, where the processor has a choice
@@ -102,6 +102,7 @@ pub fn run(args: &Args) -> Outcome {
         Job { path: path.clone(), options }
     });
     let linking = args.linking.options();
+    let stage = if args.relocatable { Stage::Relocatable } else { Stage::Linked };
     let rules = if files::names_folder(&args.output) {
         let extension = if args.relocatable { "o" } else { "co" };
         if args.inputs.iter().any(|path| files::is_standard_stream(path)) {
@@ -112,27 +113,27 @@ pub fn run(args: &Args) -> Outcome {
             let output = args.output.join(build::output_name(&job.path, extension));
             (job, output)
         };
-        build::apart(
-            &jobs.map(placed).collect::<Vec<_>>(),
-            (!args.relocatable).then_some(&linking),
-        )?
+        build::apart(&jobs.map(placed).collect::<Vec<_>>(), stage, &linking)?
     } else if !args.relocatable {
         vec![build::together(&jobs.collect::<Vec<_>>(), &args.output, &linking)?]
     } else if args.inputs.len() == 1 {
-        build::apart(&jobs.map(|job| (job, args.output.clone())).collect::<Vec<_>>(), None)?
+        build::apart(
+            &jobs.map(|job| (job, args.output.clone())).collect::<Vec<_>>(),
+            stage,
+            &linking,
+        )?
     } else {
         return Err(usage("with `-c` and several inputs, `-o` names a folder: end it with `/`"));
     };
-    args.depfile.as_ref().map_or(Ok(()), |path| depfile::write(path, &rules))
+    args.depfile.as_ref().map_or(Ok(()), |path| depfile::write(path, &rules, None))
 }
 
 impl SourceArgs {
     pub fn options(&self, target: Option<Target>) -> Outcome<Options> {
         let mut options = Options::default();
-        options.target = target;
-        if let (Some(target), Some(list)) = (&mut options.target, &self.mattr) {
-            report::show(&target.apply_features(list).map_err(Failure::Usage)?);
-        }
+        self.language.apply(&mut options);
+        let features = self.mattr.as_deref().unwrap_or_default();
+        language::set_target(&mut options, target, features).map_err(Failure::Usage)?;
         if let (Some(target), Some(wave)) = (options.target, self.wave) {
             target.check_wave(wave).map_err(Failure::Usage)?;
         }
@@ -140,7 +141,6 @@ impl SourceArgs {
         options.code_object_version = self.code_object_version;
         options.include_folders = self.include_folders.clone();
         options.definitions = self.definitions.clone();
-        self.language.apply(&mut options);
         Ok(options)
     }
 }

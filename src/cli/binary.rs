@@ -36,7 +36,7 @@ impl Binary {
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Choosing from a bundle or a library")]
 pub struct Choice {
-    /// Only code for this processor, with any settings given, as in gfx90a:xnack-
+    /// Only the code that this device would load, such as gfx942 or gfx90a:xnack-
     #[arg(long, value_name = "TARGET", value_parser = target)]
     pub mcpu: Option<Target>,
     /// Only this bundle, numbered as `gfxas bundle list` shows
@@ -91,22 +91,28 @@ impl Choice {
         Ok(container.with_max_decompressed(self.max_decompressed))
     }
 
+    fn entries_of<'b>(&self, bundle: &'b Bundle) -> Vec<&'b Entry> {
+        let all = bundle.entries().iter();
+        match (&self.entry, &self.mcpu) {
+            (None, None) => all.collect(),
+            (None, Some(device)) => bundle.entries_for(device),
+            (Some(id), device) => all
+                .filter(|entry| entry.id() == id && device.is_none_or(|it| entry.runs_on(&it)))
+                .collect(),
+        }
+    }
+
     /// Visits the chosen entries in file order.
     pub fn each<'a>(
         &self,
         binary: &'a Binary,
         mut visit: impl FnMut(Member<'_, 'a>) -> Outcome,
     ) -> Outcome {
-        let target_id = self.mcpu.map(|target| target.id());
-        let is_chosen = |entry: &&Entry| {
-            target_id.as_ref().is_none_or(|id| entry.is_for(id))
-                && self.entry.as_ref().is_none_or(|id| entry.id() == id)
-        };
         let needed = self.bundle.map_or(usize::MAX, |number| number.saturating_add(1));
         for (number, bundle) in self.open(binary)?.bundles().enumerate().take(needed) {
             let bundle = &bundle.map_err(|fault| binary.blame(fault))?;
             if self.bundle.is_none_or(|chosen| chosen == number) {
-                let chosen = bundle.entries().iter().filter(is_chosen);
+                let chosen = self.entries_of(bundle).into_iter();
                 chosen.map(|entry| Member { number, bundle, entry }).try_for_each(&mut visit)?;
             }
         }
@@ -144,6 +150,13 @@ impl Choice {
 }
 
 pub fn no_match(binary: &Binary) -> Failure {
+    let mut error = Diagnostic::error("no entry matches");
+    let first = Container::open(binary.bytes()).ok().and_then(|it| it.bundles().next()?.ok());
+    let targets = first.iter().flat_map(|bundle| bundle.entries()).filter_map(Entry::target_id);
+    let targets = targets.collect::<Vec<_>>().join(", ");
+    if !targets.is_empty() {
+        error = error.with_note(format!("bundle 0 has code for {targets:.1000}"), None);
+    }
     let help = "`gfxas bundle list` shows the entries, and `gfxas info` their kernels";
-    binary.blame(Diagnostic::error("no entry matches").with_help(help)).into()
+    binary.blame(error.with_help(help)).into()
 }

@@ -21,6 +21,13 @@ pub struct Job {
     pub options: Options,
 }
 
+/// How far to take each input.
+#[derive(Clone, Copy)]
+pub enum Stage {
+    Relocatable,
+    Linked,
+}
+
 /// An input that has been read.
 struct Unit<'a> {
     job: &'a Job,
@@ -106,7 +113,7 @@ fn for_each<'a, I: Sync, T: Send>(
     drop(progress);
     for (_, log) in &done {
         if !log.printed.is_empty() {
-            files::write(Path::new("-"), log.printed.as_bytes())?;
+            files::write_text(Path::new("-"), &log.printed)?;
         }
         report::show(&log.diagnostics);
     }
@@ -134,20 +141,18 @@ pub fn together(jobs: &[Job], output: &Path, options: &link::Options) -> Outcome
     Ok(Rule { output: output.into(), inputs, included: included.concat() })
 }
 
-/// Makes a file of each input: a code object with `linking`, and otherwise a relocatable one.
-pub fn apart(jobs: &[(Job, PathBuf)], linking: Option<&link::Options>) -> Outcome<Vec<Rule>> {
+/// Makes a file of each input. The size limit in `options` holds for relocatable objects too.
+pub fn apart(jobs: &[(Job, PathBuf)], stage: Stage, options: &link::Options) -> Outcome<Vec<Rule>> {
     refuse_shared_outputs(jobs)?;
     let built = for_each(jobs, |(job, _), log| {
         let units = [Unit::new((job, files::open(&job.path)?))];
         let objects = [units[0].object(log)?];
-        match linking {
-            Some(options) => link_units(&units, &objects, options),
-            None if units[0].is_object() => {
-                let error = Diagnostic::error("this file is already assembled");
-                Err(error.at(Location::file(&units[0].name)).into())
-            }
-            None => Ok(objects[0].to_bytes()),
-        }
+        let bytes = match stage {
+            Stage::Linked => return link_units(&units, &objects, options),
+            _ if units[0].is_object() => Err(Diagnostic::error("this file is already assembled")),
+            Stage::Relocatable => objects[0].to_bytes_within(options.max_output_size),
+        };
+        Ok(bytes.map_err(|error| error.at(Location::file(&units[0].name)))?)
     })?;
     // One source may include another's output, so nothing is written until all have been read.
     if jobs.len() > 1 {

@@ -5,12 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use gfxas::bundle::{self, Compression, Format};
-use gfxas::{Diagnostic, Location};
-use serde_json::json;
+use gfxas::{Diagnostic, printable};
+use serde::Serialize;
 
 use super::binary::{Binary, Choice, Member, no_match};
 use super::files;
-use super::report::{Failure, Outcome};
+use super::report::{self, Failure, Outcome};
 use super::table::Align::{Left, Right};
 use super::table::{JsonArray, print_table};
 
@@ -39,7 +39,7 @@ pub enum Command {
 
 #[derive(clap::Args)]
 pub struct List {
-    /// A bundle, or a host library, program or object
+    /// A bundle, a kpack archive, or a host library, program or object
     file: PathBuf,
     /// Print a JSON array, for scripts
     #[arg(long)]
@@ -50,7 +50,7 @@ pub struct List {
 
 #[derive(clap::Args)]
 pub struct Extract {
-    /// A bundle, or a host library, program or object
+    /// A bundle, a kpack archive, or a host library, program or object
     file: PathBuf,
     /// The file for one entry; a folder if it is one, ends in `/`, or several entries match
     #[arg(short, long, value_name = "PATH", default_value = ".")]
@@ -70,7 +70,7 @@ pub struct Create {
     /// Compress with Zstandard
     #[arg(long)]
     compress: bool,
-    /// The version of the compression header; older runtimes know only 2
+    /// The version of the compression header; ROCm 6 cannot read 3 [default: 2]
     #[arg(long, value_name = "2|3", requires = "compress", value_parser = clap::value_parser!(u16).range(2..=3))]
     compress_version: Option<u16>,
     /// Start entries at multiples of this many bytes
@@ -100,28 +100,49 @@ pub fn run(command: Command) -> Outcome {
     }
 }
 
+/// One item of `bundle list --json`.
+#[derive(Serialize)]
+struct EntryRecord<'a> {
+    bundle: usize,
+    bundle_offset: usize,
+    host_file: Option<&'a str>,
+    compression: Option<&'static str>,
+    entry: &'a str,
+    target: Option<&'a str>,
+    size: usize,
+}
+
+impl<'a> EntryRecord<'a> {
+    fn new(Member { number, bundle, entry }: Member<'a, '_>) -> Self {
+        Self {
+            bundle: number,
+            bundle_offset: bundle.offset(),
+            host_file: bundle.host_file(),
+            compression: bundle.compression().map(|used| used.method.name()),
+            entry: entry.id(),
+            target: entry.target_id(),
+            size: entry.size(),
+        }
+    }
+
+    fn row(&self) -> [String; 4] {
+        let stored = self.compression.unwrap_or("plain");
+        let host_file = self.host_file.map(|name| format!("  for {name}")).unwrap_or_default();
+        let entry = [self.entry, &host_file].concat();
+        [self.bundle.to_string(), stored.into(), self.size.to_string(), entry]
+    }
+}
+
 fn list(List { file, json, choice }: &List) -> Outcome {
     let binary = Binary::open(file)?;
-    let method = |member: Member| member.bundle.compression().map(|used| used.method.name());
     if *json {
         let mut array = JsonArray::default();
-        choice.each(&binary, |member| {
-            array.extend([json!({
-                "bundle": member.number,
-                "bundle_offset": member.bundle.offset(),
-                "compression": method(member),
-                "entry": member.entry.id(),
-                "target": member.entry.target_id(),
-                "size": member.entry.size(),
-            })])
-        })?;
+        choice.each(&binary, |member| array.extend([EntryRecord::new(member)]))?;
         return array.finish();
     }
     let mut rows = Vec::new();
     choice.each(&binary, |member| {
-        let Member { number, entry, .. } = member;
-        let stored = method(member).unwrap_or("plain");
-        rows.push([number.to_string(), stored.into(), entry.size().to_string(), entry.id().into()]);
+        rows.push(EntryRecord::new(member).row());
         Ok(())
     })?;
     print_table([("bundle", Right), ("stored", Left), ("bytes", Right), ("entry", Left)], &rows)
@@ -139,17 +160,18 @@ fn extract(Extract { file, output, choice }: &Extract) -> Outcome {
     if count == 0 {
         return Err(no_match(&binary));
     }
-    let is_folder = output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
-    if files::is_standard_stream(output) || count == 1 && !is_folder {
+    if files::is_standard_stream(output) || count == 1 && !files::names_folder(output) {
         return files::write(
             output,
             &choice.one(&binary, is_wanted, |one| one.contents().to_vec())?,
         );
     }
-    fs::create_dir_all(output).map_err(|error| {
-        let at = Location::file(output.display().to_string());
-        Diagnostic::error(format!("cannot make a folder for {count} entries: {error}")).at(at)
-    })?;
+    if !output.is_dir() {
+        files::create_folder(output)?;
+        let (name, entries) =
+            (output.to_string_lossy(), if count == 1 { "entry" } else { "entries" });
+        report::say(&format!("made the folder `{}` for {count} {entries}\n", printable(&name)));
+    }
     let mut taken = HashSet::new();
     choice.each(&binary, |member| {
         if !is_wanted(member) {
@@ -189,26 +211,35 @@ fn create(arguments: &Create) -> Outcome {
     let mut format = Format::default();
     format.align = arguments.align;
     format.compression = arguments.compress.then_some(compression);
-    files::write(&arguments.output, &bundle::create(&entries, &format).map_err(Failure::Usage)?)
+    // A bundle of nothing can fail only through the flags.
+    bundle::create(&[], &format).map_err(Failure::Usage)?;
+    files::write(&arguments.output, &bundle::create(&entries, &format)?)
 }
 
 fn replace(Replace { file, object, output, choice }: &Replace) -> Outcome {
     let (binary, object) = (Binary::open(file)?, Binary::open(object)?);
     let id = choice.entry.is_none().then(|| bundle::id_for(object.bytes()));
-    let id = id.transpose().map_err(|fault| object.blame(fault))?;
+    let id = id.transpose().map_err(|error| object.blame(error))?;
     let is_wanted = |member: Member| id.as_ref().is_none_or(|id| member.entry.accepts(id));
-    let (bundle, entry) =
-        choice.one(&binary, is_wanted, |one| (one.bundle.clone(), one.entry.clone()))?;
+    let chosen = choice.one(&binary, is_wanted, |one| (one.bundle.clone(), one.entry.clone()));
+    let (bundle, entry) = chosen.map_err(|failure| match (failure, &id) {
+        (Failure::Input(errors), Some(id)) => {
+            let note = |it: Diagnostic| it.with_note(format!("the replacement is for {id}"), None);
+            Failure::Input(errors.into_iter().map(note).collect())
+        }
+        (failure, _) => failure,
+    })?;
     let pieces = choice.open(&binary)?.replace(&bundle, &entry, object.bytes());
-    let pieces = pieces.map_err(|fault| binary.blame(fault))?;
+    let pieces = pieces.map_err(|error| binary.blame(error))?;
+    let is_new = !output.exists();
     files::allow_replacing(file);
     files::write_with(output, |out| pieces.iter().try_for_each(|piece| out.write_all(piece)))?;
-    // A patched program must still run.
-    if let (Ok(original), true) = (fs::metadata(file), output.is_file() && file.is_file()) {
-        fs::set_permissions(output, original.permissions()).map_err(|error| {
-            let at = Location::file(output.display().to_string());
-            Diagnostic::error(format!("cannot copy the permissions: {error}")).at(at)
-        })?;
+    // The patched copy of a program must run as the original does.
+    if is_new && output.is_file() && file.is_file() {
+        let copied =
+            fs::metadata(file).and_then(|it| fs::set_permissions(output, it.permissions()));
+        copied
+            .map_err(|error| files::io_error("copy the permissions", output.display(), &error))?;
     }
     Ok(())
 }

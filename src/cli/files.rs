@@ -4,7 +4,7 @@
 //! needs no check of its own to keep its inputs safe.
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
@@ -133,6 +133,14 @@ fn existing_output(path: &Path) -> Outcome<Option<Metadata>> {
 /// its pipe is no error, so the command goes on to its own exit status.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
     write_with(path, |out| out.write_all(bytes))
+}
+
+/// Like [`write`], for text from the input. A terminal gets it with its control characters escaped.
+pub fn write_text(path: &Path, text: &str) -> Outcome {
+    if is_standard_stream(path) && io::stdout().is_terminal() {
+        return write(path, report::printable_lines(text).as_bytes());
+    }
+    write(path, text.as_bytes())
 }
 
 /// Like [`write`], for an output that comes in pieces.

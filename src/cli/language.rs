@@ -2,16 +2,20 @@
 
 use std::str::FromStr;
 
-use gfxas::{Dialect, Limit, Options};
+use gfxas::{Diagnostic, Dialect, Limit, Options, Target};
+use gfxas_target::LlvmVersion;
+
+use super::report;
 
 /// The size suffixes that a limit may have, each with its power of two.
 const SUFFIXES: [(char, u32); 3] = [('K', 10), ('M', 20), ('G', 30)];
 
 #[derive(clap::Args)]
 pub struct LanguageArgs {
-    /// Whose rules for macros and symbols hold: llvm14, llvm19 or llvm22.
-    #[arg(long, value_name = "NAME", default_value = "llvm22")]
-    dialect: Dialect,
+    /// The LLVM release to follow: llvm14, llvm19, llvm22 or llvm23 [default: llvm22, or llvm23
+    /// for a target that only it knows]
+    #[arg(long, value_name = "NAME")]
+    dialect: Option<Dialect>,
     /// Changes a limit: macro-depth, include-depth, expression-depth, expansion, symbols, output
     /// or errors. N may end in K, M or G.
     #[arg(long = "limit", value_name = "NAME=N", value_parser = limit::<Limit>)]
@@ -20,11 +24,44 @@ pub struct LanguageArgs {
 
 impl LanguageArgs {
     pub fn apply(&self, options: &mut Options) {
-        options.dialect = self.dialect;
+        if let Some(dialect) = self.dialect {
+            set_dialect(options, dialect);
+        }
         for &(limit, value) in &self.limits {
             options.limits[limit] = value;
         }
     }
+}
+
+/// Chooses a dialect, which then holds whatever target the source names.
+pub fn set_dialect(options: &mut Options, dialect: Dialect) {
+    (options.dialect, options.keeps_dialect) = (dialect, true);
+}
+
+/// Sets the processor and its features, once the triple and the dialect are set. With no `target`,
+/// the triple may imply one; otherwise the features wait for the source to name it.
+pub fn set_target(
+    options: &mut Options,
+    target: Option<Target>,
+    features: &str,
+) -> Result<(), Diagnostic> {
+    let triple = &options.triple;
+    let Some(mut target) = target.or_else(|| triple.processor().map(Target::new)) else {
+        options.features = features.into();
+        return gfxas_target::check_features(features);
+    };
+    let spelt = triple.to_string();
+    if !triple.allows(target.processor) {
+        let (architecture, name) = (spelt.split('-').next().unwrap_or(""), target.processor.name);
+        return Err(Diagnostic::error(format!("the triple `{architecture}` is not for {name}")));
+    }
+    let needs_llvm_23 = spelt.starts_with("amdgpu") && !options.keeps_dialect;
+    if needs_llvm_23 || options.dialect >= Dialect::Llvm23 {
+        target = target.with_llvm(LlvmVersion::V23);
+    }
+    report::show(&target.apply_features(features)?);
+    options.target = Some(target);
+    Ok(())
 }
 
 /// Reads `NAME=N`.

@@ -1,6 +1,6 @@
 //! `gfxas link`: relocatable objects to a loadable code object.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gfxas::{BuildId, LinkOptions};
 
@@ -49,9 +49,13 @@ impl LinkArgs {
 }
 
 pub fn run(args: Args) -> Outcome {
-    let names: Vec<_> = args.inputs.iter().map(|path| files::input_name(path)).collect();
-    let contents = files::open_all(&args.inputs)?;
+    link_files(&args.inputs, &args.output, &args.linking.options())
+}
+
+pub fn link_files(inputs: &[PathBuf], output: &Path, options: &LinkOptions) -> Outcome {
+    let names: Vec<_> = inputs.iter().map(|path| files::input_name(path)).collect();
+    let contents = files::open_all(inputs)?;
     let objects: Vec<_> =
         names.iter().zip(&contents).map(|(name, bytes)| (&**name, &**bytes)).collect();
-    files::write(&args.output, &gfxas::link(&objects, &args.linking.options())?)
+    files::write(output, &gfxas::link(&objects, options)?)
 }

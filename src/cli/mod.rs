@@ -5,6 +5,7 @@ mod atomic;
 mod binary;
 mod build;
 mod bundle;
+mod bundler;
 mod cc;
 mod check;
 mod depfile;
@@ -21,6 +22,7 @@ mod report;
 mod spirv;
 mod table;
 
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -71,19 +73,27 @@ enum Command {
 }
 
 pub fn run() -> ExitCode {
-    report::finish(dispatch(stand_in().unwrap_or_else(|| Cli::parse().command)))
+    let mut words = std::env::args_os();
+    let outcome = match words.next().and_then(|program| stand_in(program.as_ref())) {
+        Some(run) => run(words.collect()),
+        None => match words.next().as_ref().and_then(|command| command.to_str()) {
+            // These read their own flags, so parsing the line here too would only cost time.
+            Some("mc") => mc::run(words.collect()),
+            Some("cc") => cc::run(words.collect()),
+            _ => Cli::try_parse().map_err(report::unparsed).and_then(|cli| dispatch(cli.command)),
+        },
+    };
+    report::finish(outcome)
 }
 
-/// The command that a link to this program asks for by its name, such as `llvm-mc-22`.
-fn stand_in() -> Option<Command> {
-    let mut words = std::env::args_os();
-    let program = words.next()?;
-    let name = Path::new(&program).file_stem()?.to_str()?;
-    match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-') {
-        "llvm-mc" => Some(Command::Mc(mc::Args { words: words.collect() })),
-        "clang" | "clang++" | "amdclang" | "amdclang++" => {
-            Some(Command::Cc(cc::Args { words: words.collect() }))
-        }
+/// The tool that a link to this program stands in for by its name, such as `llvm-mc-22`.
+fn stand_in(program: &Path) -> Option<fn(Vec<OsString>) -> report::Outcome> {
+    let name = program.file_name()?.to_str()?.trim_end_matches(".exe");
+    match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '-' || c == '.') {
+        "llvm-mc" => Some(mc::run),
+        "clang" | "clang++" | "amdclang" | "amdclang++" => Some(cc::run),
+        "ld.lld" | "lld" | "amdlld" => Some(cc::run_linker),
+        "clang-offload-bundler" => Some(bundler::run),
         _ => None,
     }
 }

@@ -14,6 +14,8 @@ pub enum Failure {
     Input(Vec<Diagnostic>),
     /// A wrong command line.
     Usage(Diagnostic),
+    /// A wrong command line that is already reported.
+    ReportedUsage,
 }
 
 /// A wrong command line.
@@ -66,6 +68,7 @@ pub fn finish(outcome: Outcome) -> ExitCode {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Input(diagnostics)) => (diagnostics, 1),
         Err(Failure::Usage(diagnostic)) => (vec![diagnostic], 2),
+        Err(Failure::ReportedUsage) => (Vec::new(), 2),
     };
     show(&diagnostics);
     ExitCode::from(status)
@@ -74,4 +77,24 @@ pub fn finish(outcome: Outcome) -> ExitCode {
 /// Prints text that is no diagnostic to standard error.
 pub fn say(text: &str) {
     let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// `text` with every character escaped that could steer a terminal, other than line ends.
+pub fn printable_lines(text: &str) -> String {
+    text.split('\n').map(gfxas::printable).collect::<Vec<_>>().join("\n")
+}
+
+/// Reports a command line that clap refused. Where it asks for help or the version, this prints
+/// that and exits.
+pub fn unparsed(error: clap::Error) -> Failure {
+    if !error.use_stderr() {
+        error.exit();
+    }
+    let text = error.to_string();
+    match printable_lines(&text) {
+        // The message quotes the user's words as they are.
+        escaped if escaped != text => say(&escaped),
+        _ => _ = error.print(),
+    }
+    Failure::ReportedUsage
 }

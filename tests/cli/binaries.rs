@@ -35,7 +35,10 @@ fn several_entries_need_a_choice_or_a_folder() {
     let folder = built();
     folder.fail("disasm both", 1, "gfx1100");
     assert_eq!(folder.pass("bundle list both").matches("amdgcn-amd-amdhsa").count(), 2);
-    folder.pass("bundle extract both -o out/");
+    assert_eq!(
+        folder.run("bundle extract both -o out").stderr,
+        "made the folder `out` for 2 entries\n"
+    );
     assert_eq!(folder.list("out").iter().filter(|name| name.contains("gfx")).count(), 2);
 }
 

@@ -66,3 +66,43 @@ fn a_link_stands_in_for_the_tool_of_its_name() {
         assert!(gfxas::disassemble(&object).unwrap().contains("s_endpgm"), "{name}");
     }
 }
+
+#[test]
+fn an_empty_word_is_passed_over_and_features_need_no_processor() {
+    let source = b".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\nv_cmp_gt_u32 vcc, v1, v2\n";
+    let run = gfxas(&["cc", "", "-mwavefrontsize64", "-c", "-", "-o", "-"], source);
+    assert_eq!((run.status, &*run.stderr), (0, ""));
+}
+
+#[test]
+fn llvm_23_is_chosen_by_flag_or_by_triple() {
+    let folder = Folder::with(&[("k.s", "v_mul_lo_u32 v1, v2, v3\n")]);
+    let code = |line: &str| {
+        folder.pass(&format!("{line} k.s -o k.o"));
+        folder.read("k.o")[64..72].to_vec()
+    };
+    let new = code("asm -c --mcpu gfx1100 --dialect llvm23");
+    assert_ne!(new, code("asm -c --mcpu gfx1100"));
+    for line in [
+        "cc -c -mcpu=gfx1100 --dialect llvm23",
+        "cc -c -target amdgpu11.00-amd-amdhsa",
+        "mc -filetype=obj -mcpu=gfx1100 --dialect=llvm23",
+        "mc -filetype=obj -triple=amdgpu11.00-amd-amdhsa",
+    ] {
+        assert_eq!(code(line), new, "{line}");
+    }
+    folder.fail("cc -c -target amdgpu9.42-amd-amdhsa -mcpu=gfx1100 k.s", 2, "is not for gfx1100");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_link_named_like_the_linker_links() {
+    let folder = Folder::with(&[("k.s", ".data\n.quad outside\n")]);
+    folder.pass("asm -c --mcpu gfx942 k.s -o k.o");
+    folder.pass("link --allow-undefined k.o -o ours.co");
+    let run =
+        folder.run_as("ld.lld-22 -flavor gnu -m elf64_amdgpu -shared -plugin-opt=O3 k.o -o k.co");
+    assert!(run.status == 0 && folder.read("k.co") == folder.read("ours.co"), "{}", run.stderr);
+    assert!(folder.run_as("ld.lld -shared --no-undefined k.o").stderr.contains("`outside`"));
+    assert!(folder.run_as("ld.lld k.o").stderr.contains("`-shared`"));
+}

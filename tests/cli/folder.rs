@@ -48,7 +48,20 @@ impl Folder {
     }
 
     pub fn run(&self, line: &str) -> Run {
-        let output = self.command(line).output().unwrap();
+        Self::finish(self.command(line))
+    }
+
+    /// A run of a link to `gfxas` that is named by the line's first word.
+    #[cfg(unix)]
+    pub fn run_as(&self, line: &str) -> Run {
+        let (name, rest) = line.split_once(' ').unwrap();
+        let mut command = self.command(rest);
+        std::os::unix::process::CommandExt::arg0(&mut command, name);
+        Self::finish(command)
+    }
+
+    fn finish(mut command: Command) -> Run {
+        let output = command.output().unwrap();
         let stderr = String::from_utf8(output.stderr).unwrap();
         Run { status: output.status.code().unwrap(), stdout: output.stdout, stderr }
     }

@@ -2,6 +2,7 @@
 
 mod asm;
 mod binaries;
+mod bundle;
 mod cc;
 mod check;
 mod folder;

@@ -90,3 +90,20 @@ fn a_source_that_is_cut_short_gives_an_error() {
     assert_eq!(output.status.code(), Some(1));
     assert!(output.stderr.starts_with(b"k.s: error: the file was cut short"));
 }
+
+#[test]
+fn the_size_limit_counts_the_whole_file() {
+    let folder = Folder::with(&[("k.s", KERNEL)]);
+    for command in ["asm", "asm -c", "mc -filetype=obj -triple=amdgcn-amd-amdhsa -mcpu=gfx942"] {
+        folder.pass(&format!("{command} k.s -o out"));
+        let size = folder.read("out").len();
+        folder.pass(&format!("{command} k.s -o out --max-output-size {size}"));
+        folder.fail(&format!("{command} k.s -o out --max-output-size {}", size - 1), 1, "limit");
+    }
+}
+
+#[test]
+fn a_refused_word_is_quoted_with_its_control_characters_escaped() {
+    let run = Folder::with(&[]).run("asm k.s -o k.co --wave \u{9b}2J");
+    assert!(run.status == 2 && run.stderr.contains("\\u{9b}2J"), "{}", run.stderr);
+}

@@ -21,6 +21,7 @@ pub mod elf;
 pub mod image;
 pub mod kernel;
 pub mod kernel_code;
+pub mod leb128;
 pub mod link;
 pub mod metadata;
 mod model;

@@ -1,15 +1,19 @@
-//! Reads an ELF file, relocatable or linked.
+//! Reads an AMD GPU ELF file, relocatable or linked, into an [`Object`].
 //!
 //! Contents are borrowed, and every table is checked against the file before it is walked, so what
 //! a header claims never decides how much is allocated.
 
 use std::borrow::Cow;
-use std::ffi::CStr;
 
 use gfxas_diag::Diagnostic;
+use gfxas_target::Abi;
+use object::elf::{ELFMAG, FileHeader32, Rela64, Sym64};
+use object::read::elf::{FileHeader as _, SectionHeader as _, Sym as _, SymbolTable};
+use object::{Endianness, LittleEndian, SectionIndex, SymbolIndex};
 use rustc_hash::FxHashMap;
 
-use crate::elf::records::{FileHeader, Record, RelEntry, SectionHeader, SymbolEntry};
+use crate::elf::reader::{self, Header, LE, RawSection, Sections, corrupt};
+use crate::elf::records::Record;
 use crate::{
     Binding, Group, Object, Place, Relocation, RelocationKind, Section, SectionId, Symbol,
     SymbolId, SymbolKind, Visibility, elf,
@@ -17,191 +21,154 @@ use crate::{
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
-#[cold]
-pub(crate) fn corrupt(fault: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(format!("truncated or corrupt code object: {fault}"))
-}
+const BITCODE_MAGIC: &[u8] = b"BC\xc0\xde";
 
 impl<'a> Object<'a> {
     /// Reads an AMD GPU ELF file. The error has no location: the caller knows the file's name.
     pub fn parse(file: &'a [u8]) -> Result<Self> {
-        let header = file_header(file)?;
-        let headers = section_headers(file, &header)?;
-        let object =
-            Object { abi: header.abi(), linked: header.kind != elf::ET_REL, ..Self::default() };
-        let mut reader = Reader { file, headers, section_ids: Vec::new(), object };
-        reader.read_sections(header.names_index)?;
+        let header = reader::header(file).filter(|it| it.e_machine(LE).0 == elf::EM_AMDGPU);
+        let header = header.ok_or_else(|| explain_other_file(file))?;
+        let abi = Abi {
+            os_abi: header.e_ident.os_abi.0,
+            abi_version: header.e_ident.abi_version,
+            flags: header.e_flags(LE).0,
+        };
+        let object = Object { abi, linked: header.e_type(LE).0 != elf::ET_REL, ..Self::default() };
+        let sections = reader::sections(file, header)?;
+        let mut reader = Reader { file, sections, section_ids: Vec::new(), object };
+        reader.read_sections()?;
         reader.read_symbols()?;
         reader.read_tables()?;
         Ok(reader.object)
     }
 }
 
-fn file_header(file: &[u8]) -> Result<FileHeader> {
-    if u32::at(file, 0) != Some(FileHeader::MAGIC) {
-        return Err(Diagnostic::error("not a code object: it does not start as an ELF file does"));
+/// Says what a file is, when it does not have the header of a code object.
+#[cold]
+fn explain_other_file(file: &[u8]) -> Diagnostic {
+    if file.starts_with(BITCODE_MAGIC) {
+        return Diagnostic::error("not a code object: it is LLVM bitcode, which needs a compiler");
     }
-    let header =
-        FileHeader::at(file, 0).ok_or_else(|| corrupt("the file ends inside its header"))?;
-    if header.machine != elf::EM_AMDGPU || header.byte_order != FileHeader::LITTLE_ENDIAN {
-        let machine = header.machine;
-        return Err(Diagnostic::error(format!(
-            "not an AMD GPU code object: its ELF machine is {machine}"
-        )));
+    if !file.starts_with(&ELFMAG) {
+        return Diagnostic::error("not a code object: it does not start as an ELF file does");
     }
-    if header.class != FileHeader::CLASS_64 {
-        return Err(Diagnostic::error(
-            "a 32-bit code object is for the R600 family, which is out of scope",
-        ));
-    }
-    Ok(header)
-}
-
-pub(crate) fn slice(file: &[u8], offset: u64, size: u64) -> Option<&[u8]> {
-    file.get(usize::try_from(offset).ok()?..)?.get(..usize::try_from(size).ok()?)
-}
-
-pub(crate) fn section_headers(file: &[u8], header: &FileHeader) -> Result<Vec<SectionHeader>> {
-    if header.sections_offset == 0 {
-        return Err(Diagnostic::error("the code object has no section headers"));
-    }
-    let table = |count: u64| {
-        slice(file, header.sections_offset, count.saturating_mul(SectionHeader::SIZE as u64))
-            .filter(|table| {
-                !table.is_empty() && usize::from(header.section_size) == SectionHeader::SIZE
-            })
-            .ok_or_else(|| corrupt("the section headers do not fit in the file"))
+    // Up to the machine, a 32-bit header is laid out as a 64-bit one is.
+    let Ok((header, _)) = object::from_bytes::<FileHeader32<Endianness>>(file) else {
+        return corrupt("the file ends inside its header");
     };
-    let count = match header.section_count {
-        0 => SectionHeader::take(&mut table(1)?).size,
-        count => count.into(),
-    };
-    let headers: Vec<_> = SectionHeader::all(table(count)?).collect();
-    // Sections that overlap could make a small file cost any amount of work.
-    let mut room = file.len() as u64;
-    for (index, header) in headers.iter().enumerate().filter(|(_, header)| has_bytes(header)) {
-        if slice(file, header.offset, header.size).is_none() {
-            return Err(corrupt(format_args!("section {index} runs past the end of the file")));
+    match header.e_machine(header.endian().unwrap_or(Endianness::Little)).0 {
+        elf::EM_AMDGPU if header.is_class_32() => {
+            Diagnostic::error("a 32-bit code object is for the R600 family, which is out of scope")
         }
-        room = room.checked_sub(header.size).ok_or_else(|| corrupt("sections overlap"))?;
+        elf::EM_AMDGPU => corrupt("its header is damaged or cut short"),
+        other => {
+            Diagnostic::error(format!("not an AMD GPU code object: its ELF machine is {other}"))
+        }
     }
-    Ok(headers)
 }
 
-pub(crate) fn has_bytes(header: &SectionHeader) -> bool {
-    !matches!(header.kind, elf::SHT_NULL | elf::SHT_NOBITS)
+fn kind(section: &RawSection) -> u32 {
+    section.sh_type(LE).0
+}
+
+fn flags(section: &RawSection) -> u64 {
+    section.sh_flags(LE).0
 }
 
 /// Whether the model holds a section's contents in another form.
-fn is_derived(header: &SectionHeader) -> bool {
+fn is_derived(section: &RawSection) -> bool {
     use elf::{SHT_GROUP, SHT_NULL, SHT_REL, SHT_RELA, SHT_STRTAB, SHT_SYMTAB, SHT_SYMTAB_SHNDX};
     matches!(
-        header.kind,
+        kind(section),
         SHT_NULL | SHT_SYMTAB | SHT_STRTAB | SHT_RELA | SHT_REL | SHT_GROUP | SHT_SYMTAB_SHNDX
-    ) && header.flags & elf::SHF_ALLOC == 0
-}
-
-pub(crate) fn string(table: &[u8], offset: u32) -> Result<&str> {
-    let name = table.get(offset as usize..).and_then(|rest| CStr::from_bytes_until_nul(rest).ok());
-    let name = name.ok_or_else(|| corrupt("a name runs past the end of its table"))?;
-    name.to_str().map_err(|_| Diagnostic::error(format!("the name {name:?} is not UTF-8")))
+    ) && flags(section) & elf::SHF_ALLOC == 0
 }
 
 struct Reader<'a> {
     file: &'a [u8],
-    headers: Vec<SectionHeader>,
+    sections: Sections<'a>,
     /// The model's section for each of the file's.
     section_ids: Vec<Option<SectionId>>,
     object: Object<'a>,
 }
 
 impl<'a> Reader<'a> {
-    fn bytes(&self, header: &SectionHeader) -> &'a [u8] {
-        slice(self.file, header.offset, header.size)
-            .filter(|_| has_bytes(header))
-            .unwrap_or_default()
-    }
-
-    fn header(&self, index: u32) -> Result<SectionHeader> {
-        self.headers
-            .get(index as usize)
-            .copied()
-            .ok_or_else(|| corrupt(format_args!("there is no section {index}")))
-    }
-
-    fn first_of(&self, kind: u32) -> Option<SectionHeader> {
-        self.headers.iter().find(|header| header.kind == kind).copied()
-    }
-
-    fn section_id(&self, index: u32) -> Result<SectionId> {
-        let id = self.section_ids.get(index as usize).copied().flatten();
+    fn section_id(&self, index: SectionIndex) -> Result<SectionId> {
+        let id = self.section_ids.get(index.0).copied().flatten();
         id.ok_or_else(|| {
             corrupt(format_args!("section {index} is used, and holds no code or data"))
         })
     }
 
-    fn read_sections(&mut self, names_index: u16) -> Result<()> {
-        let names_index =
-            if names_index == elf::SHN_XINDEX { self.headers[0].link } else { names_index.into() };
-        let names = self.bytes(&self.header(names_index)?);
-        for header in &self.headers {
-            if is_derived(header) {
+    fn read_sections(&mut self) -> Result<()> {
+        for raw in self.sections.iter() {
+            if is_derived(raw) {
                 self.section_ids.push(None);
                 continue;
             }
-            let name = string(names, header.name)?;
-            if !header.align.max(1).is_power_of_two()
-                || header.address.checked_add(header.size).is_none()
-            {
+            let name = reader::name(self.sections.section_name(LE, raw))?;
+            let (address, size, align) = (raw.sh_addr(LE), raw.sh_size(LE), raw.sh_addralign(LE));
+            if !align.max(1).is_power_of_two() || address.checked_add(size).is_none() {
                 return Err(corrupt(format_args!(
                     "section `{name}` has an impossible alignment or address"
                 )));
             }
             let section = Section {
-                address: if self.object.linked { header.address } else { 0 },
-                align: header.align.max(1),
-                entry_size: header.entry_size,
-                data: Cow::Borrowed(self.bytes(header)),
-                zeros: if has_bytes(header) { 0 } else { header.size },
-                ..Section::new(name, header.kind, header.flags)
+                address: if self.object.linked { address } else { 0 },
+                align: align.max(1),
+                entry_size: raw.sh_entsize(LE),
+                data: Cow::Borrowed(reader::contents(self.file, raw).unwrap_or_default()),
+                zeros: if reader::file_range(raw).is_some() { 0 } else { size },
+                ..Section::new(name, kind(raw), flags(raw))
             };
             self.section_ids.push(Some(self.object.add_section(section)));
         }
         Ok(())
     }
 
+    fn symbol_table(&self, kind: object::elf::SectionType) -> Result<SymbolTable<'a, Header>> {
+        self.sections.symbols(LE, self.file, kind).map_err(corrupt)
+    }
+
     fn read_symbols(&mut self) -> Result<()> {
-        if let Some(table) = self.first_of(elf::SHT_SYMTAB).or(self.first_of(elf::SHT_DYNSYM)) {
-            self.object.symbols = self.symbols_in(&table)?;
+        let mut table = self.symbol_table(object::elf::SHT_SYMTAB)?;
+        if table.is_empty() {
+            table = self.symbol_table(object::elf::SHT_DYNSYM)?;
         }
+        self.object.symbols = self.symbols_in(&table)?;
         Ok(())
     }
 
-    fn symbols_in(&self, table: &SectionHeader) -> Result<Vec<Symbol<'a>>> {
-        let names = self.bytes(&self.header(table.link)?);
-        let far = self.first_of(elf::SHT_SYMTAB_SHNDX).map_or(&[][..], |far| self.bytes(&far));
-        let read = |(index, entry): (usize, SymbolEntry)| {
-            let name = string(names, entry.name)?;
+    fn symbols_in(&self, table: &SymbolTable<'a, Header>) -> Result<Vec<Symbol<'a>>> {
+        let read = |(index, entry): (SymbolIndex, &Sym64<LittleEndian>)| {
+            let name = reader::name(table.symbol_name(LE, entry))?;
             let odd = || corrupt(format_args!("symbol `{name}` has an unknown type or binding"));
-            let place = match entry.section {
+            let place = match entry.st_shndx(LE).0 {
                 elf::SHN_UNDEF => Place::Undefined,
                 elf::SHN_ABS => Place::Absolute,
                 elf::SHN_COMMON => Place::Common,
                 elf::SHN_AMDGPU_LDS => Place::Lds,
-                elf::SHN_XINDEX => {
-                    Place::Section(self.section_id(u32::at(far, 4 * index).unwrap_or(0))?)
-                }
-                near => Place::Section(self.section_id(near.into())?),
+                elf::SHN_XINDEX => self.defined_in(table.shndx(LE, index).unwrap_or(0))?,
+                near => self.defined_in(near.into())?,
             };
             Ok(Symbol {
-                size: entry.size,
-                kind: SymbolKind::with_number(entry.info & 15).ok_or_else(odd)?,
-                binding: Binding::with_number(entry.info >> 4).ok_or_else(odd)?,
-                visibility: Visibility::with_number(entry.other & 3).ok_or_else(odd)?,
-                ..Symbol::new(name, place, entry.value)
+                size: entry.st_size(LE),
+                kind: SymbolKind::with_number(entry.st_type().0).ok_or_else(odd)?,
+                binding: Binding::with_number(entry.st_bind().0).ok_or_else(odd)?,
+                visibility: Visibility::with_number(entry.st_visibility().0).ok_or_else(odd)?,
+                ..Symbol::new(name, place, entry.st_value(LE))
             })
         };
-        SymbolEntry::all(self.bytes(table)).enumerate().skip(1).map(read).collect()
+        table.enumerate().skip(1).map(read).collect()
+    }
+
+    fn defined_in(&self, index: u32) -> Result<Place> {
+        let index = SectionIndex(index as usize);
+        match self.sections.section(index) {
+            // A symbol that only names a group is stored as if the group's table defined it.
+            Ok(section) if kind(section) == elf::SHT_GROUP => Ok(Place::Undefined),
+            _ => self.section_id(index).map(Place::Section),
+        }
     }
 
     fn symbol_id(&self, index: u32) -> Result<SymbolId> {
@@ -212,8 +179,7 @@ impl<'a> Reader<'a> {
 
     /// The model's symbol for each entry of `.dynsym` after the first, added where it lacks one.
     fn dynamic_symbol_ids(&mut self) -> Result<Vec<SymbolId>> {
-        let Some(table) = self.first_of(elf::SHT_DYNSYM) else { return Ok(Vec::new()) };
-        let dynamic = self.symbols_in(&table)?;
+        let dynamic = self.symbols_in(&self.symbol_table(object::elf::SHT_DYNSYM)?)?;
         // Global symbols come last, so they win over local ones of their name.
         let by_name: FxHashMap<_, _> =
             self.object.symbols.iter().map(|s| s.name.clone()).zip(0..).collect();
@@ -226,10 +192,9 @@ impl<'a> Reader<'a> {
 
     fn read_tables(&mut self) -> Result<()> {
         let mut dynamic_ids = None;
-        for index in 0..self.headers.len() as u32 {
-            let header = self.headers[index as usize];
-            match header.kind {
-                elf::SHT_RELA | elf::SHT_REL if !is_derived(&header) => {
+        for (index, raw) in self.sections.enumerate() {
+            match kind(raw) {
+                elf::SHT_RELA | elf::SHT_REL if !is_derived(raw) => {
                     let ids = match &dynamic_ids {
                         Some(ids) => ids,
                         None => dynamic_ids.insert(self.dynamic_symbol_ids()?),
@@ -237,16 +202,16 @@ impl<'a> Reader<'a> {
                     let id_of = |index: u32| {
                         ids.get(index as usize - 1).copied().ok_or_else(|| no_symbol(index))
                     };
-                    let relocations = self.relocations_in(&header, id_of)?;
+                    let relocations = self.relocations_in(raw, &id_of)?;
                     self.object.dynamic_relocations.extend(relocations);
                 }
                 elf::SHT_RELA | elf::SHT_REL if !self.object.linked => {
-                    self.read_relocations(&header)?
+                    self.read_relocations(raw)?
                 }
-                elf::SHT_GROUP => self.read_group(&header)?,
+                elf::SHT_GROUP => self.read_group(raw)?,
                 elf::SHT_LLVM_ADDRSIG => self.read_address_significance(index)?,
-                _ if header.flags & elf::SHF_LINK_ORDER != 0 && header.link != 0 => {
-                    let (id, other) = (self.section_id(index)?, self.section_id(header.link)?);
+                _ if flags(raw) & elf::SHF_LINK_ORDER != 0 && raw.sh_link(LE) != 0 => {
+                    let (id, other) = (self.section_id(index)?, self.section_id(raw.link(LE))?);
                     self.object[id].linked_to = Some(other);
                 }
                 _ => {}
@@ -257,34 +222,34 @@ impl<'a> Reader<'a> {
 
     fn relocations_in(
         &self,
-        table: &SectionHeader,
-        id_of: impl Fn(u32) -> Result<SymbolId>,
+        table: &RawSection,
+        id_of: &dyn Fn(u32) -> Result<SymbolId>,
     ) -> Result<Vec<Relocation>> {
-        let size = RelEntry::SIZE + if table.kind == elf::SHT_RELA { i64::SIZE } else { 0 };
-        let read = |mut bytes: &[u8]| {
-            let RelEntry { offset, kind, symbol } = RelEntry::take(&mut bytes);
+        let read = |entry: Rela64<LittleEndian>| {
+            let (kind, symbol) = (entry.r_type(LE, false).0, entry.r_sym(LE, false));
             let unknown = || corrupt(format_args!("there is no relocation type {kind}"));
             Ok(Relocation {
-                offset,
+                offset: entry.r_offset.get(LE),
                 kind: RelocationKind::with_number(kind).ok_or_else(unknown)?,
                 symbol: (symbol != 0).then(|| id_of(symbol)).transpose()?,
-                addend: i64::at(bytes, 0).unwrap_or(0),
+                addend: entry.r_addend.get(LE),
             })
         };
-        self.bytes(table).chunks_exact(size).map(read).collect()
+        let with_addends = table.rela(LE, self.file).map_err(corrupt)?.map_or(&[][..], |it| it.0);
+        let without = table.rel(LE, self.file).map_err(corrupt)?.map_or(&[][..], |it| it.0);
+        with_addends.iter().copied().chain(without.iter().map(|&it| it.into())).map(read).collect()
     }
 
-    fn read_relocations(&mut self, table: &SectionHeader) -> Result<()> {
-        let mut relocations = self.relocations_in(table, |index| self.symbol_id(index))?;
-        let id = self.section_id(table.info)?;
+    fn read_relocations(&mut self, table: &RawSection) -> Result<()> {
+        let mut relocations = self.relocations_in(table, &|index| self.symbol_id(index))?;
+        let id = self.section_id(table.info_link(LE))?;
         let section = &mut self.object[id];
         for relocation in &mut relocations {
-            let Some(field) =
-                slice(&section.data, relocation.offset, relocation.kind.width() as u64)
-            else {
+            let width = relocation.kind.width() as u64;
+            let Some(field) = reader::slice(&section.data, relocation.offset, width) else {
                 return Err(corrupt(format_args!("a relocation lies outside `{}`", section.name)));
             };
-            if table.kind == elf::SHT_REL {
+            if kind(table) == elf::SHT_REL {
                 let narrow = || u32::at(field, 0).map(|word| i64::from(word as i32));
                 relocation.addend = i64::at(field, 0).or_else(narrow).unwrap_or(0);
             }
@@ -293,24 +258,25 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn read_group(&mut self, table: &SectionHeader) -> Result<()> {
-        let mut words = u32::all(self.bytes(table));
-        let comdat = words.next().is_some_and(|flags| flags & elf::GRP_COMDAT != 0);
-        let group = self.object.add_group(Group { signature: self.symbol_id(table.info)?, comdat });
-        for member in words.filter_map(|index| *self.section_ids.get(index as usize)?) {
+    fn read_group(&mut self, table: &RawSection) -> Result<()> {
+        let (flags, members) = table.group(LE, self.file).map_err(corrupt)?.unwrap_or_default();
+        let signature = self.symbol_id(table.sh_info(LE))?;
+        let group = Group { signature, comdat: flags.0 & elf::GRP_COMDAT != 0 };
+        let group = self.object.add_group(group);
+        for member in members.iter().filter_map(|it| *self.section_ids.get(it.get(LE) as usize)?) {
             self.object[member].group = Some(group);
         }
         Ok(())
     }
 
-    fn read_address_significance(&mut self, index: u32) -> Result<()> {
+    fn read_address_significance(&mut self, index: SectionIndex) -> Result<()> {
         let id = self.section_id(index)?;
         let list = std::mem::take(&mut self.object[id].data);
-        for number in list.split_inclusive(|byte| byte & 0x80 == 0) {
-            let symbol =
-                number.iter().rev().fold(0, |high, byte| high << 7 | u32::from(byte & 0x7f));
+        let mut rest = object::Bytes(&list);
+        while let Ok(symbol) = rest.read_uleb128() {
             // Tools that rewrite the symbol table leave this list stale, and nothing depends on it.
-            self.object.address_significant.extend(self.symbol_id(symbol).ok());
+            let symbol = u32::try_from(symbol).ok().and_then(|it| self.symbol_id(it).ok());
+            self.object.address_significant.extend(symbol);
         }
         Ok(())
     }

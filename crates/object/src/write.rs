@@ -1,17 +1,42 @@
 //! Writes a relocatable object, with every table and byte where llvm-mc puts it.
 
+use gfxas_diag::Diagnostic;
 use gfxas_target::Os;
+use rustc_hash::FxHashMap;
 
 use crate::elf::records::{FileHeader, Record, RelEntry, SectionHeader, SymbolEntry, pad};
 use crate::elf::{self, strings};
-use crate::{Binding, GroupId, Object, Place, Section, SectionId, Symbol, SymbolId, SymbolKind};
+use crate::{
+    Binding, GroupId, Object, Place, Section, SectionId, Symbol, SymbolId, SymbolKind, leb128,
+};
 
 /// One table holds the names of sections and of symbols.
 const STRINGS_INDEX: u32 = 1;
 /// Alignment in the file helps no one past this, and a huge one would only fill the disk.
 const MOST_FILE_ALIGNMENT: u64 = 1 << 24;
 
+/// Refuses a file of `size` bytes or more, if that is past `limit`.
+pub(crate) fn check_size(size: u64, limit: u64) -> Result<(), Diagnostic> {
+    if size <= limit {
+        return Ok(());
+    }
+    let message = format!("the output would take at least {size} bytes, past the limit of {limit}");
+    Err(Diagnostic::error(message).with_help("`--max-output-size` raises the limit"))
+}
+
 impl Object<'_> {
+    /// Like [`Self::to_bytes`], but refuses a file of more than `limit` bytes.
+    pub fn to_bytes_within(&self, limit: u64) -> Result<Vec<u8>, Diagnostic> {
+        // Alignment can make a huge file of a small object, so it is counted before it is written.
+        let end_after = |end: u64, section: &Section| {
+            end.next_multiple_of(section.align.clamp(1, MOST_FILE_ALIGNMENT))
+                + section.data.len() as u64
+        };
+        check_size(self.sections.iter().fold(FileHeader::SIZE as u64, end_after), limit)?;
+        let bytes = self.to_bytes();
+        check_size(bytes.len() as u64, limit).map(|()| bytes)
+    }
+
     /// The bytes of a relocatable ELF file.
     pub fn to_bytes(&self) -> Vec<u8> {
         let contents: usize =
@@ -53,6 +78,8 @@ struct Writer<'a> {
     section_indices: Vec<u32>,
     /// The file's index of each group that has members, and of those members, in file order.
     groups: Vec<(GroupId, u32, Vec<u32>)>,
+    /// The file's index of the group that each signature symbol names.
+    named_groups: FxHashMap<SymbolId, u32>,
     symbols_index: u32,
     /// The symbols in file order.
     symbol_order: Vec<SymbolId>,
@@ -74,6 +101,7 @@ impl<'a> Writer<'a> {
             headers: vec![SectionHeader::default(), table_header(elf::SHT_STRTAB, 1, 0)],
             section_indices: Vec::with_capacity(object.sections.len()),
             groups: Vec::new(),
+            named_groups: FxHashMap::default(),
             symbols_index: 0,
             symbol_order,
             symbol_indices,
@@ -94,6 +122,7 @@ impl<'a> Writer<'a> {
             let group = section.group.map(|id| {
                 *group_positions[id.index()].get_or_insert_with(|| {
                     let index = self.add_header(table_header(elf::SHT_GROUP, 4, 4));
+                    self.named_groups.insert(self.object[id].signature, index);
                     self.groups.push((id, index, Vec::new()));
                     self.groups.len() - 1
                 })
@@ -116,7 +145,7 @@ impl<'a> Writer<'a> {
             }
         }
         self.symbols_index = self.add_header(table_header(elf::SHT_SYMTAB, 8, 24));
-        if self.object.symbols.iter().any(|symbol| self.far_section(symbol).is_some()) {
+        if self.symbol_order.iter().any(|&id| self.far_section(id).is_some()) {
             self.add_header(table_header(elf::SHT_SYMTAB_SHNDX, 4, 4));
         }
         for header in &mut self.headers {
@@ -136,21 +165,30 @@ impl<'a> Writer<'a> {
         self.section_indices[section.index()]
     }
 
-    fn section_field(&self, symbol: &Symbol) -> u16 {
-        match symbol.place {
-            Place::Undefined => elf::SHN_UNDEF,
-            Place::Absolute => elf::SHN_ABS,
-            Place::Common => elf::SHN_COMMON,
-            Place::Lds => elf::SHN_AMDGPU_LDS,
-            Place::Section(_) if self.far_section(symbol).is_some() => elf::SHN_XINDEX,
-            Place::Section(id) => self.index_of(id) as u16,
+    /// The file's index of the section that defines a symbol. A local symbol that does nothing but
+    /// name a group counts as defined in that group's table.
+    fn defining_section(&self, id: SymbolId) -> Option<u32> {
+        match (self.object[id].place, self.object[id].binding) {
+            (Place::Section(section), _) => Some(self.index_of(section)),
+            (Place::Undefined, Binding::Local) => self.named_groups.get(&id).copied(),
+            _ => None,
+        }
+    }
+
+    fn section_field(&self, id: SymbolId) -> u16 {
+        match (self.defining_section(id), self.object[id].place) {
+            (Some(_), _) if self.far_section(id).is_some() => elf::SHN_XINDEX,
+            (Some(index), _) => index as u16,
+            (None, Place::Absolute) => elf::SHN_ABS,
+            (None, Place::Common) => elf::SHN_COMMON,
+            (None, Place::Lds) => elf::SHN_AMDGPU_LDS,
+            (None, _) => elf::SHN_UNDEF,
         }
     }
 
     /// The index of a symbol's section, where it is too large for the symbol's own entry.
-    fn far_section(&self, symbol: &Symbol) -> Option<u32> {
-        let Place::Section(id) = symbol.place else { return None };
-        Some(self.index_of(id)).filter(|&index| index >= elf::SHN_LORESERVE.into())
+    fn far_section(&self, id: SymbolId) -> Option<u32> {
+        self.defining_section(id).filter(|&index| index >= elf::SHN_LORESERVE.into())
     }
 
     /// The sections that have relocations, each with the index of its table of them.
@@ -226,7 +264,7 @@ impl<'a> Writer<'a> {
         SymbolEntry::default().put(&mut table);
         for &id in &self.symbol_order {
             let symbol = &self.object[id];
-            symbol_entry(symbol, names[id.index()], self.section_field(symbol)).put(&mut table);
+            symbol_entry(symbol, names[id.index()], self.section_field(id)).put(&mut table);
         }
         self.write(self.symbols_index, |out| out.extend_from_slice(&table));
         let locals = self.object.symbols.iter().filter(|s| s.binding == Binding::Local).count();
@@ -235,7 +273,7 @@ impl<'a> Writer<'a> {
         if self.headers.len() as u32 > self.symbols_index + 1 {
             let mut far = vec![0; 4];
             for &id in &self.symbol_order {
-                self.far_section(&self.object[id]).unwrap_or(0).put(&mut far);
+                self.far_section(id).unwrap_or(0).put(&mut far);
             }
             self.write(self.symbols_index + 1, |out| out.extend_from_slice(&far));
         }
@@ -266,7 +304,7 @@ impl<'a> Writer<'a> {
         {
             let mut list = section.data.to_vec();
             for id in &self.object.address_significant {
-                put_uleb128(self.symbol_indices[id.index()], &mut list);
+                leb128::put(self.symbol_indices[id.index()].into(), false, 1, &mut list);
             }
             self.write(self.section_indices[position], |out| out.extend_from_slice(&list));
         }
@@ -312,12 +350,4 @@ fn symbol_order(symbols: &[Symbol]) -> Vec<SymbolId> {
         .chain(others().filter(is_local))
         .chain(others().filter(|i| !is_local(i)));
     order.map(|index| SymbolId(index as u32)).collect()
-}
-
-fn put_uleb128(mut value: u32, out: &mut Vec<u8>) {
-    while value >= 0x80 {
-        out.push(value as u8 | 0x80);
-        value >>= 7;
-    }
-    out.push(value as u8);
 }

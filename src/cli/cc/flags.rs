@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use gfxas::{Diagnostic, LinkOptions, Options, Target, Triple, Warnings};
 
-use super::words::{Words, text};
+use super::linker;
+use super::words::{Word, Words, unsupported};
 use crate::cli::asm::{code_object_version, working_folder};
 use crate::cli::build::Job;
+use crate::cli::depfile::{self, Side};
 use crate::cli::language;
 use crate::cli::report::{self, Failure, Outcome, usage};
 
@@ -52,19 +54,14 @@ const HARMLESS_STARTS: &[&str] = &["-O", "-W", "-std=", "-fdiagnostics-color", "
 /// The extensions of languages that need a compiler.
 const COMPILED: &[&str] = &["c", "cc", "cpp", "cxx", "cl", "cu", "hip", "ll", "bc"];
 
-fn unsupported(word: &str, whose: &str) -> Failure {
-    let error = Diagnostic::error(format!("the {whose}flag `{word}` is not supported"));
-    Failure::Usage(error.with_help("`gfxas cc --help` lists the flags"))
-}
-
 #[derive(Default)]
 pub struct Flags {
     pub output: Option<PathBuf>,
     pub stops_at_objects: bool,
     pub writes_depfile: bool,
     pub depfile: Option<PathBuf>,
-    /// What a dependency file calls the output.
-    pub depfile_target: Option<PathBuf>,
+    /// What a dependency file calls the output, in make's syntax.
+    pub depfile_targets: Vec<Vec<u8>>,
     pub linking: LinkOptions,
     options: Options,
     /// Each input, and whether clang would run its preprocessor on it.
@@ -89,7 +86,9 @@ impl Flags {
         let (for_assembler, for_linker) =
             (flags.for_assembler.split_off(0), flags.for_linker.split_off(0));
         flags.read_all(for_assembler, Self::read_assembler_flag)?;
-        flags.read_all(for_linker, Self::read_linker_flag)?;
+        flags.read_all(for_linker, |it, flag, words| {
+            linker::read_flag(&mut it.linking, flag, words)
+        })?;
         Ok(flags)
     }
 
@@ -99,11 +98,10 @@ impl Flags {
         read: fn(&mut Self, &str, &mut Words) -> Outcome,
     ) -> Outcome {
         let mut words = Words(words.into_iter());
-        while let Some(word) = words.0.next() {
-            if word == "-" || !word.as_encoded_bytes().starts_with(b"-") {
-                self.add_input(word.into())?;
-            } else {
-                read(self, &text(word)?, &mut words)?;
+        while let Some(word) = words.next_word()? {
+            match word {
+                Word::Input(path) => self.add_input(path)?,
+                Word::Flag(flag) => read(self, &flag, &mut words)?,
             }
         }
         Ok(())
@@ -134,7 +132,13 @@ impl Flags {
             "-c" => self.stops_at_objects = true,
             "-MD" | "-MMD" => self.writes_depfile = true,
             "-MF" => self.depfile = words.path(word, word)?.map(PathBuf::from),
-            "-MT" | "-MQ" => self.depfile_target = words.path(word, word)?.map(PathBuf::from),
+            "-MT" => {
+                let target = words.path(word, word)?;
+                self.depfile_targets.extend(target.map(OsString::into_encoded_bytes))
+            }
+            "-MQ" if let Some(name) = words.path(word, word)? => {
+                self.depfile_targets.push(depfile::escaped(name.as_ref(), Side::Target)?)
+            }
             "-w" => self.options.warnings = Warnings::Hide,
             "-Werror" => self.options.warnings = Warnings::Fail,
             _ if let Some(path) = words.path(word, "-o")? => self.output = Some(path.into()),
@@ -196,6 +200,7 @@ impl Flags {
             _ if let Some(number) = word.strip_prefix("-mcode-object-version=") => {
                 self.set_version(number)?
             }
+            _ if let Some(name) = words.value(word, "--dialect")? => self.set_dialect(&name)?,
             _ if let Some(id) = word.strip_prefix("-mcpu=") => self.processor = Some(id.into()),
             _ if let Some(row) = FEATURES.iter().find(|row| row.0 == word) => {
                 self.features.push(row.1.into())
@@ -208,6 +213,11 @@ impl Flags {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    fn set_dialect(&mut self, name: &str) -> Outcome {
+        language::set_dialect(&mut self.options, name.parse().map_err(usage)?);
+        Ok(())
     }
 
     fn set_version(&mut self, number: &str) -> Outcome {
@@ -260,39 +270,13 @@ impl Flags {
             _ if let Some(number) = words.value(word, "-amdhsa-code-object-version")? => {
                 self.set_version(&number)?
             }
-            _ if let Some(name) = words.value(word, "-dialect")? => {
-                self.options.dialect = name.parse().map_err(usage)?
-            }
+            _ if let Some(name) = words.value(word, "-dialect")? => self.set_dialect(&name)?,
             _ if let Some(text) = words.value(word, "-limit")? => {
                 let (limit, value) = language::limit(&text).map_err(usage)?;
                 self.options.limits[limit] = value;
             }
             _ if self.read_debug_flag(word) => {}
             _ => return Err(unsupported(written, "assembler ")),
-        }
-        Ok(())
-    }
-
-    fn read_linker_flag(&mut self, written: &str, words: &mut Words) -> Outcome {
-        let linking = &mut self.linking;
-        let keyword = words.value(written, "-z")?.map(|keyword| format!("-z {keyword}"));
-        let written = keyword.as_deref().unwrap_or(written);
-        let word = written.trim_start_matches('-');
-        match word.split_once('=').unwrap_or((word, "")) {
-            ("shared", _) => {}
-            ("no-undefined" | "z defs", _) => linking.allow_undefined = false,
-            ("z undefs", _) | ("unresolved-symbols", "ignore-all") => {
-                linking.allow_undefined = true
-            }
-            ("build-id", "none") => linking.build_id = None,
-            ("build-id", style) => {
-                linking.build_id =
-                    Some(if style.is_empty() { "sha1" } else { style }.parse().map_err(usage)?)
-            }
-            ("max-output-size", size) if let Ok(size) = size.parse() => {
-                linking.max_output_size = size
-            }
-            _ => return Err(unsupported(written, "linker ")),
         }
         Ok(())
     }
@@ -311,24 +295,15 @@ impl Flags {
                 error.with_help("`-Wa,-defsym,NAME=VALUE` defines a symbol"),
             ));
         }
-        self.options.target = self.target()?;
+        let target = self.processor.as_deref().map(Target::parse).transpose();
+        target
+            .and_then(|it| language::set_target(&mut self.options, it, &self.features.join(",")))
+            .map_err(Failure::Usage)?;
         let job = |(path, preprocesses): (PathBuf, bool)| {
             let mut options = self.options.clone();
             options.expects_preprocessor = preprocesses;
             Job { path, options }
         };
         Ok(self.inputs.drain(..).map(job).collect())
-    }
-
-    fn target(&self) -> Outcome<Option<Target>> {
-        let Some(id) = &self.processor else {
-            return match self.features.first() {
-                Some(feature) => Err(usage(format!("the feature `{feature}` needs `-mcpu`"))),
-                None => Ok(None),
-            };
-        };
-        let mut target = Target::parse(id).map_err(Failure::Usage)?;
-        report::show(&target.apply_features(&self.features.join(",")).map_err(Failure::Usage)?);
-        Ok(Some(target))
     }
 }

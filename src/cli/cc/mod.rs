@@ -1,6 +1,7 @@
 //! `gfxas cc`: clang's command line, for assembling and linking.
 
 mod flags;
+mod linker;
 mod response;
 mod words;
 
@@ -9,18 +10,16 @@ use std::path::{Path, PathBuf};
 
 use clap::Args as _;
 
-use super::build::{self, Job};
+use super::build::{self, Job, Stage};
 use super::depfile::{self, Rule};
 use super::files;
 use super::report::{Outcome, usage};
 use flags::Flags;
+pub use linker::run as run_linker;
+pub use response::expand as expand_response_files;
 
-/// Builds look for `clang version N` on the first line, and for a line with the triple.
-const VERSION: &str = concat!(
-    "gfxas ",
-    env!("CARGO_PKG_VERSION"),
-    ", in place of clang version 22.1.8\nTarget: amdgcn-amd-amdhsa\n"
-);
+/// The release that the stand-ins for LLVM's tools give as theirs.
+pub const LLVM_VERSION: &str = "22.1.8";
 
 const HELP: &str = "\
 A FILE is a source, a relocatable object, or - for standard input; @FILE reads more words from it.
@@ -28,7 +27,7 @@ A FILE is a source, a relocatable object, or - for standard input; @FILE reads m
 Flags:
   -c, -o FILE, -x assembler, -I FOLDER, -g, -gdwarf-N, -w, -Werror
   -MD, -MF FILE, -MT NAME
-  -target TRIPLE, -mcpu=ID, -mcode-object-version=N
+  -target TRIPLE, -mcpu=ID, -mcode-object-version=N, --dialect NAME
   -m[no-]wavefrontsize64, -m[no-]cumode, -m[no-]tgsplit, -m[no-]xnack, -m[no-]sram-ecc
   -Wa,FLAGS or -Xassembler FLAG
       -defsym NAME=VALUE, -I FOLDER, --fatal-warnings, --no-warn, --dialect=NAME, --limit=NAME=N
@@ -58,12 +57,15 @@ pub fn run(words: Vec<OsString>) -> Outcome {
         return files::write(Path::new("-"), help.to_string().as_bytes());
     }
     if has(&["--version"]) {
-        return files::write(Path::new("-"), VERSION.as_bytes());
+        // Builds look for `clang version N` on the first line, and for a line with the triple.
+        let own = env!("CARGO_PKG_VERSION");
+        let first = format!("gfxas {own}, in place of clang version {LLVM_VERSION}");
+        return files::write(Path::new("-"), (first + "\nTarget: amdgcn-amd-amdhsa\n").as_bytes());
     }
     let mut flags = Flags::read(words)?;
     let jobs = flags.jobs()?;
     let rules = build(jobs, &flags)?;
-    if flags.writes_depfile { write_depfiles(rules, &flags) } else { Ok(()) }
+    if flags.writes_depfile { write_depfiles(&rules, &flags) } else { Ok(()) }
 }
 
 fn build(jobs: Vec<Job>, flags: &Flags) -> Outcome<Vec<Rule>> {
@@ -78,17 +80,21 @@ fn build(jobs: Vec<Job>, flags: &Flags) -> Outcome<Vec<Rule>> {
         let output = flags.output.clone().unwrap_or_else(|| build::output_name(&job.path, "o"));
         (job, output)
     };
-    build::apart(&jobs.into_iter().map(placed).collect::<Vec<_>>(), None)
+    build::apart(
+        &jobs.into_iter().map(placed).collect::<Vec<_>>(),
+        Stage::Relocatable,
+        &flags.linking,
+    )
 }
 
 /// Without `-MF`, each output gets a dependency file beside it.
-fn write_depfiles(mut rules: Vec<Rule>, flags: &Flags) -> Outcome {
-    let beside: Vec<_> = rules.iter().map(|rule| rule.output.with_extension("d")).collect();
-    if let Some(name) = &flags.depfile_target {
-        rules.iter_mut().for_each(|rule| rule.output.clone_from(name));
-    }
+fn write_depfiles(rules: &[Rule], flags: &Flags) -> Outcome {
+    let targets = flags.depfile_targets.join(&b' ');
+    let targets = (!targets.is_empty()).then_some(&*targets);
     match &flags.depfile {
-        Some(path) => depfile::write(path, &rules),
-        None => beside.iter().zip(rules).try_for_each(|(path, rule)| depfile::write(path, &[rule])),
+        Some(path) => depfile::write(path, rules, targets),
+        None => rules.iter().try_for_each(|rule| {
+            depfile::write(&rule.output.with_extension("d"), std::slice::from_ref(rule), targets)
+        }),
     }
 }

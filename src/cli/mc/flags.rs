@@ -4,10 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{ArgAction, Parser, ValueEnum, builder::BoolishValueParser};
-use gfxas::{CodeObjectVersion, Diagnostic, Limit, Options, Os, Target, Triple};
+use gfxas::{CodeObjectVersion, Diagnostic, Limit, LinkOptions, Options, Os, Target, Triple};
 use gfxas_asm::Product;
 
-use crate::cli::language::{LanguageArgs, definition};
+use crate::cli::asm::working_folder;
+use crate::cli::language::{self, LanguageArgs, definition};
 
 /// Tools that drive llvm-mc expect every faulty line of a large batch to be named.
 const MOST_ERRORS: u64 = 100_000;
@@ -97,6 +98,9 @@ pub struct Flags {
     /// Makes warnings errors.
     #[arg(long)]
     fatal_warnings: bool,
+    /// The limit on the size of an object.
+    #[arg(long, value_name = "BYTES", default_value_t = LinkOptions::default().max_output_size)]
+    pub max_output_size: u64,
     #[command(flatten)]
     language: LanguageArgs,
     // These change no byte and no instruction's text.
@@ -133,17 +137,16 @@ impl Flags {
         Triple::parse(&self.triple)
     }
 
-    /// The target, and warnings about features that it lacks.
-    pub fn target(&self) -> Result<(Target, Vec<Diagnostic>), Diagnostic> {
-        let default = if self.triple()?.os() == Os::Hsa { "generic-hsa" } else { "generic" };
+    /// The processor that is named, or else the placeholder that llvm-mc has for the triple.
+    fn target(&self, triple: &Triple) -> Result<Target, Diagnostic> {
+        let placeholder = if triple.os() == Os::Hsa { "generic-hsa" } else { "generic" };
         let named = self.mcpu.as_deref().filter(|name| !name.is_empty());
-        let mut target = Target::parse(named.unwrap_or(default))?;
-        let warnings = target.apply_features(&self.mattr.join(","))?;
-        Ok((target, warnings))
+        Target::parse(named.or(triple.processor().map(|it| it.name)).unwrap_or(placeholder))
     }
 
-    pub fn options(&self, target: Target) -> Result<Options, Diagnostic> {
-        let mut options = Options::new(target);
+    /// The options, which always have a target.
+    pub fn options(&self) -> Result<Options, Diagnostic> {
+        let mut options = Options::default();
         options.triple = self.triple()?;
         options.strict = false;
         options.code_object_version =
@@ -163,14 +166,15 @@ impl Flags {
         };
         options.limits[Limit::Errors] = MOST_ERRORS;
         self.language.apply(&mut options);
+        let target = self.target(&options.triple)?;
+        language::set_target(&mut options, Some(target), &self.mattr.join(","))?;
         self.describe_debugging(&mut options.debug);
         Ok(options)
     }
 
     fn describe_debugging(&self, debug: &mut gfxas::DebugInfo) {
-        let working = || std::env::current_dir().unwrap_or_default().display().to_string();
         (debug.generate, debug.version) = (self.debug, self.dwarf_version);
-        debug.folder = self.fdebug_compilation_dir.clone().unwrap_or_else(working);
+        debug.folder = self.fdebug_compilation_dir.clone().unwrap_or_else(working_folder);
         debug.main_file = self.main_file_name.clone();
         for pair in &self.fdebug_prefix_map {
             let (old, new) = pair.split_once('=').unwrap_or((pair, ""));

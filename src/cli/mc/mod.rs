@@ -21,37 +21,28 @@ pub struct Args {
 }
 
 pub fn run(words: Vec<OsString>) -> Outcome {
-    let flags = match Flags::read(words) {
-        Ok(flags) => flags,
-        Err(help) if !help.use_stderr() => help.exit(),
-        // llvm-mc has one status for every failure, a wrong command line included.
-        Err(error) => {
-            _ = error.print();
-            return Err(Failure::Input(Vec::new()));
-        }
-    };
+    // llvm-mc has one status for every failure, a wrong command line included.
+    let flags = Flags::read(words).map_err(report::unparsed).or(Err(Failure::Input(Vec::new())))?;
     if flags.asks_for_processors() {
         let names = gfxas::Processor::all().iter().map(|processor| [processor.name, "\n"].concat());
         return files::write(Path::new("-"), names.collect::<String>().as_bytes());
     }
-    let (target, warnings) = flags.target()?;
-    report::show(&warnings);
-    let options = flags.options(target)?;
+    let options = flags.options()?;
     let contents = files::open(&flags.input)?;
     let source = Source::decode(files::input_name(&flags.input), &contents);
-    if flags.disassemble {
+    if let Some(target) = options.target.filter(|_| flags.disassemble) {
         let listing = bytes::disassemble(&source, &target, &flags, &options.limits);
         let text = if options.product == Product::Nothing { "" } else { &listing.text };
         return conclude(&flags.output, text, &listing.diagnostics, listing.failed);
     }
     let assembly = gfxas_asm::assemble(&source, &options, &files::load);
     if !assembly.printed.is_empty() {
-        files::write(Path::new("-"), assembly.printed.as_bytes())?;
+        files::write_text(Path::new("-"), &assembly.printed)?;
     }
     match &assembly.object {
         Some(object) => {
             report::show(&assembly.diagnostics);
-            files::write(&flags.output, &object.to_bytes())
+            files::write(&flags.output, &object.to_bytes_within(flags.max_output_size)?)
         }
         None => {
             conclude(&flags.output, &assembly.listing, &assembly.diagnostics, assembly.failed())
@@ -63,7 +54,7 @@ pub fn run(words: Vec<OsString>) -> Outcome {
 fn conclude(output: &Path, text: &str, diagnostics: &[Diagnostic], failed: bool) -> Outcome {
     report::show(diagnostics);
     if !failed || output == "-" {
-        files::write(output, text.as_bytes())?;
+        files::write_text(output, text)?;
     }
     if failed { Err(Failure::Input(Vec::new())) } else { Ok(()) }
 }

@@ -43,14 +43,14 @@ impl Method {
 pub struct Compression {
     /// The method.
     pub method: Method,
-    /// The version of the header, 1 to 3. Older runtimes know only the older ones.
+    /// The version of the header, 1 to 3. ROCm 6 reads only version 2.
     pub version: u16,
 }
 
 impl Default for Compression {
-    /// What clang 22 writes.
+    /// Zstandard with header version 2, which every ROCm from 6.2 on reads.
     fn default() -> Self {
-        Self { method: Method::Zstd, version: 3 }
+        Self { method: Method::Zstd, version: 2 }
     }
 }
 
@@ -106,7 +106,7 @@ pub fn read(bytes: &[u8], limit: u64) -> Result<Unpacked> {
     let unpacked_size = size();
     let stated_hash = u64::take(&mut fields);
     if unpacked_size > limit {
-        return Err(over_limit(unpacked_size, limit));
+        return Err(over_limit(limit));
     }
 
     let end = stored_size.map_or(bytes.len(), |size| size.try_into().unwrap_or(usize::MAX));
@@ -129,22 +129,32 @@ pub fn read(bytes: &[u8], limit: u64) -> Result<Unpacked> {
     Ok(Unpacked { compression, bytes: unpacked, stored_size })
 }
 
-fn over_limit(size: u64, limit: u64) -> Diagnostic {
-    Diagnostic::error(format!("a bundle unpacks to {size} bytes, over the limit of {limit}"))
+pub fn over_limit(limit: u64) -> Diagnostic {
+    Diagnostic::error(format!("a bundle unpacks to more than the limit of {limit} bytes"))
         .with_code("max-decompressed")
         .with_help("`--max-decompressed BYTES` raises the limit")
 }
 
 /// At most `most` bytes of the stream at the front of `stream`, which is stepped past. The buffer
 /// grows with what really comes out.
-fn unpack(method: Method, stream: &mut &[u8], most: u64) -> io::Result<Vec<u8>> {
+pub fn unpack(method: Method, stream: &mut &[u8], most: u64) -> io::Result<Vec<u8>> {
     let decoder: Box<dyn Read> = match method {
         Method::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(stream)),
-        Method::Zstd => Box::new(zstd::Decoder::with_buffer(stream)?.single_frame()),
+        Method::Zstd => Box::new(zstd::Decoder::with_buffer(take_frames(stream))?),
     };
     let mut bytes = Vec::new();
     decoder.take(most).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Takes the Zstandard frames at the front of `stream`, skippable ones too. If the first is
+/// damaged this takes everything, so that the decoder says what is wrong.
+fn take_frames<'a>(stream: &mut &'a [u8]) -> &'a [u8] {
+    let mut end = 0;
+    while let Ok(size) = zstd::zstd_safe::find_frame_compressed_size(&stream[end..]) {
+        end += size;
+    }
+    stream.split_off(..if end == 0 { stream.len() } else { end }).unwrap_or_default()
 }
 
 /// How hard to compress.
@@ -184,7 +194,8 @@ pub fn write(plain: &[u8], compression: Compression, effort: Effort) -> Result<V
         compression.has_stored_size().then(|| compression.header_size() + stream.len());
     for size in stored_size.into_iter().chain([plain.len()]) {
         if version < 3 && u32::try_from(size).is_err() {
-            return Err(Diagnostic::error(format!("a version {version} bundle holds under 4 GiB")));
+            let message = format!("a bundle with header version {version} holds under 4 GiB");
+            return Err(Diagnostic::error(message).with_help("header version 3 holds more"));
         }
         out.extend_from_slice(&(size as u64).to_le_bytes()[..compression.size_width()]);
     }

@@ -6,47 +6,56 @@ use std::ops::Range;
 use gfxas_diag::Diagnostic;
 
 use super::host::{self, HostSection};
-use super::{Bundle, Entry, Result, compressed, corrupt, plain};
+use super::{Bundle, Entry, Kind, Result, compressed, corrupt, kpack, offloading, plain};
 
 /// A file with bundles in it. They are opened one at a time, so a huge library costs little.
 #[derive(Debug, Clone)]
 pub struct Container<'a> {
     pub(super) file: &'a [u8],
-    pub(super) layout: Layout<'a>,
+    pub(super) parts: Vec<Part<'a>>,
     max_decompressed: u64,
 }
 
+/// A part of a file that holds bundles.
 #[derive(Debug, Clone)]
-pub(super) enum Layout<'a> {
-    /// The file is a row of bundles.
-    Bare,
-    /// This part of a host file is a row of bundles, whose addresses the host's code holds.
-    Fatbin(Range<usize>),
-    /// A host object with a section for each entry of one bundle.
+pub(super) enum Part<'a> {
+    /// The whole file is a row of bundles.
+    BareRow,
+    /// A section of a host file is a row of bundles, whose addresses the host's code may hold.
+    HostRow(Range<usize>),
+    /// A host object has a section for each entry of one bundle.
     Sections(Vec<HostSection<'a>>),
+    /// A kpack archive has these code objects for one host file.
+    Kpack(kpack::Group<'a>),
 }
 
 fn starts_bundle(bytes: &[u8]) -> bool {
-    bytes.starts_with(plain::MAGIC.as_bytes()) || bytes.starts_with(compressed::MAGIC)
+    let magics = [plain::MAGIC.as_bytes(), compressed::MAGIC, offloading::MAGIC];
+    magics.iter().any(|magic| bytes.starts_with(magic))
 }
 
 impl<'a> Container<'a> {
     /// The most bytes that one compressed bundle may unpack to, unless the caller sets another limit.
     pub const MAX_DECOMPRESSED: u64 = 1 << 30;
 
-    /// Whether a file starts as a bundle or a host ELF file does.
+    /// Whether a file starts as a bundle, a kpack archive or a host file does.
     pub fn recognizes(file: &[u8]) -> bool {
-        starts_bundle(file) || host::header(file).is_some()
+        starts_bundle(file) || kpack::recognizes(file) || host::recognizes(file)
     }
 
-    /// Opens a bundle, a row of bundles, or a host library, program or object.
+    /// Opens a bundle, a row of bundles, a kpack archive, or a library, program or object for a
+    /// Linux or Windows host.
     pub fn open(file: &'a [u8]) -> Result<Self> {
-        let layout = match host::header(file) {
-            Some(header) => host_layout(host::sections(file, &header)?)?,
-            None if starts_bundle(file) => Layout::Bare,
-            None => return Err(Diagnostic::error("not an offload bundle or a host ELF file")),
+        let parts = if starts_bundle(file) {
+            vec![Part::BareRow]
+        } else if kpack::recognizes(file) {
+            kpack::groups(file)?.into_iter().map(Part::Kpack).collect()
+        } else if host::recognizes(file) {
+            host::parts(file)?
+        } else {
+            return Err(Diagnostic::error("not an offload bundle, a kpack archive or a host file"));
         };
-        Ok(Self { file, layout, max_decompressed: Self::MAX_DECOMPRESSED })
+        Ok(Self { file, parts, max_decompressed: Self::MAX_DECOMPRESSED })
     }
 
     /// Sets the most bytes that one compressed bundle may unpack to.
@@ -57,50 +66,58 @@ impl<'a> Container<'a> {
 
     /// The bundles in file order. Nothing follows an error.
     pub fn bundles(&self) -> impl Iterator<Item = Result<Bundle<'a>>> {
-        let mut cursor = Some(self.row().start);
+        // A part, and how far its row has been read.
+        let (mut position, mut read_to) = (0, 0);
         std::iter::from_fn(move || {
-            let bundle = match &self.layout {
-                Layout::Sections(sections) => {
-                    cursor.take().map(|_| Ok(self.of_sections(sections)))?
+            let bundle = loop {
+                let part = self.parts.get(position)?;
+                let row = self.row(part);
+                if let Some(start) = self.next_start(read_to.max(row.start)..row.end) {
+                    break self.bundle_at(start..row.end).inspect(|it| read_to = it.stored.end);
                 }
-                _ => self.bundle_at(self.next_start(cursor.take()?)?),
+                (position, read_to) = (position + 1, 0);
+                match part {
+                    Part::Sections(sections) => break Ok(self.of_sections(sections)),
+                    Part::Kpack(group) => break group.open(self.max_decompressed),
+                    Part::BareRow | Part::HostRow(_) => {}
+                }
             };
-            cursor = bundle
-                .as_ref()
-                .ok()
-                .map(|bundle| bundle.stored.end)
-                .filter(|&end| end < self.row().end);
-            Some(bundle)
+            Some(bundle.inspect_err(|_| position = self.parts.len()))
         })
     }
 
-    /// The bytes that hold bundles.
-    pub(super) fn row(&self) -> Range<usize> {
-        match &self.layout {
-            Layout::Fatbin(range) => range.clone(),
-            Layout::Bare | Layout::Sections(_) => 0..self.file.len(),
+    /// The bytes of a part that hold a row of bundles.
+    pub(super) fn row(&self, part: &Part) -> Range<usize> {
+        match part {
+            Part::BareRow => 0..self.file.len(),
+            Part::HostRow(range) => range.clone(),
+            Part::Sections(_) | Part::Kpack(_) => 0..0,
         }
     }
 
-    /// Where the next bundle starts, after the zeros that align it.
-    pub(super) fn next_start(&self, from: usize) -> Option<usize> {
-        Some(from + self.file[from..self.row().end].iter().position(|&byte| byte != 0)?)
+    /// Where the first bundle in the rest of a row starts, after the zeros that align it.
+    pub(super) fn next_start(&self, rest: Range<usize>) -> Option<usize> {
+        Some(rest.start + self.file[rest].iter().position(|&byte| byte != 0)?)
     }
 
-    fn bundle_at(&self, start: usize) -> Result<Bundle<'a>> {
-        let rest = &self.file[start..self.row().end];
+    /// The bundle that the rest of a row starts with.
+    fn bundle_at(&self, Range { start, end }: Range<usize>) -> Result<Bundle<'a>> {
+        let rest = &self.file[start..end];
         if rest.starts_with(compressed::MAGIC) {
             let unpacked = compressed::read(rest, self.max_decompressed)?;
             Ok(Bundle {
+                kind: Kind::Clang,
                 stored: start..start + unpacked.stored_size,
                 compression: Some(unpacked.compression),
                 entries: plain::read(&unpacked.bytes)?.0,
                 unpacked: Cow::Owned(unpacked.bytes),
             })
+        } else if rest.starts_with(offloading::MAGIC) {
+            offloading::read(&self.file[..end], start)
         } else if starts_bundle(rest) {
             let (entries, size) = plain::read(rest)?;
-            let unpacked = Cow::Borrowed(&rest[..size]);
-            Ok(Bundle { stored: start..start + size, compression: None, unpacked, entries })
+            let (stored, unpacked) = (start..start + size, Cow::Borrowed(&rest[..size]));
+            Ok(Bundle { kind: Kind::Clang, stored, compression: None, unpacked, entries })
         } else {
             Err(corrupt(format_args!("the bytes at {start:#x} belong to no bundle")))
         }
@@ -112,25 +129,12 @@ impl<'a> Container<'a> {
             id: section.name[plain::MAGIC.len()..].to_owned(),
             range: section.range.clone(),
         };
-        let entries = sections.iter().enumerate().map(entry).collect();
         Bundle {
-            stored: self.row(),
+            kind: Kind::Sections,
+            stored: 0..self.file.len(),
             compression: None,
             unpacked: Cow::Borrowed(self.file),
-            entries,
+            entries: sections.iter().enumerate().map(entry).collect(),
         }
     }
-}
-
-fn host_layout(mut sections: Vec<HostSection>) -> Result<Layout> {
-    if let Some(fatbin) = sections.iter().find(|section| section.name == ".hip_fatbin") {
-        return Ok(Layout::Fatbin(fatbin.range.clone()));
-    }
-    sections.retain(|section| section.name.starts_with(plain::MAGIC));
-    if sections.is_empty() {
-        return Err(Diagnostic::error(
-            "a host ELF file with no GPU code: it has no `.hip_fatbin` section",
-        ));
-    }
-    Ok(Layout::Sections(sections))
 }

@@ -1,7 +1,8 @@
 //! Clang offload bundles: one file that holds a code object for each of several processors.
 //!
 //! A bundle is plain or compressed. A file holds one, several in a row, or, as a host library
-//! does, a row of them in its `.hip_fatbin` section.
+//! does, a row of them in its `.hip_fatbin` section. LLVM's offload binaries and ROCm's kpack
+//! archives hold the same things in other forms, and are read as bundles too.
 //!
 //! ```
 //! use gfxas_object::bundle::{self, Container, Format};
@@ -17,8 +18,11 @@
 mod compressed;
 mod container;
 mod host;
+mod kpack;
+mod offloading;
 mod plain;
 mod replace;
+mod targets;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -36,9 +40,12 @@ type Result<T> = std::result::Result<T, Diagnostic>;
 /// The id of the empty entry that clang puts first.
 pub const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
 
+/// The id of a HIP code object, up to its target id.
+const HIP_ID_START: &str = "hipv4-amdgcn-amd-amdhsa--";
+
 #[cold]
-fn corrupt(fault: impl std::fmt::Display) -> Diagnostic {
-    Diagnostic::error(format!("truncated or corrupt offload bundle: {fault}"))
+fn corrupt(cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(format!("truncated or corrupt offload bundle: {cause}"))
 }
 
 /// How a bundle is stored.
@@ -58,9 +65,23 @@ impl Default for Format {
     }
 }
 
+/// The form in which a file holds a bundle.
+#[derive(Debug, Clone, PartialEq, Eq)]
+enum Kind {
+    /// clang's own format, plain or compressed.
+    Clang,
+    /// A section of a host object for each entry.
+    Sections,
+    /// LLVM's offload binaries.
+    Offloading,
+    /// The entries of a kpack archive for the host file of this name.
+    Kpack(String),
+}
+
 /// One bundle of a [`Container`].
 #[derive(Debug, Clone)]
 pub struct Bundle<'a> {
+    kind: Kind,
     /// The bytes of the file that it takes.
     stored: Range<usize>,
     compression: Option<Compression>,
@@ -73,6 +94,11 @@ impl Bundle<'_> {
     /// Where it starts in the file.
     pub fn offset(&self) -> usize {
         self.stored.start
+    }
+
+    /// In a kpack archive, the host file that it was taken from, such as `lib/librocrand.so#0`.
+    pub fn host_file(&self) -> Option<&str> {
+        if let Kind::Kpack(name) = &self.kind { Some(name) } else { None }
     }
 
     /// How it is compressed.
@@ -112,7 +138,8 @@ impl Entry {
         target_id_in(&self.id)
     }
 
-    /// Whether it is for the processor of `target_id`, with every setting that this states.
+    /// Whether its id has the processor of `target_id`, and every setting that `target_id` states.
+    /// [`Entry::runs_on`] follows the rules of the runtime instead.
     pub fn is_for(&self, target_id: &str) -> bool {
         let own = || self.target_id().unwrap_or_default().split(':');
         target_id.split(':').all(|part| own().any(|found| found == part))
@@ -150,16 +177,13 @@ pub fn id_for(code_object: &[u8]) -> Result<String> {
     Ok(format!("{kind}-{}", target.full_id(&Triple::of(abi.os()))))
 }
 
-/// A bundle of these ids and contents.
+/// A bundle of these ids and contents. Ids among which the runtime could not choose are refused.
 pub fn create(entries: &[(&str, &[u8])], format: &Format) -> Result<Vec<u8>> {
     if !format.align.is_power_of_two() || format.align > plain::MAX_ALIGN {
         let limit = plain::MAX_ALIGN;
         return Err(Diagnostic::error(format!("an alignment is a power of two, up to {limit}")));
     }
-    let mut ids = rustc_hash::FxHashSet::default();
-    if let Some((id, _)) = entries.iter().find(|(id, _)| !ids.insert(*id)) {
-        return Err(Diagnostic::error(format!("two entries have the id `{id}`")));
-    }
+    targets::refuse_conflicts(entries.iter().map(|entry| entry.0))?;
     let bundle = plain::write(entries, format.align);
     match format.compression {
         Some(compression) => compressed::write(&bundle, compression, compressed::Effort::Usual),

@@ -1,8 +1,8 @@
 //! The plain form: a magic string, a count, a table of offset, size and id, then the contents.
 
 use super::{Entry, Result, corrupt};
+use crate::elf::reader::slice;
 use crate::elf::records::{Record, pad};
-use crate::read::slice;
 
 pub const MAGIC: &str = "__CLANG_OFFLOAD_BUNDLE__";
 pub const PAGE: usize = 4096;

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "the ELF specification defines these names")]
 
+pub(crate) mod reader;
 pub(crate) mod records;
 pub(crate) mod strings;
 

@@ -1,4 +1,4 @@
-//! The fixed-size records of a little-endian ELF64 file, each declared once for both directions.
+//! The fixed-size records of a little-endian ELF64 file, and of the formats around it.
 
 use gfxas_target::Abi;
 
@@ -70,6 +70,8 @@ macro_rules! records {
     )*};
 }
 
+pub(crate) use records;
+
 records! {
     FileHeader {
         magic: u32, class: u8, byte_order: u8, ident_version: u8, os_abi: u8, abi_version: u64,
@@ -91,15 +93,11 @@ records! {
 }
 
 impl FileHeader {
-    pub const MAGIC: u32 = u32::from_le_bytes(*b"\x7fELF");
-    pub const CLASS_64: u8 = 2;
-    pub const LITTLE_ENDIAN: u8 = 1;
-
     pub fn new(kind: u16, abi: Abi) -> Self {
         Self {
-            magic: Self::MAGIC,
-            class: Self::CLASS_64,
-            byte_order: Self::LITTLE_ENDIAN,
+            magic: u32::from_le_bytes(object::elf::ELFMAG),
+            class: object::elf::ELFCLASS64.0,
+            byte_order: object::elf::ELFDATA2LSB.0,
             ident_version: 1,
             os_abi: abi.os_abi,
             // The padding of the identification follows this one byte.
@@ -112,10 +110,6 @@ impl FileHeader {
             section_size: SectionHeader::SIZE as u16,
             ..Self::default()
         }
-    }
-
-    pub fn abi(&self) -> Abi {
-        Abi { os_abi: self.os_abi, abi_version: self.abi_version as u8, flags: self.flags }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::output::{Outputs, Role};
+use super::output::{Outputs, Synthetic};
 use crate::note::{self, Note};
 
 /// The id's bytes follow a note header and the owner's name.
@@ -57,7 +57,7 @@ impl BuildId {
     pub(super) fn fill_in(&self, outputs: &Outputs, file: &mut [u8]) {
         if let Self::Hash(size) = *self {
             let hash = sha1_smol::Sha1::from(&*file).digest().bytes();
-            let id = &mut file[outputs.header(Role::BuildId).offset as usize + ID_OFFSET..];
+            let id = &mut file[outputs.header(Synthetic::BuildId).offset as usize + ID_OFFSET..];
             id.iter_mut().zip(hash).take(size).for_each(|(slot, byte)| *slot = byte);
         }
     }

@@ -1,8 +1,8 @@
 //! The tables through which a loader finds symbols and relocations.
 
-use super::output::{Outputs, Role};
+use super::output::{Outputs, Synthetic};
 use super::relocate::{LoadTime, LoadTimeValue};
-use super::symbols::{Global, Spot};
+use super::symbols::{Global, Resolved};
 use crate::RelocationKind;
 use crate::elf;
 use crate::elf::records::{Record, RelEntry, SymbolEntry};
@@ -28,8 +28,8 @@ impl Exports {
             globals.iter().enumerate().filter(|(_, global)| global.is_exported())
         {
             let entry = (position, add_string(&mut names, global.name));
-            match global.spot {
-                Spot::Undefined => entries.push(entry),
+            match global.resolved {
+                Resolved::Undefined => entries.push(entry),
                 _ => defined.push((gnu_hash(global.name), entry)),
             }
         }
@@ -82,7 +82,9 @@ impl Exports {
         }
         let row = |relocation: &LoadTime| {
             let (kind, symbol, base) = match relocation.value {
-                LoadTimeValue::Own(spot) => (RelocationKind::Relative64, 0, spot.address(outputs)),
+                LoadTimeValue::Own(resolved) => {
+                    (RelocationKind::Relative64, 0, resolved.address(outputs))
+                }
                 LoadTimeValue::Symbol(position) => (RelocationKind::Abs64, indices[position], 0),
             };
             let entry =
@@ -106,12 +108,12 @@ pub(super) fn relocation_table_size(relocations: &[LoadTime]) -> u64 {
 
 /// The contents of `.dynamic`. Its size does not depend on addresses.
 pub(super) fn tags(relocations: &[LoadTime], outputs: &Outputs) -> Vec<u8> {
-    let address = |role: Role| outputs.header(role).address;
+    let address = |synthetic: Synthetic| outputs.header(synthetic).address;
     let mut tags = Vec::new();
     if !relocations.is_empty() {
         tags.extend([
             elf::DT_RELA,
-            address(Role::DynamicRelocations),
+            address(Synthetic::DynamicRelocations),
             elf::DT_RELASZ,
             relocation_table_size(relocations),
             elf::DT_RELAENT,
@@ -124,20 +126,20 @@ pub(super) fn tags(relocations: &[LoadTime], outputs: &Outputs) -> Vec<u8> {
     }
     tags.extend([
         elf::DT_SYMTAB,
-        address(Role::DynamicSymbols),
+        address(Synthetic::DynamicSymbols),
         elf::DT_SYMENT,
         SymbolEntry::SIZE as u64,
     ]);
     tags.extend([
         elf::DT_STRTAB,
-        address(Role::DynamicStrings),
+        address(Synthetic::DynamicStrings),
         elf::DT_STRSZ,
-        outputs.header(Role::DynamicStrings).size,
+        outputs.header(Synthetic::DynamicStrings).size,
     ]);
-    if outputs[Role::GnuHash].is_used {
-        tags.extend([elf::DT_GNU_HASH, address(Role::GnuHash)]);
+    if outputs[Synthetic::GnuHash].is_used {
+        tags.extend([elf::DT_GNU_HASH, address(Synthetic::GnuHash)]);
     }
-    tags.extend([elf::DT_HASH, address(Role::Hash)]);
+    tags.extend([elf::DT_HASH, address(Synthetic::Hash)]);
     for (name, start, size) in [
         (".init_array", elf::DT_INIT_ARRAY, elf::DT_INIT_ARRAYSZ),
         (".fini_array", elf::DT_FINI_ARRAY, elf::DT_FINI_ARRAYSZ),

@@ -5,9 +5,9 @@ use gfxas_target::Abi;
 use super::BuildId;
 use super::dynamic::{self, Exports, add_string, bytes_of};
 use super::layout::Layout;
-use super::output::{Outputs, Role};
+use super::output::{Outputs, Synthetic};
 use super::relocate::Plan;
-use super::symbols::{Spot, Symbols};
+use super::symbols::{Resolved, Symbols};
 use crate::elf::records::{FileHeader, Record, SectionHeader, SegmentHeader, SymbolEntry};
 use crate::write::symbol_entry;
 use crate::{Binding, Place, Symbol, SymbolKind, elf};
@@ -16,7 +16,7 @@ use crate::{Binding, Place, Symbol, SymbolKind, elf};
 struct Listed<'a> {
     symbol: &'a Symbol<'a>,
     name: u32,
-    spot: Spot,
+    resolved: Resolved,
     /// The input that it is local to.
     local_to: Option<usize>,
 }
@@ -40,34 +40,36 @@ impl<'a> Tables<'a> {
         let mut strings = vec![0];
         let listed = list(symbols, &mut strings);
         let mut known = vec![
-            (Role::Hash, exports.hash_table(&symbols.globals)),
-            (Role::DynamicStrings, std::mem::take(&mut exports.names)),
-            (Role::Strings, strings),
+            (Synthetic::Hash, exports.hash_table(&symbols.globals)),
+            (Synthetic::DynamicStrings, std::mem::take(&mut exports.names)),
+            (Synthetic::Strings, strings),
         ];
-        known.extend(build_id.map(|id| (Role::BuildId, id.note())));
+        known.extend(build_id.map(|id| (Synthetic::BuildId, id.note())));
         known.extend(
-            outputs.wants(Role::GnuHash).then(|| (Role::GnuHash, exports.gnu_hash_table())),
+            outputs
+                .wants(Synthetic::GnuHash)
+                .then(|| (Synthetic::GnuHash, exports.gnu_hash_table())),
         );
-        for (role, bytes) in known {
-            outputs[role].append(bytes.into(), 1);
+        for (synthetic, bytes) in known {
+            outputs[synthetic].append(bytes.into(), 1);
         }
         let symbols_size = |count: usize| ((count + 1) * SymbolEntry::SIZE) as u64;
-        for (role, size) in [
-            (Role::DynamicSymbols, symbols_size(exports.entries.len())),
-            (Role::Symbols, symbols_size(listed.len())),
-            (Role::DynamicRelocations, dynamic::relocation_table_size(&plan.load_time)),
-            (Role::Dynamic, dynamic::tags(&plan.load_time, outputs).len() as u64),
+        for (synthetic, size) in [
+            (Synthetic::DynamicSymbols, symbols_size(exports.entries.len())),
+            (Synthetic::Symbols, symbols_size(listed.len())),
+            (Synthetic::DynamicRelocations, dynamic::relocation_table_size(&plan.load_time)),
+            (Synthetic::Dynamic, dynamic::tags(&plan.load_time, outputs).len() as u64),
         ] {
             if size != 0 {
-                outputs[role].reserve(size, 1);
+                outputs[synthetic].reserve(size, 1);
             }
         }
-        outputs[Role::RelroPadding].is_used = outputs.wants(Role::RelroPadding);
-        outputs[Role::SectionNames].is_used = true;
+        outputs[Synthetic::RelroPadding].is_used = outputs.wants(Synthetic::RelroPadding);
+        outputs[Synthetic::SectionNames].is_used = true;
         outputs.sort();
         name_and_link(outputs);
-        outputs[Role::DynamicSymbols].header.info = 1;
-        outputs[Role::Symbols].header.info =
+        outputs[Synthetic::DynamicSymbols].header.info = 1;
+        outputs[Synthetic::Symbols].header.info =
             1 + listed.partition_point(|row| row.local_to.is_some()) as u32;
         Self { symbols, plan, exports, listed }
     }
@@ -97,25 +99,25 @@ impl<'a> Tables<'a> {
             Listed {
                 symbol: &globals[position].symbol,
                 name,
-                spot: globals[position].spot,
+                resolved: globals[position].resolved,
                 local_to: None,
             }
             .entry(outputs)
         });
         let null = || [SymbolEntry::default()].into_iter();
-        for (role, bytes) in [
-            (Role::DynamicSymbols, bytes_of(null().chain(exported))),
+        for (synthetic, bytes) in [
+            (Synthetic::DynamicSymbols, bytes_of(null().chain(exported))),
             (
-                Role::Symbols,
+                Synthetic::Symbols,
                 bytes_of(null().chain(self.listed.iter().map(|row| row.entry(outputs)))),
             ),
             (
-                Role::DynamicRelocations,
+                Synthetic::DynamicRelocations,
                 self.exports.relocation_table(load_time, globals.len(), outputs),
             ),
-            (Role::Dynamic, dynamic::tags(load_time, outputs)),
+            (Synthetic::Dynamic, dynamic::tags(load_time, outputs)),
         ] {
-            store(outputs.header(role).offset, &bytes);
+            store(outputs.header(synthetic).offset, &bytes);
         }
         file
     }
@@ -123,16 +125,16 @@ impl<'a> Tables<'a> {
 
 impl Listed<'_> {
     fn entry(&self, outputs: &Outputs) -> SymbolEntry {
-        let (section, size) = match self.spot {
-            Spot::In(id, _) => (outputs[id].index as u16, self.symbol.size),
-            Spot::Absolute(_) => (elf::SHN_ABS, self.symbol.size),
-            Spot::Undefined | Spot::Dropped => (elf::SHN_UNDEF, 0),
+        let (section, size) = match self.resolved {
+            Resolved::In(id, _) => (outputs[id].index as u16, self.symbol.size),
+            Resolved::Absolute(_) => (elf::SHN_ABS, self.symbol.size),
+            Resolved::Undefined | Resolved::Dropped => (elf::SHN_UNDEF, 0),
         };
         let binding = if self.local_to.is_some() { Binding::Local } else { self.symbol.binding };
         let symbol = Symbol {
             name: "".into(),
             binding,
-            value: self.spot.address(outputs),
+            value: self.resolved.address(outputs),
             size,
             ..*self.symbol
         };
@@ -151,11 +153,13 @@ fn list<'a>(symbols: &'a Symbols<'a>, strings: &mut Vec<u8>) -> Vec<Listed<'a>> 
                 && !(is_merged && symbol.name.starts_with(".L"))
         };
         for symbol in input.object.symbols.iter().filter(is_listed) {
-            if let spot @ (Spot::In(..) | Spot::Absolute(_)) = symbols.spot_in(which, symbol, 0) {
+            if let resolved @ (Resolved::In(..) | Resolved::Absolute(_)) =
+                symbols.resolve_in(which, symbol, 0)
+            {
                 rows.push(Listed {
                     symbol,
                     name: add_string(strings, &symbol.name),
-                    spot,
+                    resolved,
                     local_to: Some(which),
                 });
             }
@@ -166,7 +170,7 @@ fn list<'a>(symbols: &'a Symbols<'a>, strings: &mut Vec<u8>) -> Vec<Listed<'a>> 
         rows.push(Listed {
             symbol: &global.symbol,
             name: add_string(strings, global.name),
-            spot: global.spot,
+            resolved: global.resolved,
             local_to,
         });
     }
@@ -185,14 +189,14 @@ fn name_and_link(outputs: &mut Outputs) {
     for id in outputs.order.clone() {
         outputs[id].header.name = add_string(&mut names, outputs[id].name);
     }
-    outputs[Role::SectionNames].append(names.into(), 1);
+    outputs[Synthetic::SectionNames].append(names.into(), 1);
     for (from, to) in [
-        (Role::DynamicSymbols, Role::DynamicStrings),
-        (Role::GnuHash, Role::DynamicSymbols),
-        (Role::Hash, Role::DynamicSymbols),
-        (Role::DynamicRelocations, Role::DynamicSymbols),
-        (Role::Dynamic, Role::DynamicStrings),
-        (Role::Symbols, Role::Strings),
+        (Synthetic::DynamicSymbols, Synthetic::DynamicStrings),
+        (Synthetic::GnuHash, Synthetic::DynamicSymbols),
+        (Synthetic::Hash, Synthetic::DynamicSymbols),
+        (Synthetic::DynamicRelocations, Synthetic::DynamicSymbols),
+        (Synthetic::Dynamic, Synthetic::DynamicStrings),
+        (Synthetic::Symbols, Synthetic::Strings),
     ] {
         outputs[from].header.link = outputs[to].index;
     }
@@ -205,7 +209,7 @@ fn file_header(abi: Abi, layout: &Layout, outputs: &Outputs) -> FileHeader {
         segment_count: layout.segments.len() as u16,
         sections_offset: layout.section_headers_offset,
         section_count: outputs.order.len() as u16 + 1,
-        names_index: outputs[Role::SectionNames].index as u16,
+        names_index: outputs[Synthetic::SectionNames].index as u16,
         ..FileHeader::new(elf::ET_DYN, abi)
     }
 }

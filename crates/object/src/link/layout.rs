@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use gfxas_diag::Diagnostic;
 
-use super::output::{Output, Outputs, Role};
+use super::output::{Output, Outputs, Synthetic};
 use crate::elf::records::{FileHeader, Record, SectionHeader, SegmentHeader};
 use crate::elf::{self, PF_R, PF_W, PF_X};
+use crate::write::check_size;
 
 const PAGE: u64 = 0x1000;
 /// Below this, no sum of an address, a size and an alignment can overflow.
@@ -42,14 +43,8 @@ impl Layout {
         // An empty segment's header keeps its room, as in ld.lld.
         loads.retain(|load| load.sections.start == 0 || load.header(outputs).memory_size != 0);
         let section_headers_offset = assign_offsets(outputs, &loads, start).next_multiple_of(8);
-        if section_headers_offset > max_size {
-            let message = format!(
-                "the code object would take {section_headers_offset} bytes, past the limit of {max_size}"
-            );
-            return Err(
-                Diagnostic::error(message).with_help("`--max-output-size` raises the limit")
-            );
-        }
+        let section_headers_size = (outputs.order.len() + 1) * SectionHeader::SIZE;
+        check_size(section_headers_offset + section_headers_size as u64, max_size)?;
         let mut segments = vec![own_header(headers_size)];
         segments.extend(loads.iter().chain(&others).map(|segment| segment.header(outputs)));
         Ok(Self { segments, section_headers_offset })
@@ -99,7 +94,7 @@ fn loads(outputs: &Outputs) -> Vec<Segment> {
 }
 
 fn other_segments(outputs: &Outputs) -> Vec<Segment> {
-    let dynamic = outputs[Role::Dynamic].index as usize - 1;
+    let dynamic = outputs[Synthetic::Dynamic].index as usize - 1;
     let sections: Vec<_> = outputs.in_order().collect();
     let relro_start =
         dynamic - sections[..dynamic].iter().rev().take_while(|output| output.is_relro()).count();
@@ -146,7 +141,7 @@ fn assign_addresses(outputs: &mut Outputs, loads: &[Segment], mut address: u64) 
                 .checked_next_multiple_of(header.align.max(1))
                 .filter(|&start| start < MOST_ADDRESS)?;
             address = header.address + header.size;
-            if id == Role::RelroPadding.into() {
+            if id == Synthetic::RelroPadding.into() {
                 // It fills its page, and the next segment's place in a page does not count it.
                 header.size = header.address.next_multiple_of(PAGE) - header.address;
             }

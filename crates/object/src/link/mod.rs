@@ -14,6 +14,7 @@
 
 mod build_id;
 mod dynamic;
+mod eh_frame;
 mod emit;
 mod layout;
 mod merge;
@@ -32,7 +33,7 @@ use crate::{Object, SectionId};
 /// The most errors that one link reports.
 const MOST_ERRORS: usize = 20;
 
-type Linked<T = ()> = Result<T, Vec<Diagnostic>>;
+type LinkResult<T = ()> = Result<T, Vec<Diagnostic>>;
 
 /// Finds the source of the bytes at an offset in a section.
 pub type Locate<'a> = &'a dyn Fn(SectionId, u64) -> Option<Location>;
@@ -101,8 +102,8 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u8>, Vec<Diagnost
     let kept = sections::kept(inputs);
     let mut symbols = symbols::Symbols::resolve(inputs, &kept)?;
     let mut outputs = output::Outputs::new(inputs);
-    let homes = sections::gather(inputs, &kept, &mut symbols, &mut outputs)?;
-    symbols.place(homes, &outputs);
+    let destinations = sections::gather(inputs, &kept, &mut symbols, &mut outputs)?;
+    symbols.place(destinations, &outputs);
     let allow_undefined = options.allow_undefined
         || inputs.iter().any(|input| input.object.placement.allow_undefined);
     let plan = relocate::Plan::new(&symbols, &mut outputs, allow_undefined)?;
@@ -148,7 +149,7 @@ fn describe(abi: Abi) -> String {
 }
 
 /// Succeeds where there are no errors, and otherwise gives the first few.
-fn settle(mut errors: Vec<Diagnostic>) -> Linked {
+fn fail_on(mut errors: Vec<Diagnostic>) -> LinkResult {
     if errors.len() > MOST_ERRORS {
         errors.truncate(MOST_ERRORS);
         errors

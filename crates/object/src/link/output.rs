@@ -11,7 +11,7 @@ use crate::elf::{self, SHF_ALLOC, SHF_EXECINSTR, SHF_WRITE};
 
 /// A section that the linker makes. Among equals, they follow the inputs' in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum Synthetic {
     BuildId,
     DynamicSymbols,
     GnuHash,
@@ -20,14 +20,15 @@ pub(super) enum Role {
     DynamicStrings,
     DynamicRelocations,
     Got,
+    EhFrame,
     RelroPadding,
     Symbols,
     SectionNames,
     Strings,
 }
 
-/// Each role's name, type, flags, alignment and entry size.
-const ROLES: [(&str, u32, u64, u64, u64); 12] = [
+/// Each synthetic section's name, type, flags, alignment and entry size.
+const SYNTHETIC_SECTIONS: [(&str, u32, u64, u64, u64); 13] = [
     (".note.gnu.build-id", elf::SHT_NOTE, SHF_ALLOC, 4, 0),
     (".dynsym", elf::SHT_DYNSYM, SHF_ALLOC, 8, 24),
     (".gnu.hash", elf::SHT_GNU_HASH, SHF_ALLOC, 8, 0),
@@ -36,6 +37,7 @@ const ROLES: [(&str, u32, u64, u64, u64); 12] = [
     (".dynstr", elf::SHT_STRTAB, SHF_ALLOC, 1, 0),
     (".rela.dyn", elf::SHT_RELA, SHF_ALLOC, 8, 24),
     (".got", elf::SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, 8, 0),
+    (".eh_frame", elf::SHT_PROGBITS, SHF_ALLOC, 1, 0),
     (".relro_padding", elf::SHT_NOBITS, SHF_ALLOC | SHF_WRITE, 1, 0),
     (".symtab", elf::SHT_SYMTAB, 0, 8, 24),
     (".shstrtab", elf::SHT_STRTAB, 0, 1, 0),
@@ -60,9 +62,9 @@ const RELRO_NAMES: &[&str] = &[
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct OutputId(usize);
 
-impl From<Role> for OutputId {
-    fn from(role: Role) -> Self {
-        Self(role as usize)
+impl From<Synthetic> for OutputId {
+    fn from(synthetic: Synthetic) -> Self {
+        Self(synthetic as usize)
     }
 }
 
@@ -124,7 +126,7 @@ impl<'a> Output<'a> {
 }
 
 pub(super) struct Outputs<'a> {
-    /// One for each role, then those that inputs fill.
+    /// The synthetic sections, then those that inputs fill.
     all: Vec<Output<'a>>,
     by_name: FxHashMap<&'a str, OutputId>,
     pins: FxHashMap<&'a str, u64>,
@@ -143,9 +145,11 @@ impl<'a> Outputs<'a> {
         };
         let pins = inputs.iter().flat_map(|input| &input.object.placement.addresses);
         Self {
-            all: ROLES.map(made).into(),
+            all: SYNTHETIC_SECTIONS.map(made).into(),
             // Disassembly spells the table of addresses out as a section.
-            by_name: [(ROLES[Role::Got as usize].0, Role::Got.into())].into_iter().collect(),
+            by_name: [(SYNTHETIC_SECTIONS[Synthetic::Got as usize].0, Synthetic::Got.into())]
+                .into_iter()
+                .collect(),
             pins: pins.map(|(name, address)| (name.as_str(), *address)).collect(),
             order: Vec::new(),
         }
@@ -173,12 +177,14 @@ impl<'a> Outputs<'a> {
     }
 
     /// Whether to make a section that older linkers did not: a source that pins any pins all.
-    pub fn wants(&self, role: Role) -> bool {
-        self.pins.is_empty() || self.pin(self[role].name).is_some()
+    pub fn wants(&self, synthetic: Synthetic) -> bool {
+        self.pins.is_empty() || self.pin(self[synthetic].name).is_some()
     }
 
     pub fn sort(&mut self) {
-        let ids = (ROLES.len()..self.all.len()).chain(0..ROLES.len()).map(OutputId);
+        let ids = (SYNTHETIC_SECTIONS.len()..self.all.len())
+            .chain(0..SYNTHETIC_SECTIONS.len())
+            .map(OutputId);
         let mut order: Vec<_> = ids.filter(|&id| self[id].is_used).collect();
         order.sort_by_key(|&id| self[id].rank());
         // A section without a pin stays behind the one that it follows by rank.

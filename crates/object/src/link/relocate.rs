@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gfxas_diag::{Diagnostic, nearest};
 
-use super::output::{OutputId, Outputs, Role};
-use super::sections::Home;
-use super::symbols::{Global, Reference, Spot, Symbols};
-use super::{Linked, MOST_ERRORS, settle};
+use super::output::{OutputId, Outputs, Synthetic};
+use super::sections::Destination;
+use super::symbols::{Global, Resolved, SymbolRef, Symbols};
+use super::{LinkResult, MOST_ERRORS, fail_on};
 use crate::{Binding, Relocation, RelocationKind, SectionId, elf};
 
 const GOT_ENTRY_SIZE: u64 = 8;
@@ -34,7 +34,7 @@ fn formula(kind: RelocationKind) -> Formula {
 
 /// Eight bytes that the loader fills in.
 pub(super) struct LoadTime {
-    pub place: Spot,
+    pub place: Resolved,
     pub value: LoadTimeValue,
     pub addend: i64,
 }
@@ -42,14 +42,14 @@ pub(super) struct LoadTime {
 #[derive(Clone, Copy)]
 pub(super) enum LoadTimeValue {
     /// An address in this code object.
-    Own(Spot),
+    Own(Resolved),
     /// The address of the global symbol at this position, wherever the loader finds it.
     Symbol(usize),
 }
 
 /// A relocation of an input, and where its bytes went.
 #[derive(Clone, Copy)]
-struct Site<'a> {
+struct RelocationSite<'a> {
     input: usize,
     section: SectionId,
     relocation: &'a Relocation,
@@ -60,9 +60,9 @@ struct Site<'a> {
 pub(super) struct Plan<'a> {
     symbols: &'a Symbols<'a>,
     /// The relocations that the linker fills in.
-    fixed: Vec<Site<'a>>,
+    fixed: Vec<RelocationSite<'a>>,
     /// The offset of each symbol's entry in the table of addresses.
-    got: BTreeMap<Reference, u64>,
+    got: BTreeMap<SymbolRef, u64>,
     /// The entries of that table that hold a plain number.
     got_constants: Vec<(u64, u64)>,
     pub load_time: Vec<LoadTime>,
@@ -73,7 +73,7 @@ impl<'a> Plan<'a> {
         symbols: &'a Symbols<'a>,
         outputs: &mut Outputs,
         allow_undefined: bool,
-    ) -> Linked<Self> {
+    ) -> LinkResult<Self> {
         let mut plan = Self {
             symbols,
             fixed: Vec::new(),
@@ -92,22 +92,22 @@ impl<'a> Plan<'a> {
                 errors.push(error);
             }
         }
-        settle(errors)?;
+        fail_on(errors)?;
         plan.allocate_got(outputs);
         Ok(plan)
     }
 
-    fn reference(&self, site: Site) -> Option<Reference> {
+    fn reference(&self, site: RelocationSite) -> Option<SymbolRef> {
         site.relocation.symbol.map(|id| self.symbols.reference(site.input, id))
     }
 
-    fn error(&self, site: Site, message: &str) -> Diagnostic {
+    fn error(&self, site: RelocationSite, message: &str) -> Diagnostic {
         self.symbols.inputs[site.input].error_at(site.section, site.relocation.offset, message)
     }
 
     fn add(
         &mut self,
-        site: Site<'a>,
+        site: RelocationSite<'a>,
         outputs: &Outputs,
         allow_undefined: bool,
     ) -> Result<(), Diagnostic> {
@@ -116,18 +116,20 @@ impl<'a> Plan<'a> {
             self.fixed.push(site);
             return Ok(());
         };
-        let (spot, rest) = self.symbols.spot(reference, addend);
+        let (resolved, rest) = self.symbols.resolve_ref(reference, addend);
         let global = self.symbols.global(reference);
-        self.check_defined(site, reference, spot, allow_undefined)?;
-        let is_number = !matches!(spot, Spot::In(..));
+        self.check_defined(site, reference, resolved, allow_undefined)?;
+        let is_number = !matches!(resolved, Resolved::In(..));
         let name = self.symbols.name(reference);
         match (formula(kind), global.is_some_and(Global::is_preemptible)) {
             (Formula::ThroughGot, _) => _ = self.got.insert(reference, 0),
             (Formula::Absolute, false) if is_number => {}
-            (Formula::Relative, false) if !matches!(spot, Spot::Absolute(_)) => {}
+            (Formula::Relative, false) if !matches!(resolved, Resolved::Absolute(_)) => {}
             _ if kind == RelocationKind::Abs64 && output.has(elf::SHF_WRITE) => {
-                let (place, value) =
-                    (Spot::In(site.output, site.offset), self.load_time_value(reference, spot));
+                let (place, value) = (
+                    Resolved::In(site.output, site.offset),
+                    self.load_time_value(reference, resolved),
+                );
                 self.load_time.push(LoadTime { place, value, addend: rest });
                 return Ok(());
             }
@@ -137,7 +139,7 @@ impl<'a> Plan<'a> {
                     &format!("`{name}` is a plain number, so it has no distance from here"),
                 ));
             }
-            (Formula::Absolute, _) if !matches!(spot, Spot::Absolute(_)) => {
+            (Formula::Absolute, _) if !matches!(resolved, Resolved::Absolute(_)) => {
                 let error = self.error(
                     site,
                     &format!(
@@ -163,21 +165,21 @@ impl<'a> Plan<'a> {
 
     fn check_defined(
         &self,
-        site: Site,
-        reference: Reference,
-        spot: Spot,
+        site: RelocationSite,
+        reference: SymbolRef,
+        resolved: Resolved,
         allow_undefined: bool,
     ) -> Result<(), Diagnostic> {
         let name = self.symbols.name(reference);
         let may_be_missing = |global: &Global| {
             global.symbol.binding == Binding::Weak || (allow_undefined && global.is_preemptible())
         };
-        match spot {
-            Spot::Dropped => Err(self.error(
+        match resolved {
+            Resolved::Dropped => Err(self.error(
                 site,
                 &format!("`{name}` is in a section that is left out of the code object"),
             )),
-            Spot::Undefined if !self.symbols.global(reference).is_some_and(may_be_missing) => {
+            Resolved::Undefined if !self.symbols.global(reference).is_some_and(may_be_missing) => {
                 let all = self.symbols.inputs.iter().flat_map(|input| &input.object.symbols);
                 let defined = all
                     .filter(|symbol| symbol.place != crate::Place::Undefined)
@@ -195,26 +197,26 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn load_time_value(&self, reference: Reference, spot: Spot) -> LoadTimeValue {
+    fn load_time_value(&self, reference: SymbolRef, resolved: Resolved) -> LoadTimeValue {
         match reference {
-            Reference::Global(position) if self.symbols.globals[position].is_preemptible() => {
+            SymbolRef::Global(position) if self.symbols.globals[position].is_preemptible() => {
                 LoadTimeValue::Symbol(position)
             }
-            _ => LoadTimeValue::Own(spot),
+            _ => LoadTimeValue::Own(resolved),
         }
     }
 
     fn allocate_got(&mut self, outputs: &mut Outputs) {
         for reference in self.got.keys().copied().collect::<Vec<_>>() {
-            let offset = outputs[Role::Got].reserve(GOT_ENTRY_SIZE, GOT_ENTRY_SIZE);
+            let offset = outputs[Synthetic::Got].reserve(GOT_ENTRY_SIZE, GOT_ENTRY_SIZE);
             self.got.insert(reference, offset);
-            match self.load_time_value(reference, self.symbols.spot(reference, 0).0) {
-                LoadTimeValue::Own(Spot::Absolute(number)) => {
+            match self.load_time_value(reference, self.symbols.resolve_ref(reference, 0).0) {
+                LoadTimeValue::Own(Resolved::Absolute(number)) => {
                     self.got_constants.push((offset, number))
                 }
-                LoadTimeValue::Own(Spot::Undefined) => {}
+                LoadTimeValue::Own(Resolved::Undefined) => {}
                 value => self.load_time.push(LoadTime {
-                    place: Spot::In(Role::Got.into(), offset),
+                    place: Resolved::In(Synthetic::Got.into(), offset),
                     value,
                     addend: 0,
                 }),
@@ -223,13 +225,13 @@ impl<'a> Plan<'a> {
     }
 
     /// Fills in the linker's share.
-    pub fn apply(&self, outputs: &Outputs, file: &mut [u8]) -> Linked {
+    pub fn apply(&self, outputs: &Outputs, file: &mut [u8]) -> LinkResult {
         let mut store = |output: OutputId, offset: u64, value: u64, width: usize| {
             let at = (outputs.header(output).offset + offset) as usize;
             file[at..at + width].copy_from_slice(&value.to_le_bytes()[..width]);
         };
         for &(offset, number) in &self.got_constants {
-            store(Role::Got.into(), offset, number, GOT_ENTRY_SIZE as usize);
+            store(Synthetic::Got.into(), offset, number, GOT_ENTRY_SIZE as usize);
         }
         let mut errors = Vec::new();
         for &site in &self.fixed {
@@ -242,34 +244,34 @@ impl<'a> Plan<'a> {
                 Err(_) => break,
             }
         }
-        settle(errors)
+        fail_on(errors)
     }
 
-    fn value(&self, site: Site, outputs: &Outputs) -> i64 {
+    fn value(&self, site: RelocationSite, outputs: &Outputs) -> i64 {
         let Relocation { kind, addend, .. } = *site.relocation;
-        let (spot, rest) = match self.reference(site) {
+        let (resolved, rest) = match self.reference(site) {
             Some(reference) => {
                 match self.got.get(&reference).filter(|_| formula(kind) == Formula::ThroughGot) {
-                    Some(&offset) => (Spot::In(Role::Got.into(), offset), addend),
-                    None => self.symbols.spot(reference, addend),
+                    Some(&offset) => (Resolved::In(Synthetic::Got.into(), offset), addend),
+                    None => self.symbols.resolve_ref(reference, addend),
                 }
             }
-            None => (Spot::Absolute(0), addend),
+            None => (Resolved::Absolute(0), addend),
         };
-        if spot == Spot::Dropped {
+        if resolved == Resolved::Dropped {
             // In these two, a pair of zeros would end a list.
             return matches!(outputs[site.output].name, ".debug_loc" | ".debug_ranges").into();
         }
         let from = if formula(kind) == Formula::Absolute {
             0
         } else {
-            Spot::In(site.output, site.offset).address(outputs)
+            Resolved::In(site.output, site.offset).address(outputs)
         };
-        spot.address(outputs).wrapping_add_signed(rest).wrapping_sub(from) as i64
+        resolved.address(outputs).wrapping_add_signed(rest).wrapping_sub(from) as i64
     }
 }
 
-fn sites<'a>(symbols: &'a Symbols) -> impl Iterator<Item = Site<'a>> {
+fn sites<'a>(symbols: &'a Symbols) -> impl Iterator<Item = RelocationSite<'a>> {
     let sections = symbols.inputs.iter().enumerate().flat_map(|(input, source)| {
         source
             .object
@@ -279,20 +281,19 @@ fn sites<'a>(symbols: &'a Symbols) -> impl Iterator<Item = Site<'a>> {
             .map(move |(section, index)| (input, SectionId(index), section))
     });
     sections.flat_map(|(input, id, section)| {
-        let home = &symbols.homes[input][id.index()];
-        section.relocations.iter().filter_map(move |relocation| match *home {
-            Home::Whole(output, start)
-                if relocation.kind != RelocationKind::None && relocation.fits(section) =>
-            {
-                Some(Site {
-                    input,
-                    section: id,
-                    relocation,
-                    output,
-                    offset: start.wrapping_add(relocation.offset),
-                })
-            }
-            _ => None,
+        let destination = &symbols.destinations[input][id.index()];
+        let applies = |it: &&Relocation| it.kind != RelocationKind::None && it.fits(section);
+        section.relocations.iter().filter(applies).filter_map(move |relocation| {
+            let (output, offset) = match destination {
+                Destination::Whole(output, start) => {
+                    (*output, start.wrapping_add(relocation.offset))
+                }
+                Destination::EhFrame(moves) => {
+                    (Synthetic::EhFrame.into(), moves.moved(relocation.offset)?)
+                }
+                Destination::Dropped | Destination::Merged(..) => return None,
+            };
+            Some(RelocationSite { input, section: id, relocation, output, offset })
         })
     })
 }

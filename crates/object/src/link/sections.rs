@@ -4,10 +4,11 @@ use std::sync::LazyLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::eh_frame::{self, RecordMoves};
 use super::merge::{self, Moves};
-use super::output::{OutputId, Outputs};
+use super::output::{OutputId, Outputs, Synthetic};
 use super::symbols::Symbols;
-use super::{Input, Linked, settle};
+use super::{Input, LinkResult, fail_on};
 use crate::elf::records::SectionHeader;
 use crate::{Group, Place, Section, SymbolKind, elf};
 
@@ -36,10 +37,11 @@ static SIGNATURE: LazyLock<Section> = LazyLock::new(|| Section {
 
 /// Where an input section went.
 #[derive(Clone)]
-pub(super) enum Home {
+pub(super) enum Destination {
     Dropped,
     Whole(OutputId, u64),
     Merged(OutputId, u64, Moves),
+    EhFrame(RecordMoves),
 }
 
 /// An input section, with the positions of its object and of itself there.
@@ -79,9 +81,9 @@ pub(super) fn gather<'a>(
     kept: &[Vec<bool>],
     symbols: &mut Symbols<'a>,
     outputs: &mut Outputs<'a>,
-) -> Linked<Vec<Vec<Home>>> {
+) -> LinkResult<Vec<Vec<Destination>>> {
     symbols.allocate_commons(outputs);
-    let mut errors = Vec::new();
+    let (mut errors, mut frames) = (Vec::new(), Vec::new());
     let mut members: FxHashMap<OutputId, Vec<Member>> = FxHashMap::default();
     for (which, input) in inputs.iter().enumerate() {
         for (position, section) in
@@ -99,30 +101,45 @@ pub(super) fn gather<'a>(
                     section.name
                 )));
             }
+            // A source that pins `.eh_frame` spells out the linked section, which stays as it is.
+            if section.name == ".eh_frame" && outputs.pin(&section.name).is_none() {
+                frames.push((which, position));
+                continue;
+            }
             members
                 .entry(join(section, outputs))
                 .or_default()
                 .push((section, Some((which, position))));
         }
     }
-    settle(errors)?;
+    fail_on(errors)?;
     members.entry(join(&SIGNATURE, outputs)).or_default().push((&SIGNATURE, None));
 
-    let mut homes: Vec<_> =
-        kept.iter().map(|sections| vec![Home::Dropped; sections.len()]).collect();
+    let mut destinations: Vec<_> =
+        kept.iter().map(|sections| vec![Destination::Dropped; sections.len()]).collect();
     for (id, mut members) in members {
         if matches!(outputs[id].name, ".init_array" | ".fini_array") {
             members.sort_by_key(|(section, _)| priority(&section.name));
         }
         for run in runs(members) {
-            for (&(_, origin), home) in run.iter().zip(place_run(&run, id, outputs)) {
+            for (&(_, origin), destination) in run.iter().zip(place_run(&run, id, outputs)) {
                 if let Some((which, position)) = origin {
-                    homes[which][position] = home;
+                    destinations[which][position] = destination;
                 }
             }
         }
     }
-    Ok(homes)
+    if !frames.is_empty() {
+        let sections: Vec<_> =
+            frames.iter().map(|&(which, at)| (which, &inputs[which].object.sections[at])).collect();
+        let (bytes, moves) = eh_frame::join(&sections, symbols, kept).map_err(|it| vec![it])?;
+        let align = sections.iter().fold(1, |align, (_, section)| section.align.max(align));
+        outputs[Synthetic::EhFrame].append(bytes.into(), align);
+        for ((which, position), moves) in frames.into_iter().zip(moves) {
+            destinations[which][position] = Destination::EhFrame(moves);
+        }
+    }
+    Ok(destinations)
 }
 
 /// Finds a section's output, and widens that one's type and flags to suit.
@@ -178,17 +195,17 @@ fn runs(members: Vec<Member>) -> Vec<Vec<Member>> {
     runs
 }
 
-fn place_run<'a>(run: &[Member<'a>], id: OutputId, outputs: &mut Outputs<'a>) -> Vec<Home> {
+fn place_run<'a>(run: &[Member<'a>], id: OutputId, outputs: &mut Outputs<'a>) -> Vec<Destination> {
     let (output, first) = (&mut outputs[id], run[0].0);
     if merges(first) {
         let sections: Vec<_> = run.iter().map(|member| member.0).collect();
         let align = sections.iter().map(|section| section.align).max().unwrap_or(1);
         let (bytes, moves) = merge::merge(&sections, align);
         let offset = output.append(bytes.into(), align);
-        moves.into_iter().map(|moves| Home::Merged(id, offset, moves)).collect()
+        moves.into_iter().map(|moves| Destination::Merged(id, offset, moves)).collect()
     } else if first.kind == elf::SHT_NOBITS {
-        vec![Home::Whole(id, output.reserve(first.zeros, first.align))]
+        vec![Destination::Whole(id, output.reserve(first.zeros, first.align))]
     } else {
-        vec![Home::Whole(id, output.append((*first.data).into(), first.align))]
+        vec![Destination::Whole(id, output.append((*first.data).into(), first.align))]
     }
 }

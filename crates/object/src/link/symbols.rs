@@ -2,15 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::output::{OutputId, Outputs, Role};
-use super::sections::Home;
-use super::{Input, Linked, merge, settle};
+use super::output::{OutputId, Outputs, Synthetic};
+use super::sections::Destination;
+use super::{Input, LinkResult, fail_on, merge};
 use crate::elf::records::SectionHeader;
 use crate::{Binding, Place, Symbol, SymbolId, SymbolKind, Visibility, elf};
 
 /// Where a symbol ends up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Spot {
+pub(super) enum Resolved {
     Undefined,
     /// In a section that is left out.
     Dropped,
@@ -18,7 +18,7 @@ pub(super) enum Spot {
     In(OutputId, u64),
 }
 
-impl Spot {
+impl Resolved {
     pub fn address(self, outputs: &Outputs) -> u64 {
         match self {
             Self::Undefined | Self::Dropped => 0,
@@ -29,8 +29,8 @@ impl Spot {
 }
 
 /// A symbol of the link. They sort as their entries in the table of addresses do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reference {
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum SymbolRef {
     Global(usize),
     Local(usize, SymbolId),
 }
@@ -41,7 +41,7 @@ pub(super) struct Global<'a> {
     pub symbol: Symbol<'static>,
     /// The input that defines it, or first names it; past the last for the linker's own.
     pub input: usize,
-    pub spot: Spot,
+    pub resolved: Resolved,
 }
 
 impl Global<'_> {
@@ -62,8 +62,8 @@ pub(super) struct Symbols<'a> {
     pub globals: Vec<Global<'a>>,
     by_name: FxHashMap<&'a str, usize>,
     /// What each symbol of each input refers to.
-    references: Vec<Vec<Reference>>,
-    pub homes: Vec<Vec<Home>>,
+    references: Vec<Vec<SymbolRef>>,
+    pub destinations: Vec<Vec<Destination>>,
 }
 
 /// A stronger definition replaces a weaker one.
@@ -77,13 +77,13 @@ fn strength(symbol: &Symbol) -> u8 {
 }
 
 impl<'a> Symbols<'a> {
-    pub fn resolve(inputs: &[Input<'a>], kept: &[Vec<bool>]) -> Linked<Self> {
+    pub fn resolve(inputs: &[Input<'a>], kept: &[Vec<bool>]) -> LinkResult<Self> {
         let mut symbols = Self {
             inputs: inputs.to_vec(),
             globals: Vec::new(),
             by_name: FxHashMap::default(),
             references: Vec::new(),
-            homes: Vec::new(),
+            destinations: Vec::new(),
         };
         let mut errors = Vec::new();
         for (which, input) in inputs.iter().enumerate() {
@@ -97,7 +97,7 @@ impl<'a> Symbols<'a> {
                     errors.push(error.with_help("give it a fixed offset with `.set`, and count it in the kernel's group segment"));
                 }
                 if symbol.binding == Binding::Local {
-                    references.push(Reference::Local(which, SymbolId(index)));
+                    references.push(SymbolRef::Local(which, SymbolId(index)));
                     continue;
                 }
                 let mut own = Symbol { name: "".into(), ..*symbol };
@@ -105,7 +105,7 @@ impl<'a> Symbols<'a> {
                     own.place = Place::Undefined;
                 }
                 let (position, rival) = symbols.add(&symbol.name, own, which);
-                references.push(Reference::Global(position));
+                references.push(SymbolRef::Global(position));
                 if let Some(rival) = rival {
                     errors.push(input.error(format!(
                         "`{}` is already defined in {}",
@@ -115,14 +115,14 @@ impl<'a> Symbols<'a> {
             }
             symbols.references.push(references);
         }
-        settle(errors).map(|()| symbols)
+        fail_on(errors).map(|()| symbols)
     }
 
     /// Gives the name's position, and the input of a definition that this one clashes with.
     fn add(&mut self, name: &'a str, new: Symbol<'static>, input: usize) -> (usize, Option<usize>) {
         let position = *self.by_name.entry(name).or_insert(self.globals.len());
         let Some(global) = self.globals.get_mut(position) else {
-            self.globals.push(Global { name, symbol: new, input, spot: Spot::Undefined });
+            self.globals.push(Global { name, symbol: new, input, resolved: Resolved::Undefined });
             return (position, None);
         };
         let old = &mut global.symbol;
@@ -152,15 +152,15 @@ impl<'a> Symbols<'a> {
                 ".bss",
                 SectionHeader { kind: elf::SHT_NOBITS, flags, ..SectionHeader::default() },
             );
-            global.spot =
-                Spot::In(id, outputs[id].reserve(global.symbol.size, global.symbol.value));
+            global.resolved =
+                Resolved::In(id, outputs[id].reserve(global.symbol.size, global.symbol.value));
             global.symbol.kind = SymbolKind::Object;
         }
     }
 
-    /// Finds each global's spot now that sections have homes, and defines the linker's own.
-    pub fn place(&mut self, homes: Vec<Vec<Home>>, outputs: &Outputs) {
-        self.homes = homes;
+    /// Finds where each global ends up, now that the sections are gathered, and defines the linker's own.
+    pub fn place(&mut self, destinations: Vec<Vec<Destination>>, outputs: &Outputs) {
+        self.destinations = destinations;
         self.add(
             "_DYNAMIC",
             Symbol { binding: Binding::Weak, ..Symbol::default() },
@@ -171,53 +171,69 @@ impl<'a> Symbols<'a> {
             match global.symbol.place {
                 Place::Common => {}
                 Place::Undefined => {
-                    if let Some((spot, visibility)) = provided(global.name, outputs) {
+                    if let Some((resolved, visibility)) = provided(global.name, outputs) {
                         let symbol =
                             Symbol { binding: Binding::Global, visibility, ..Symbol::default() };
                         self.globals[position] =
-                            Global { symbol, spot, input: self.inputs.len(), ..*global };
+                            Global { symbol, resolved, input: self.inputs.len(), ..*global };
                     }
                 }
-                _ => self.globals[position].spot = self.spot_in(global.input, &global.symbol, 0),
+                _ => {
+                    self.globals[position].resolved =
+                        self.resolve_in(global.input, &global.symbol, 0)
+                }
             }
         }
     }
 
     /// Where the byte `beyond` a symbol of one input went.
-    pub fn spot_in(&self, input: usize, symbol: &Symbol, beyond: u64) -> Spot {
+    pub fn resolve_in(&self, input: usize, symbol: &Symbol, beyond: u64) -> Resolved {
         let value = symbol.value.wrapping_add(beyond);
         match symbol.place {
-            Place::Absolute => Spot::Absolute(value),
-            Place::Section(id) => match &self.homes[input][id.index()] {
-                Home::Dropped => Spot::Dropped,
-                Home::Whole(output, offset) => Spot::In(*output, offset.wrapping_add(value)),
-                Home::Merged(output, offset, moves) => {
-                    Spot::In(*output, offset.wrapping_add(merge::moved(moves, value)))
+            Place::Absolute => Resolved::Absolute(value),
+            Place::Section(id) => match &self.destinations[input][id.index()] {
+                Destination::Dropped => Resolved::Dropped,
+                Destination::EhFrame(moves) => (moves.moved(value))
+                    .map_or(Resolved::Dropped, |to| Resolved::In(Synthetic::EhFrame.into(), to)),
+                Destination::Whole(output, offset) => {
+                    Resolved::In(*output, offset.wrapping_add(value))
+                }
+                Destination::Merged(output, offset, moves) => {
+                    Resolved::In(*output, offset.wrapping_add(merge::moved(moves, value)))
                 }
             },
-            _ => Spot::Undefined,
+            _ => Resolved::Undefined,
         }
     }
 
-    pub fn reference(&self, input: usize, id: SymbolId) -> Reference {
+    pub fn reference(&self, input: usize, id: SymbolId) -> SymbolRef {
         self.references[input][id.index()]
     }
 
-    /// A symbol's spot, and what is left of `addend`, which picks the item in a merged section.
-    pub fn spot(&self, reference: Reference, addend: i64) -> (Spot, i64) {
+    /// Where a symbol ends up, and what is left of `addend`, which picks the item in a merged section.
+    pub fn resolve_ref(&self, reference: SymbolRef, addend: i64) -> (Resolved, i64) {
         match reference {
-            Reference::Global(position) => (self.globals[position].spot, addend),
-            Reference::Local(input, id) => match &self.inputs[input].object[id] {
+            SymbolRef::Global(position) => (self.globals[position].resolved, addend),
+            SymbolRef::Local(input, id) => match &self.inputs[input].object[id] {
                 symbol if symbol.kind == SymbolKind::Section => {
-                    (self.spot_in(input, symbol, addend as u64), 0)
+                    (self.resolve_in(input, symbol, addend as u64), 0)
                 }
-                symbol => (self.spot_in(input, symbol, 0), addend),
+                symbol => (self.resolve_in(input, symbol, 0), addend),
             },
         }
     }
 
-    pub fn global(&self, reference: Reference) -> Option<&Global<'a>> {
-        if let Reference::Global(position) = reference {
+    /// Whether a symbol is defined in a section that goes into the file.
+    pub fn is_in_kept_section(&self, reference: SymbolRef, kept: &[Vec<bool>]) -> bool {
+        let (input, symbol) = match reference {
+            SymbolRef::Global(at) => (self.globals[at].input, &self.globals[at].symbol),
+            SymbolRef::Local(input, id) => (input, &self.inputs[input].object[id]),
+        };
+        matches!(symbol.place, Place::Section(id) if kept[input][id.index()])
+    }
+
+    pub fn global(&self, reference: SymbolRef) -> Option<&Global<'a>> {
+        if let SymbolRef::Global(position) = reference {
             Some(&self.globals[position])
         } else {
             None
@@ -225,10 +241,10 @@ impl<'a> Symbols<'a> {
     }
 
     /// What a message calls a symbol.
-    pub fn name(&self, reference: Reference) -> &'a str {
+    pub fn name(&self, reference: SymbolRef) -> &'a str {
         match reference {
-            Reference::Global(position) => self.globals[position].name,
-            Reference::Local(input, id) => {
+            SymbolRef::Global(position) => self.globals[position].name,
+            SymbolRef::Local(input, id) => {
                 let object = self.inputs[input].object;
                 match (object[id].kind, object[id].place) {
                     (SymbolKind::Section, Place::Section(section)) => &object[section].name,
@@ -240,17 +256,17 @@ impl<'a> Symbols<'a> {
 }
 
 /// The symbols that a linker defines where an input names them: the ends of sections.
-fn provided(name: &str, outputs: &Outputs) -> Option<(Spot, Visibility)> {
-    let end_of = |id, is_end| Spot::In(id, if is_end { outputs.header(id).size } else { 0 });
+fn provided(name: &str, outputs: &Outputs) -> Option<(Resolved, Visibility)> {
+    let end_of = |id, is_end| Resolved::In(id, if is_end { outputs.header(id).size } else { 0 });
     let array = |section, is_end| {
         // Without the section, both ends are at one address.
-        let spot = outputs
+        let resolved = outputs
             .find(section)
-            .map_or(Spot::In(Role::DynamicSymbols.into(), 0), |id| end_of(id, is_end));
-        Some((spot, Visibility::Hidden))
+            .map_or(Resolved::In(Synthetic::DynamicSymbols.into(), 0), |id| end_of(id, is_end));
+        Some((resolved, Visibility::Hidden))
     };
     match name {
-        "_DYNAMIC" => Some((Spot::In(Role::Dynamic.into(), 0), Visibility::Hidden)),
+        "_DYNAMIC" => Some((Resolved::In(Synthetic::Dynamic.into(), 0), Visibility::Hidden)),
         "__init_array_start" | "__init_array_end" => array(".init_array", name.ends_with("end")),
         "__fini_array_start" | "__fini_array_end" => array(".fini_array", name.ends_with("end")),
         _ => {

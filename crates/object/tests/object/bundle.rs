@@ -1,14 +1,23 @@
 //! Offload bundles. `plain.bundle` and `zstd.bundle` are clang-offload-bundler's, for `ENTRIES`.
+//! `offloading.bin` is llvm-offload-binary's for the same contents. `host.dll`, `host.obj` and
+//! `host.a` hold `plain.bundle`, and were made by lld-link, llvm-mc and llvm-ar.
 
 use fastrand::Rng;
 use gfxas_diag::Diagnostic;
 use gfxas_object::bundle::{self, Bundle, Compression, Container, Format, Method};
+use gfxas_object::metadata::Node;
 use gfxas_object::{Object, Section, elf};
 
 use crate::damage;
 
 const PLAIN: &[u8] = include_bytes!("data/plain.bundle");
 const ZSTD: &[u8] = include_bytes!("data/zstd.bundle");
+const OFFLOADING: &[u8] = include_bytes!("data/offloading.bin");
+const HOSTS: [&[u8]; 3] = [
+    include_bytes!("data/host.dll"),
+    include_bytes!("data/host.obj"),
+    include_bytes!("data/host.a"),
+];
 const ENTRIES: [(&str, &[u8]); 3] = [
     (bundle::HOST_ID, b""),
     ("hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-", b"first code"),
@@ -82,7 +91,7 @@ fn a_bare_bundle_grows_and_stays_compressed() {
     let file = replaced(&[ZSTD, PLAIN].concat(), &[7; 5000]).unwrap();
     let found = bundles(&file).unwrap();
     assert_eq!(entries(&found[0]), [ENTRIES[0], (ENTRIES[1].0, &[7; 5000]), ENTRIES[2]]);
-    assert_eq!(found[0].compression(), Some(Compression::default()));
+    assert_eq!(found[0].compression().map(|it| (it.method, it.version)), Some((Method::Zstd, 3)));
     assert_eq!(entries(&found[1]), ENTRIES);
 }
 
@@ -178,8 +187,11 @@ fn stated_sizes_are_not_believed() {
 #[test]
 fn damage_is_an_error_and_never_a_panic() {
     let mut random = Rng::with_seed(4);
-    for file in [PLAIN, ZSTD, &host(&[(".hip_fatbin", PLAIN)])] {
+    let (library, archive) = (host(&[(".hip_fatbin", PLAIN)]), kpack(true));
+    for file in [PLAIN, ZSTD, &library, &archive] {
         (0..file.len()).for_each(|end| assert!(bundles(&file[..end]).is_err(), "cut at {end}"));
+    }
+    for file in [PLAIN, ZSTD, OFFLOADING, &library, &archive].into_iter().chain(HOSTS) {
         for _ in 0..2000 {
             let damaged = damage(file, &[], &mut random);
             if bundles(&damaged)
@@ -189,4 +201,80 @@ fn damage_is_an_error_and_never_a_panic() {
             }
         }
     }
+}
+
+#[test]
+fn the_default_header_is_the_one_that_rocm_6_reads() {
+    assert_eq!(Compression::default().version, 2);
+}
+
+#[test]
+fn skippable_frames_are_passed_over() {
+    let skippable = b"\x50\x2a\x4d\x18\x04\0\0\0note";
+    let mut file = [&ZSTD[..32], skippable, &ZSTD[32..], skippable].concat();
+    let size = file.len() as u64;
+    file[8..16].copy_from_slice(&size.to_le_bytes());
+    assert_eq!(entries(&bundles(&file).unwrap()[0]), ENTRIES);
+}
+
+#[test]
+fn windows_files_and_archives_are_read_and_patched() {
+    for file in HOSTS {
+        assert_eq!(entries(&bundles(file).unwrap()[0]), ENTRIES);
+        let patched = replaced(file, b"new").unwrap();
+        assert_eq!(entries(&bundles(&patched).unwrap()[0])[1].1, b"new");
+        assert_eq!(patched.len(), file.len());
+    }
+}
+
+#[test]
+fn offload_binaries_are_a_bundle_until_a_target_comes_again() {
+    let file = host(&[(".llvm.offloading", &OFFLOADING.repeat(2))]);
+    let expected = [
+        ("hip-amdgcn-amd-amdhsa--gfx90a:xnack-", ENTRIES[1].1),
+        ("openmp-amdgcn-amd-amdhsa--gfx1100", ENTRIES[2].1),
+    ];
+    assert_eq!(Vec::from_iter(bundles(&file).unwrap().iter().map(entries)), [expected; 2]);
+    assert!(replaced(&file, b"new").unwrap_err().message.contains("cannot replace"));
+}
+
+/// An archive with the GPU entries of `ENTRIES`, for one host file.
+fn kpack(is_compressed: bool) -> Vec<u8> {
+    let contents = [ENTRIES[1].1, ENTRIES[2].1];
+    let (data, keys) = if is_compressed {
+        let mut data = 2u32.to_le_bytes().to_vec();
+        for frame in contents.map(|code| zstd::encode_all(code, 0).unwrap()) {
+            data.extend((frame.len() as u32).to_le_bytes().into_iter().chain(frame));
+        }
+        let keys = format!("zstd-per-kernel\nzstd_offset: 64\nzstd_size: {}", data.len());
+        (data, keys)
+    } else {
+        (contents.concat(), "none\nblobs: [{offset: 64, size: 10}, {offset: 74, size: 24}]".into())
+    };
+    let index = format!(
+        "compression_scheme: {keys}\n\
+         toc: {{'lib/k.so#0': {{gfx1100: {{ordinal: 1}}, 'gfx90a:xnack-': {{ordinal: 0}}}}}}\n"
+    );
+    let index = Node::from_yaml(&index).unwrap().to_msgpack();
+    let index_offset = (64 + data.len() as u64).to_le_bytes();
+    [&b"KPAK\x01\0\0\0"[..], &index_offset, &[0; 48], &data, &index].concat()
+}
+
+#[test]
+fn a_kpack_archive_has_a_bundle_for_each_host_file() {
+    for file in [kpack(false), kpack(true)] {
+        let found = bundles(&file).unwrap();
+        assert_eq!(entries(&found[0]), [ENTRIES[2], ENTRIES[1]]);
+        assert_eq!(found[0].host_file(), Some("lib/k.so#0"));
+    }
+    let file = kpack(true);
+    let limited = Container::open(&file).unwrap().with_max_decompressed(30).bundles().next();
+    assert!(limited.unwrap().unwrap_err().message.contains("limit"));
+}
+
+#[test]
+fn a_host_file_without_its_code_names_the_archives() {
+    let marker = Node::from_yaml("kpack_search_paths: [../.kpack/k.kpack]").unwrap().to_msgpack();
+    let file = host(&[(".hip_fatbin", &[0; 8]), (".rocm_kpack_ref", &marker)]);
+    assert!(bundles(&file).unwrap_err().to_string().contains("../.kpack/k.kpack"));
 }

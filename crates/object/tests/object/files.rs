@@ -9,10 +9,11 @@ use crate::damage;
 pub const FIRST: &[u8] = include_bytes!("data/first.o");
 pub const SECOND: &[u8] = include_bytes!("data/second.o");
 pub const LINKED: &[u8] = include_bytes!("data/linked.co");
+pub const FRAMES: &[u8] = include_bytes!("data/frames.o");
 
 #[test]
 fn llvms_objects_are_written_back_to_the_byte() {
-    for file in [FIRST, SECOND] {
+    for file in [FIRST, SECOND, FRAMES] {
         assert_eq!(Object::parse(file).unwrap().to_bytes(), file);
     }
 }
@@ -49,7 +50,7 @@ fn damaged_files_are_refused_or_linked() {
     let mut options = Options::default();
     (options.allow_undefined, options.max_output_size) = (true, 1 << 20);
     let (mut random, mut linked) = (Rng::with_seed(3), 0);
-    for file in [FIRST, SECOND, LINKED].repeat(3000) {
+    for file in [FIRST, SECOND, FRAMES, LINKED].repeat(2500) {
         let damaged = damage(file, &[], &mut random);
         if let Ok(object) = Object::parse(&damaged) {
             linked += usize::from(link(&[Input::new("damaged.o", &object)], &options).is_ok());

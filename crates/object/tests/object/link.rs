@@ -3,7 +3,7 @@
 use gfxas_object::link::{BuildId, Input, Options, link};
 use gfxas_object::{Object, note};
 
-use crate::files::{FIRST, LINKED, SECOND};
+use crate::files::{FIRST, FRAMES, LINKED, SECOND};
 
 fn link_all(objects: &[Object], options: &Options) -> Result<Vec<u8>, String> {
     let inputs: Vec<_> = objects.iter().map(|object| Input::new("in.o", object)).collect();
@@ -20,15 +20,28 @@ fn lenient() -> Options {
     options
 }
 
-#[test]
-fn all_but_the_comment_is_llds() {
-    let ours = link_all(&both(), &lenient()).unwrap();
-    let theirs = Object::parse(LINKED).unwrap();
+/// Asserts that all but `.comment` is as in a file that ld.lld linked.
+#[track_caller]
+fn assert_links_to(objects: &[Object], recorded: &[u8]) {
+    let ours = link_all(objects, &lenient()).unwrap();
+    let theirs = Object::parse(recorded).unwrap();
     let comment = &theirs[theirs.section_named(".comment").unwrap()].data;
-    let loaded = 64..comment.as_ptr().addr() - LINKED.as_ptr().addr();
-    assert_eq!(ours[loaded.clone()], LINKED[loaded]);
+    let loaded = 64..comment.as_ptr().addr() - recorded.as_ptr().addr();
+    assert_eq!(ours[loaded.clone()], recorded[loaded]);
     let ours = Object::parse(&ours).unwrap();
     assert_eq!((ours.abi, ours.symbols), (theirs.abi, theirs.symbols));
+}
+
+#[test]
+fn all_but_the_comment_is_llds() {
+    assert_links_to(&both(), LINKED);
+}
+
+/// The second copy repeats the common entries, and loses the functions that are in groups.
+#[test]
+fn frames_and_groups_are_joined_as_lld_joins_them() {
+    let frames = Object::parse(FRAMES).unwrap();
+    assert_links_to(&[frames.clone(), frames], include_bytes!("data/frames.co"));
 }
 
 #[test]
