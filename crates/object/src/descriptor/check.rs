@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use gfxas_target::{Target, WaveSize};
+use gfxas_target::{LlvmVersion, Target, WaveSize};
 
 use super::{ACCUM_GRANULE, Directives, Field, MOST_ACCUM_OFFSET};
 
@@ -153,7 +153,11 @@ impl Directives {
     fn check_user_sgprs(&self) -> Checked {
         let field = Field::UserSgprCount;
         let (count, implied) = (self.value(field), self.implied_user_sgprs());
-        let most = field.bits(self.target.processor).max();
+        // LLVM 22 takes any count that fits the field.
+        let most = match self.target.llvm {
+            LlvmVersion::V22 => field.bits(self.target.processor).max(),
+            _ => self.target.max_user_sgprs().into(),
+        };
         if count < implied {
             conflict(
                 field,
@@ -164,7 +168,7 @@ impl Directives {
         } else if count > most {
             conflict(
                 field,
-                format!("the kernel has {count} user SGPRs, and a descriptor holds 0 to {most}"),
+                format!("the kernel has {count} user SGPRs, and the limit is {most}"),
             )
         } else {
             Ok(())

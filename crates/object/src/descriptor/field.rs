@@ -20,7 +20,8 @@ const GFX9_UP: On = On(|p| p.version.major >= 9, "gfx9 and later");
 const GFX10_UP: On = On(|p| p.version.major >= 10, "gfx10 and later");
 const GFX11_UP: On = On(|p| p.version.major >= 11, "gfx11 and later");
 const GFX12_UP: On = On(|p| p.version.major >= 12, "gfx12 and later");
-const TO_GFX11: On = On(|p| p.version.major < 12, "processors before gfx12");
+const BEFORE_GFX117: On =
+    On(|p| (p.version.major, p.version.minor) < (11, 7), "processors before gfx1170");
 const GFX10_11: On = On(|p| matches!(p.version.major, 10 | 11), "gfx10 and gfx11");
 const GFX125: On = On(Processor::is_gfx125x, "gfx1250 and gfx1251");
 const WGP: On = On(|p| p.version.major >= 10 && !p.is_gfx125x(), "gfx10 to gfx1201");
@@ -126,8 +127,8 @@ fields! {
     FloatRoundMode16And64 "float_round_mode_16_64" [RSRC1, 14, 2] ALL;
     FloatDenormMode32 "float_denorm_mode_32" [RSRC1, 16, 2] ALL;
     FloatDenormMode16And64 "float_denorm_mode_16_64" [RSRC1, 18, 2] ALL.default(3);
-    Dx10Clamp "dx10_clamp" [RSRC1, 21, 1] TO_GFX11.default(1);
-    IeeeMode "ieee_mode" [RSRC1, 23, 1] TO_GFX11.default(1);
+    Dx10Clamp "dx10_clamp" [RSRC1, 21, 1] BEFORE_GFX117.default(1);
+    IeeeMode "ieee_mode" [RSRC1, 23, 1] BEFORE_GFX117.default(1);
     Fp16Overflow "fp16_overflow" [RSRC1, 26, 1] GFX9_UP;
     TgSplit "tg_split" [RSRC3, 16, 1] UNIFIED;
     WorkgroupProcessorMode "workgroup_processor_mode" [RSRC1, 29, 1] WGP;

@@ -84,3 +84,9 @@ fn an_old_header_keeps_bits_that_no_field_holds() {
     assert!(lines.contains("  call_convention = -1\n"));
     assert!(lines.ends_with("  .gfxas_bits 128, 0x00070000, 0x00070000\n"));
 }
+
+#[test]
+fn gfx1170_has_no_ieee_mode_or_dx10_clamp() {
+    let rsrc1 = |id| hex(&Directives::new(Target::parse(id).unwrap()).encode().0[48..52]);
+    assert_eq!([rsrc1("gfx1154"), rsrc1("gfx1170")], ["0000ace0", "00000ce0"]);
+}
