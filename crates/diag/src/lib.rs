@@ -11,6 +11,7 @@
 //! ```
 
 mod diagnostic;
+mod json;
 mod render;
 mod source;
 mod suggest;

@@ -166,10 +166,7 @@ impl Directives {
                 ),
             )
         } else if count > most {
-            conflict(
-                field,
-                format!("the kernel has {count} user SGPRs, and the limit is {most}"),
-            )
+            conflict(field, format!("the kernel has {count} user SGPRs, and the limit is {most}"))
         } else {
             Ok(())
         }
