@@ -32,3 +32,8 @@ pub fn declaration(name: &str) -> Option<String> {
 pub fn short_name(name: &str) -> Option<String> {
     demangle_with(name, &DemangleOptions::new().no_params().no_return_type())
 }
+
+/// A C++ symbol's name without its parameters, and any other symbol as it is.
+pub fn readable_name(symbol: &str) -> String {
+    short_name(symbol).unwrap_or_else(|| symbol.to_owned())
+}

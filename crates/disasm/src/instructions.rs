@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use crate::layout::Content;
 use crate::plan::Plan;
-use crate::reference::{Form, Referent};
+use crate::reference::ReferenceForm;
 
 /// One instruction of a binary.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -20,29 +21,26 @@ pub struct Instruction {
 }
 
 pub fn all(plan: &Plan) -> impl Iterator<Item = Instruction> {
-    plan.pieces().flat_map(move |(index, piece)| {
+    let code = plan.pieces().filter(|(_, piece)| piece.content == Content::Code);
+    code.flat_map(move |(index, piece)| {
         let (scan, image) = (&plan.scans[index], &plan.image);
-        let glossary = &plan.glossaries[scan.glossary];
-        scan.steps.iter().map(move |step| {
-            let (at, size) = (piece.start.at(step.offset()), glossary[step.entry].size());
+        let lines = &plan.tables[scan.table];
+        scan.occurrences.iter().map(move |occurrence| {
+            let (at, size) = (piece.start.at(occurrence.offset()), lines[occurrence.id].size());
             let address = image.address(at);
-            let branch_target = glossary.instruction(step.entry).and_then(|instruction| {
+            let branch_target = lines.instruction(occurrence.id).and_then(|instruction| {
                 let distance = instruction.branch_offset()?;
                 let first = scan.references.partition_point(|it| it.at < at.offset);
                 let own = scan.references.get(first).filter(|it| it.at == at.offset);
                 // Until it is linked, a branch to a symbol holds no distance.
-                let place =
-                    match own.filter(|it| it.form == Form::Branch).map(|it| (it.referent, it.bias))
-                    {
-                        Some((Referent::Symbol(id), bias)) => {
-                            image.spot_from(image.spot_of(&image.object[id])?, bias)?
-                        }
-                        Some((Referent::Place(place), _)) => place,
-                        _ => return address.checked_add(size)?.checked_add_signed(distance),
-                    };
-                Some(image.address(place))
+                match own.filter(|it| it.form == ReferenceForm::Branch) {
+                    Some(it) => {
+                        image.address(it.referent.place(image)?).checked_add_signed(it.bias)
+                    }
+                    None => address.checked_add(size)?.checked_add_signed(distance),
+                }
             });
-            let text = glossary.line(step.entry).trim().to_owned();
+            let text = lines.bare_text(occurrence.id).to_owned();
             Instruction { address, size: size as u32, text, branch_target }
         })
     })

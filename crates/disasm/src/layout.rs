@@ -1,21 +1,22 @@
 //! Decides which sections are printed, and cuts them into pieces: a function, a variable, a kernel
 //! descriptor, or what lies between those.
 
-use gfxas_object::descriptor::{Field, KernelDescriptor};
+use gfxas_analysis::{code_ranges, end_of, preloaded_entry};
+use gfxas_object::descriptor::KernelDescriptor;
 use gfxas_object::kernel_code::KernelCode;
 use gfxas_object::{Section, SectionId, Symbol, SymbolId, SymbolKind, Visibility, elf};
 use gfxas_target::WaveSize;
 use rustc_hash::FxHashMap;
 
-use crate::image::{Image, Spot};
-use crate::kernel::{self, ENTRY_ALIGN, Header, Kernel};
+use gfxas_object::image::{Image, Spot};
+use gfxas_object::kernel::{self, ENTRY_ALIGN, Header, Kernel};
 
 /// The size of an entry in the global offset table.
 const GOT_ENTRY: u64 = 8;
 
 /// What becomes of a section.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum Treatment {
     Printed,
     /// Debug and unwind tables, which an edit would make stale.
     Debug,
@@ -23,7 +24,7 @@ pub enum Fate {
     Generated,
 }
 
-impl Fate {
+impl Treatment {
     pub fn of(section: &Section, is_linked: bool) -> Self {
         use elf::{SHT_DYNAMIC, SHT_DYNSYM, SHT_GNU_HASH, SHT_HASH, SHT_REL, SHT_RELA, SHT_STRTAB};
         let is_table = matches!(
@@ -71,6 +72,10 @@ impl Piece {
         self.start.offset + self.size
     }
 
+    pub fn holds(&self, place: Spot) -> bool {
+        (self.start..self.start.at(self.end())).contains(&place)
+    }
+
     /// The items of a sorted list that lie in this piece.
     pub fn share_of<'l, T>(&self, list: &'l [(Spot, T)]) -> &'l [(Spot, T)] {
         let before = |spot| list.partition_point(|item| item.0 < spot);
@@ -81,7 +86,7 @@ impl Piece {
 
 #[derive(Debug)]
 pub struct Layout {
-    pub fates: Vec<Fate>,
+    pub treatments: Vec<Treatment>,
     pub kernels: Vec<Kernel>,
     /// In order of section and offset.
     pub pieces: Vec<Piece>,
@@ -95,9 +100,11 @@ pub struct Layout {
 impl Layout {
     /// `wave` is for code that belongs to no kernel, in an object without kernels.
     pub fn new(image: &Image, wave: WaveSize) -> Self {
-        let fates: Vec<_> =
-            image.sections().map(|(_, section)| Fate::of(section, image.object.linked)).collect();
-        let is_printed = |spot: &Spot| fates[spot.section.index()] == Fate::Printed;
+        let treatments: Vec<_> = image
+            .sections()
+            .map(|(_, section)| Treatment::of(section, image.object.linked))
+            .collect();
+        let is_printed = |spot: &Spot| treatments[spot.section.index()] == Treatment::Printed;
         let named = (0..)
             .map(SymbolId)
             .zip(&image.object.symbols)
@@ -117,13 +124,13 @@ impl Layout {
         let kernel_by_header =
             kernels.iter().enumerate().map(|(index, it)| (it.header_at, index)).collect();
         let mut layout =
-            Self { fates, kernels, pieces: Vec::new(), symbols, ends, kernel_by_header };
+            Self { treatments, kernels, pieces: Vec::new(), symbols, ends, kernel_by_header };
         layout.cut(image, wave);
         layout
     }
 
     pub fn is_printed(&self, section: SectionId) -> bool {
-        self.fates[section.index()] == Fate::Printed
+        self.treatments[section.index()] == Treatment::Printed
     }
 
     pub fn symbols_in(&self, piece: &Piece) -> &[(Spot, SymbolId)] {
@@ -168,7 +175,9 @@ impl Layout {
                 (kernel.header_at.at(kernel.header_at.offset + size), 1),
             ]);
             cuts.extend(kernel.entry.map(|entry| (entry, ENTRY_ALIGN)));
-            cuts.extend(preloaded_entry(image, kernel).map(|entry| (entry, ENTRY_ALIGN)));
+            let preloaded =
+                preloaded_entry(image, kernel).and_then(|it| image.spot_in(it.section, it.offset));
+            cuts.extend(preloaded.map(|entry| (entry, ENTRY_ALIGN)));
         }
         cuts.sort_unstable_by_key(|&(spot, align)| (spot, std::cmp::Reverse(align)));
         cuts.dedup_by_key(|cut| cut.0);
@@ -177,6 +186,7 @@ impl Layout {
 
     fn cut(&mut self, image: &Image, wave: WaveSize) {
         let cuts = self.cuts(image);
+        let mut ranges = code_ranges(image, &self.kernels).into_iter().peekable();
         // The furthest end of a symbol that has started.
         let mut covered = None;
         let mut follows_gap = false;
@@ -192,8 +202,14 @@ impl Layout {
                 .iter()
                 .map(|&(_, id)| end_of(image, &image.object[id]))
                 .fold(covered, Option::max);
-            piece.content = self.content(image, &piece);
-            piece.wave = self.wave(image, &piece).unwrap_or(wave);
+            while ranges.next_if(|range| range.start.at(range.end) <= start).is_some() {}
+            let code = ranges.peek().filter(|range| range.start <= start);
+            piece.content =
+                code.map_or_else(|| self.other_content(image, &piece), |_| Content::Code);
+            let of_header = self.kernel_headed_at(start).map(|it| it.wave(image.target.processor));
+            let stated =
+                of_header.or(code.map(|range| range.wave)).filter(|_| !self.kernels.is_empty());
+            piece.wave = stated.filter(|&wave| image.target.supports_wave(wave)).unwrap_or(wave);
             // Padding shows that code was aligned. Data shows nothing, so it keeps all that it has.
             let is_code = piece.content == Content::Code;
             let wanted = if needed == 1 && (!is_code || follows_gap) { u64::MAX } else { needed };
@@ -207,10 +223,10 @@ impl Layout {
         }
     }
 
-    fn content(&self, image: &Image, piece: &Piece) -> Content {
+    /// What a piece that is no code holds.
+    fn other_content(&self, image: &Image, piece: &Piece) -> Content {
         let section = &image.object[piece.start.section];
         let symbols = self.symbols_in(piece);
-        let is_variable = |(_, id): &(Spot, SymbolId)| image.object[*id].kind == SymbolKind::Object;
         match self.kernel_by_header.get(&piece.start) {
             Some(&index) if fits_block(image, &self.kernels[index], piece) => {
                 Content::Header(index)
@@ -220,50 +236,9 @@ impl Layout {
                 let is_plain = symbols.is_empty() && section.relocations.is_empty();
                 if is_plain && piece.size != 0 { Content::Notes } else { Content::Data }
             }
-            None if section.is_code()
-                && section.kind != elf::SHT_NOBITS
-                && !symbols.iter().any(is_variable) =>
-            {
-                Content::Code
-            }
             None => Content::Data,
         }
     }
-
-    /// The wave size of the kernel that a piece belongs to. A function has none of its own, so it
-    /// takes that of the next kernel: compilers put a function before its callers.
-    fn wave(&self, image: &Image, piece: &Piece) -> Option<WaveSize> {
-        let after = self.kernels.partition_point(|kernel| kernel.entry <= Some(piece.start));
-        let (before, next) = (self.kernels[..after].last(), self.kernels.get(after));
-        let starts_function = before.is_none_or(|kernel| kernel.entry != Some(piece.start))
-            && self
-                .symbols_in(piece)
-                .iter()
-                .any(|(_, id)| image.object[*id].kind == SymbolKind::Function);
-        let kernel = self
-            .kernel_headed_at(piece.start)
-            .or(next.filter(|_| starts_function))
-            .or(before)
-            .or(next)?;
-        Some(kernel.wave(image.target.processor)).filter(|&wave| image.target.supports_wave(wave))
-    }
-}
-
-/// Where a symbol with a size ends, if that is within its section.
-pub fn end_of(image: &Image, symbol: &Symbol) -> Option<Spot> {
-    let start = image.spot_of(symbol).filter(|_| symbol.size != 0)?;
-    image.spot_in(start.section, start.offset.checked_add(symbol.size)?)
-}
-
-/// Where firmware that preloads a kernel's arguments enters it, past the code that loads them.
-fn preloaded_entry(image: &Image, kernel: &Kernel) -> Option<Spot> {
-    let (Header::Descriptor(descriptor), Some(entry)) = (&kernel.header, kernel.entry) else {
-        return None;
-    };
-    let processor = image.target.processor;
-    let has_prologue =
-        descriptor.get(Field::KernargPreloadLength, processor) != 0 && !processor.is_gfx125x();
-    image.spot_in(entry.section, entry.offset + ENTRY_ALIGN).filter(|_| has_prologue)
 }
 
 /// Whether a block of directives gives a header's bytes, relocation and symbols as they are.

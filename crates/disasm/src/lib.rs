@@ -13,38 +13,43 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 //!
-//! `layout` cuts sections into pieces, `census` numbers the distinct instructions, `glossary` spells
-//! each once, `scan` finds the references of each piece, `plan` names the places that are referred
-//! to, and `print` writes the text.
+//! `layout` cuts sections into pieces, `interner` numbers the distinct instructions, and `lines`
+//! spells each of them once. `scan` picks each piece's dialect and finds its references, `plan`
+//! names the places that are referred to, and `print` writes the text.
 
-mod census;
 mod demangle;
-mod glossary;
+mod dialect;
 mod info;
 mod instructions;
+mod interner;
 mod layout;
+mod lines;
+pub mod listing;
 mod names;
-mod pc;
 mod plan;
 mod print;
 mod reference;
 mod scan;
 mod select;
+mod sgprs;
 mod threads;
 
 use std::io::{self, Write};
 
 use gfxas_diag::Diagnostic;
-use gfxas_object::{image, kernel};
-use gfxas_target::{Target, WaveSize};
+use gfxas_object::image::Image;
+use gfxas_object::kernel;
+use gfxas_target::{LlvmVersion, Target, WaveSize};
 
+pub use demangle::readable_name;
 pub use gfxas_target::{Occupancy, OccupancyLimit as Limit};
-use image::Image;
 pub use info::{
-    Argument, Descriptor, KernelRecord, KernelSummary, Summary, summarize, summarize_image,
+    Argument, Descriptor, KernelRecord, KernelSummary, Summary, metadata, summarize,
+    summarize_kernels,
 };
 pub use instructions::Instruction;
 use plan::Plan;
+pub use select::{is_called, no_such_kernel};
 
 /// What to print, and how.
 #[derive(Debug, Clone, Default)]
@@ -62,6 +67,12 @@ pub struct Options {
     pub target: Option<Target>,
     /// The wave size, where no kernel states one.
     pub wave: Option<WaveSize>,
+    /// The LLVM release whose syntax to print. By default, each function gets the one that fits it.
+    pub dialect: Option<LlvmVersion>,
+    /// Features as LLVM's `-mattr` takes them, such as `+real-true16`.
+    ///
+    /// They do not override what a code object states in its header and descriptors.
+    pub features: String,
 }
 
 /// A binary, read and ready to print. Its diagnostics have no location: the caller knows the
@@ -81,9 +92,10 @@ impl<'a> Disassembly<'a> {
         mut target: Target,
         options: &Options,
     ) -> Result<Self, Diagnostic> {
+        target.apply_features(&options.features)?;
+        let options = Options { wave: options.wave.or(Some(target.wave)), ..options.clone() };
         // Source starts in the processor's own wave size.
-        let wave = std::mem::replace(&mut target.wave, Target::new(target.processor).wave);
-        let options = Options { wave: options.wave.or(Some(wave)), ..options.clone() };
+        target.wave = Target::new(target.processor).wave;
         Plan::new(Image::of_code(code, target), &options).map(Self)
     }
 

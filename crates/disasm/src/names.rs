@@ -9,10 +9,10 @@ use gfxas_isa::Isa;
 use gfxas_object::{Binding, SectionId, SymbolId, SymbolKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::glossary::reads_as_symbol;
-use crate::image::Image;
-use crate::kernel::DESCRIPTOR_SUFFIX;
 use crate::layout::{Content, Layout};
+use crate::lines::reads_as_symbol;
+use gfxas_object::image::Image;
+use gfxas_object::kernel::DESCRIPTOR_SUFFIX;
 
 /// No register or operand keyword has a longer name.
 const LONGEST_KEYWORD: usize = 32;

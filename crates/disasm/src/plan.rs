@@ -1,19 +1,21 @@
 //! Everything that printing needs, worked out once: pieces, references, labels and names.
 
 use gfxas_diag::Diagnostic;
+use gfxas_isa::UnusedBits;
 use gfxas_object::{Binding, Place, Section, SectionId, Symbol, SymbolId, SymbolKind, Visibility};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::glossary::Glossary;
-use crate::image::{Image, Spot};
+use crate::dialect::InstructionDialect;
 use crate::layout::{Content, Layout, Piece};
+use crate::lines::{InstructionLines, unused_bits};
 use crate::names::Names;
 use crate::print::notes;
-use crate::reference::{Form, Reference, Referent};
-use crate::scan::{Scan, scan_all};
+use crate::reference::{Reference, ReferenceForm, Referent};
+use crate::scan::{Scan, Scanner};
 use crate::select::{Roots, Selection};
 use crate::threads::Threads;
-use crate::{Options, demangle};
+use crate::{Options, demangle, sgprs};
+use gfxas_object::image::{Image, Spot};
 
 const MOST_WARNINGS: usize = 20;
 
@@ -36,7 +38,14 @@ pub struct Plan<'a> {
     pub declarations: FxHashMap<SymbolId, String>,
     /// One for each piece.
     pub scans: Vec<Scan>,
-    pub glossaries: [Glossary; 2],
+    /// The lines of the instructions, for each dialect and wave size.
+    pub tables: Vec<InstructionLines>,
+    /// Whether some code has 16-bit operands unlike the default of its dialect.
+    pub names_true16: bool,
+    /// The unused bits that are said once, at the top.
+    pub unused_bits: UnusedBits,
+    /// For each piece, the SGPRs that its code and all that it leads to name.
+    pub sgprs: Vec<u8>,
     /// The source of each section of notes.
     pub notes: FxHashMap<SectionId, String>,
     /// `None` where the whole object is printed.
@@ -52,24 +61,33 @@ pub struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(image: Image<'a>, options: &Options) -> Result<Self, Diagnostic> {
-        let code = || image.object.sections.iter().filter(|section| section.is_code());
-        if code().any(|section| u32::try_from(section.data.len()).is_err()) {
-            return Err(Diagnostic::error("a section of code is limited to 4 GiB"));
-        }
-        let threads = Threads::for_code(code().map(|section| section.data.len() as u64).sum());
-        let wave = options.wave.filter(|&wave| image.target.supports_wave(wave));
+        let mut asked = image.target;
+        asked.apply_features(&options.features)?;
+        let wave = options.wave.or(Some(asked.wave)).filter(|&wave| asked.supports_wave(wave));
         let layout = Layout::new(&image, wave.unwrap_or(image.target.wave));
+        let dialects = InstructionDialect::candidates(&image, options.dialect, asked.true16);
         let roots =
             (!options.kernels.is_empty()).then(|| Roots::named(&image, &layout, &options.kernels));
         let roots = roots.transpose()?;
 
-        let read_code = || scan_all(&image, &layout, threads);
+        let scanner = Scanner::new(&image, &layout)?;
+        let threads = scanner.threads;
+        let read_code = || {
+            let (mut scans, mut tables) = scanner.decode(&dialects);
+            let unused_bits = unused_bits::habits(&tables, &scans);
+            if !unused_bits.is_empty() {
+                tables.iter_mut().for_each(|table| table.respell(&unused_bits, threads));
+            }
+            scanner.find_references(&mut scans, &tables);
+            (scans, tables, unused_bits)
+        };
         let read_rest = || {
             let notes = notes::sections(&image, &layout, roots.as_ref());
             (notes, Names::new(&image, &layout), declarations(&image, &layout, threads))
         };
-        let ((notes, names, declarations), (scans, glossaries)) =
-            threads.join(read_rest, read_code);
+        let ((scans, tables, unused_bits), (notes, names, declarations)) =
+            threads.join(read_code, read_rest);
+        let sgprs = sgprs::reachable(&image, &layout, &scans);
         let selection = roots.map(|roots| Selection::reached_from(&roots, &image, &layout, &scans));
         let (options, marks, aliases) = (options.clone(), Vec::new(), aliases(&image, &layout));
         let mut plan = Self {
@@ -79,7 +97,10 @@ impl<'a> Plan<'a> {
             names,
             declarations,
             scans,
-            glossaries,
+            tables,
+            names_true16: false,
+            unused_bits,
+            sgprs,
             notes,
             selection,
             marks,
@@ -88,6 +109,9 @@ impl<'a> Plan<'a> {
             threads,
         };
         plan.forget_unprinted_referents();
+        let is_unusual = |(index, _)| plan.dialect_of(index).is_some_and(|it| it.true16.is_some());
+        let names_true16 = plan.pieces().any(is_unusual);
+        plan.names_true16 = names_true16;
         plan.marks = plan.find_marks();
         plan.used = plan.used_symbols();
         Ok(plan)
@@ -97,6 +121,12 @@ impl<'a> Plan<'a> {
     pub fn pieces(&self) -> impl Iterator<Item = (usize, &Piece)> {
         let is_selected = |index: usize| self.selection.as_ref().is_none_or(|it| it.pieces[index]);
         self.layout.pieces.iter().enumerate().filter(move |(index, _)| is_selected(*index))
+    }
+
+    /// The dialect of a piece of code.
+    pub fn dialect_of(&self, piece: usize) -> Option<InstructionDialect> {
+        let scan = &self.scans[piece];
+        (!scan.occurrences.is_empty()).then(|| self.tables[scan.table].dialect)
     }
 
     fn references(&self) -> impl Iterator<Item = (Spot, &Reference)> {
@@ -181,7 +211,7 @@ impl<'a> Plan<'a> {
     /// One warning for each address that stays a number.
     pub fn warnings(&self) -> Vec<Diagnostic> {
         let mut fixed = self.references().filter_map(|(at, reference)| match reference.form {
-            Form::Fixed(reason) => Some((at, reason)),
+            ReferenceForm::Fixed(reason) => Some((at, reason)),
             _ => None,
         });
         let warning = |(at, reason): (Spot, &str)| {

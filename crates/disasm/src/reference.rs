@@ -3,15 +3,15 @@
 use gfxas_object::{Relocation, RelocationKind, Section, SectionId, SymbolId, SymbolKind};
 use gfxas_target::Os;
 
-use crate::image::{Image, Spot};
-use crate::layout::Fate;
+use crate::layout::Treatment;
+use gfxas_object::image::{Image, Spot};
 
 /// One operand or field that is printed as an expression.
 #[derive(Debug, Clone, Copy)]
 pub struct Reference {
     /// The offset of the instruction or the field in its section.
     pub at: u64,
-    pub form: Form,
+    pub form: ReferenceForm,
     pub referent: Referent,
     /// What is added to the referent.
     pub bias: i64,
@@ -29,8 +29,20 @@ pub enum Referent {
     Nothing,
 }
 
+impl Referent {
+    /// Where it is, if that is within the object.
+    pub fn place(self, image: &Image) -> Option<Spot> {
+        match self {
+            Self::Place(place) => Some(place),
+            Self::Symbol(id) => image.spot_of(&image.object[id]),
+            Self::Nothing => None,
+        }
+    }
+}
+
+/// How a reference is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Form {
+pub enum ReferenceForm {
     /// A branch's target.
     Branch,
     /// A literal with the low half of the distance from the anchor.
@@ -53,7 +65,7 @@ pub enum Form {
     Fixed(&'static str),
 }
 
-impl Form {
+impl ReferenceForm {
     /// Whether it takes the place of an instruction's operand.
     pub fn is_operand(self) -> bool {
         !matches!(self, Self::Address(_) | Self::Relative(_) | Self::Directive(_) | Self::Fixed(_))
@@ -88,16 +100,27 @@ impl Form {
 }
 
 impl Reference {
-    pub fn to(at: u64, form: Form, place: Spot) -> Self {
+    pub fn to(at: u64, form: ReferenceForm, place: Spot) -> Self {
         Self { at, form, referent: Referent::Place(place), bias: 0, anchor: None }
     }
 
     pub fn fixed(at: u64, reason: &'static str) -> Self {
-        Self { at, form: Form::Fixed(reason), referent: Referent::Nothing, bias: 0, anchor: None }
+        Self {
+            at,
+            form: ReferenceForm::Fixed(reason),
+            referent: Referent::Nothing,
+            bias: 0,
+            anchor: None,
+        }
     }
 
     /// A relocation in some form. `slack` is the part of its addend that only reaches an anchor.
-    pub fn relocated(image: &Image, relocation: &Relocation, form: Form, slack: i64) -> Self {
+    pub fn relocated(
+        image: &Image,
+        relocation: &Relocation,
+        form: ReferenceForm,
+        slack: i64,
+    ) -> Self {
         let addend = relocation.addend.wrapping_sub(slack);
         let named = relocation.symbol.map(|id| (id, &image.object[id]));
         // Where a relocation counts from a section or from the load address, a label takes over.
@@ -121,14 +144,17 @@ impl Reference {
                 None => (Referent::Nothing, addend),
             },
         };
-        let form =
-            if referent == Referent::Nothing { Form::Directive(relocation.kind) } else { form };
+        let form = if referent == Referent::Nothing {
+            ReferenceForm::Directive(relocation.kind)
+        } else {
+            form
+        };
         Self { at: relocation.offset, form, referent, bias, anchor: None }
     }
 
     /// A relocation as a `.reloc` line, beside bytes that are printed as they are.
     pub fn directive(image: &Image, relocation: &Relocation) -> Self {
-        Self::relocated(image, relocation, Form::Directive(relocation.kind), 0)
+        Self::relocated(image, relocation, ReferenceForm::Directive(relocation.kind), 0)
     }
 }
 
@@ -138,7 +164,7 @@ fn nearest_place(image: &Image, address: u64) -> Option<Spot> {
     let is_printed = |section: &Section| {
         section.is_allocated()
             && section.size() > 0
-            && Fate::of(section, image.object.linked) == Fate::Printed
+            && Treatment::of(section, image.object.linked) == Treatment::Printed
     };
     let nearest_in = |(id, section): (SectionId, &Section)| {
         let offset = address.wrapping_sub(section.address) as i64;

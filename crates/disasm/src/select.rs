@@ -5,10 +5,10 @@ use gfxas_object::{SymbolId, SymbolKind};
 use rustc_hash::FxHashSet;
 
 use crate::demangle;
-use crate::image::Image;
 use crate::layout::{Content, Layout};
 use crate::reference::Referent;
 use crate::scan::Scan;
+use gfxas_object::image::Image;
 
 /// Whether a name from the user means a symbol: as stored, or as `gfxas info` shows it, with or
 /// without its template arguments and its scope.
@@ -24,6 +24,15 @@ pub fn is_called(symbol: &str, name: &str) -> bool {
     // Demangling is slow, and a mangled name holds its identifiers as they are.
     symbol == name
         || symbol.contains(last_word) && demangle::short_name(symbol).is_some_and(by_short_name)
+}
+
+/// The error for a name that [`is_called`] finds among none of these.
+pub fn no_such_kernel<'n>(name: &str, known: impl Iterator<Item = &'n str>) -> Diagnostic {
+    let help = match nearest(name, known) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "`gfxas info` lists the kernels".into(),
+    };
+    Diagnostic::error(format!("there is no kernel named `{name}`")).with_help(help)
 }
 
 /// The kernels and functions that the user asked for.
@@ -54,13 +63,7 @@ impl Roots {
                 .functions
                 .extend(functions().filter(|&id| is_called(&image.object[id].name, name)));
             if roots.kernels.len() + roots.functions.len() == before {
-                let help = match nearest(name, kernel_names()) {
-                    Some(near) => format!("did you mean `{near}`?"),
-                    None => "`gfxas info` lists the kernels".into(),
-                };
-                return Err(
-                    Diagnostic::error(format!("there is no kernel named `{name}`")).with_help(help)
-                );
+                return Err(no_such_kernel(name, kernel_names()));
             }
         }
         Ok(roots)

@@ -7,16 +7,16 @@ const LEAST_SHARED_CODE: u64 = 128 << 10;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Threads {
     Caller,
-    Pool,
+    All,
 }
 
 impl Threads {
     pub fn for_code(bytes: u64) -> Self {
-        if bytes < LEAST_SHARED_CODE { Self::Caller } else { Self::Pool }
+        if bytes < LEAST_SHARED_CODE { Self::Caller } else { Self::All }
     }
 
     pub fn count(self) -> usize {
-        if self == Self::Pool { gfxas_threads::count() } else { 1 }
+        if self == Self::All { gfxas_threads::count() } else { 1 }
     }
 
     pub fn join<A: Send, B: Send>(
@@ -24,7 +24,7 @@ impl Threads {
         one: impl FnOnce() -> A + Send,
         other: impl FnOnce() -> B + Send,
     ) -> (A, B) {
-        if self == Self::Pool { gfxas_threads::join(one, other) } else { (one(), other()) }
+        if self == Self::All { gfxas_threads::join(one, other) } else { (one(), other()) }
     }
 
     /// The results of `work` on each input, in order.
@@ -33,18 +33,9 @@ impl Threads {
         inputs: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> R + Send + Sync,
     ) -> Vec<R> {
-        self.map_by_worker(inputs, |_, input| work(input))
-    }
-
-    /// Like `map`, but `work` also gets the number of its thread, which is below `count`.
-    pub fn map_by_worker<T: Send, R: Send>(
-        self,
-        inputs: impl IntoIterator<Item = T>,
-        work: impl Fn(usize, T) -> R + Send + Sync,
-    ) -> Vec<R> {
         match self {
-            Self::Caller => inputs.into_iter().map(|input| work(0, input)).collect(),
-            Self::Pool => gfxas_threads::map_by_worker(inputs, work),
+            Self::Caller => inputs.into_iter().map(work).collect(),
+            Self::All => gfxas_threads::map(inputs, work),
         }
     }
 }

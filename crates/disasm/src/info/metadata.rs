@@ -2,12 +2,14 @@
 
 use gfxas_diag::Diagnostic;
 use gfxas_object::Object;
-use gfxas_object::metadata::{Node, hsa};
+use gfxas_object::metadata::{Node, Value, hsa};
 use gfxas_object::note::{self, Note};
 use rustc_hash::FxHashMap;
 
 use super::Argument;
 
+/// The key of the list of kernels, from version 3 on and in version 2.
+const KERNELS: [&str; 2] = [hsa::KERNELS, "Kernels"];
 /// The largest workgroup of any processor.
 const MAX_WORKGROUP_SIZE: u32 = 1024;
 
@@ -17,11 +19,23 @@ pub fn trees<'o>(object: &'o Object) -> Result<Vec<Node<'o>>, Diagnostic> {
 }
 
 /// Each kernel's metadata, by the symbol of its descriptor or `amd_kernel_code_t`.
-pub fn by_symbol<'t, 'a>(trees: &'t [Node<'a>]) -> FxHashMap<&'t str, &'t Node<'a>> {
-    let listed = trees.iter().filter_map(|tree| tree.get(hsa::KERNELS).or(tree.get("Kernels")));
-    (listed.flat_map(Node::items))
-        .filter_map(|node| Some((node.get(".symbol").or(node.get("Name"))?.as_str()?, node)))
-        .collect()
+pub(super) fn by_symbol<'t, 'a>(trees: &'t [Node<'a>]) -> FxHashMap<&'t str, &'t Node<'a>> {
+    let listed = trees.iter().filter_map(|tree| KERNELS.iter().find_map(|key| tree.get(key)));
+    listed.flat_map(Node::items).filter_map(|node| Some((symbol(node)?, node))).collect()
+}
+
+/// The symbol of the descriptor or `amd_kernel_code_t` that one kernel's metadata describes.
+pub fn symbol<'n>(kernel: &'n Node) -> Option<&'n str> {
+    kernel.get(".symbol").or(kernel.get("Name"))?.as_str()
+}
+
+/// Takes the kernels out of a tree.
+pub fn take_kernels<'a>(tree: &mut Node<'a>) -> Vec<Node<'a>> {
+    let key = KERNELS.into_iter().find(|key| tree.get(key).is_some());
+    match key.and_then(|key| tree.get_mut(key)).map(|list| &mut list.value) {
+        Some(Value::List(kernels)) => std::mem::take(kernels),
+        _ => Vec::new(),
+    }
 }
 
 fn tree<'a>(found: &Note<'a>) -> Option<Result<Node<'a>, Diagnostic>> {
@@ -37,7 +51,7 @@ fn tree<'a>(found: &Note<'a>) -> Option<Result<Node<'a>, Diagnostic>> {
 
 /// A kernel's metadata, under the keys of version 3 and later or those of version 2.
 #[derive(Clone, Copy)]
-pub struct Metadata<'t, 'a>(pub Option<&'t Node<'a>>);
+pub(super) struct Metadata<'t, 'a>(pub Option<&'t Node<'a>>);
 
 impl<'t, 'a> Metadata<'t, 'a> {
     fn get(self, key: &str, old_path: &[&str]) -> Self {

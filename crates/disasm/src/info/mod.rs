@@ -7,6 +7,7 @@ use gfxas_diag::Diagnostic;
 use gfxas_object::image::{Image, Spot};
 use gfxas_object::kernel::{self, Header, Kernel};
 use gfxas_object::kernel_code::KernelCode;
+use gfxas_object::metadata::Node;
 use gfxas_target::{CodeObjectVersion, Demand, Occupancy, Os, Target};
 use serde::{Serialize, Serializer};
 
@@ -151,21 +152,20 @@ impl Argument {
 
 /// Lists the kernels of a code object. The error has no location: the caller knows the file's name.
 pub fn summarize(code_object: &[u8]) -> Result<Summary, Diagnostic> {
-    summarize_image(&Image::parse(code_object, None)?)
+    let image = Image::parse(code_object, None)?;
+    Ok(summarize_kernels(&image, &kernel::find(&image), &metadata::trees(&image.object)?))
 }
 
-/// As [`summarize`], for an object that has been read. The kernels are in [`kernel::find`]'s order.
-pub fn summarize_image(image: &Image) -> Result<Summary, Diagnostic> {
-    let trees = metadata::trees(&image.object)?;
-    let by_symbol = metadata::by_symbol(&trees);
-    let kernels = kernel::find(image);
+/// As [`summarize`], for an object whose kernels and metadata have been read.
+pub fn summarize_kernels(image: &Image, kernels: &[Kernel], trees: &[Node]) -> Summary {
+    let by_symbol = metadata::by_symbol(trees);
     let summary = |(index, kernel): (usize, &Kernel)| {
         let metadata = by_symbol.get(&*image.object[kernel.header_symbol].name).copied();
         let next = kernels.get(index + 1).and_then(|next| next.entry);
         describe(image, kernel, Metadata(metadata), code_bytes(image, kernel, next))
     };
     let kernels = kernels.iter().enumerate().map(summary).collect();
-    Ok(Summary { target: image.target, version: image.object.abi.version(), kernels })
+    Summary { target: image.target, version: image.object.abi.version(), kernels }
 }
 
 /// The symbol's size, or else the distance to the next kernel or the section's end.

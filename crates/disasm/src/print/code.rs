@@ -2,11 +2,11 @@
 
 use super::data::References;
 use super::symbol::Marks;
-use super::{Printer, put};
-use crate::glossary::{Glossary, INDENT, Spelling};
-use crate::image::Spot;
+use super::{SourcePrinter, put};
 use crate::layout::Piece;
-use crate::scan::Step;
+use crate::lines::{Fidelity, INDENT, InstructionLines};
+use crate::scan::Occurrence;
+use gfxas_object::image::Spot;
 
 /// Padding of at least this many words is printed as a repeat.
 const LONG_RUN: usize = 8;
@@ -14,40 +14,44 @@ const LONG_RUN: usize = 8;
 const LISTING_COLUMN: usize = 64;
 const NOP_LINE: &str = "s_nop 0\n";
 
-impl Printer<'_> {
+impl SourcePrinter<'_> {
     pub(super) fn code(&mut self, index: usize, marks: &mut Marks) {
         let (piece, scan) = (&self.plan.layout.pieces[index], &self.plan.scans[index]);
-        let (glossary, mut references) =
-            (&self.plan.glossaries[scan.glossary], &scan.references[..]);
-        let end_of = |step: &Step| step.offset() + glossary[step.entry].size();
-        let first = scan.steps.first().map_or(piece.end(), |step| step.offset());
+        let (lines, mut references) = (&self.plan.tables[scan.table], &scan.references[..]);
+        let end_of = |occurrence: &Occurrence| occurrence.offset() + lines[occurrence.id].size();
+        let first = scan.occurrences.first().map_or(piece.end(), |occurrence| occurrence.offset());
         self.data(piece.start, first, marks, &mut references);
 
-        let mut steps =
-            &scan.steps[..scan.steps.len() - self.alignment_nops(index, glossary, marks)];
-        while let Some(&step) = steps.first() {
-            // Up to the next label or reference, lines come straight from the glossary.
+        let mut occurrences =
+            &scan.occurrences[..scan.occurrences.len() - self.alignment_nops(index, lines, marks)];
+        while let Some(&occurrence) = occurrences.first() {
+            // Up to the next label or reference, lines come straight from the table.
             let next_mark = marks.first().map_or(u64::MAX, |mark| mark.0.offset);
             let next_event =
                 references.first().map_or(next_mark, |reference| reference.at.min(next_mark));
-            let plain = steps.iter().take_while(|step| step.offset() < next_event).count();
+            let plain = occurrences
+                .iter()
+                .take_while(|occurrence| occurrence.offset() < next_event)
+                .count();
             let plain = plain
-                - usize::from(steps[..plain].last().is_some_and(|last| end_of(last) > next_event));
+                - usize::from(
+                    occurrences[..plain].last().is_some_and(|last| end_of(last) > next_event),
+                );
             if plain > 0 {
-                self.plain(piece, &steps[..plain], glossary);
-                steps = &steps[plain..];
+                self.plain(piece, &occurrences[..plain], lines);
+                occurrences = &occurrences[plain..];
             } else {
-                self.marks(marks, step.offset(), glossary[step.entry].size());
-                steps =
-                    &steps[usize::from(self.referring(piece, step, glossary, &mut references))..];
+                self.marks(marks, occurrence.offset(), lines[occurrence.id].size());
+                occurrences = &occurrences
+                    [usize::from(self.referring(piece, occurrence, lines, &mut references))..];
             }
         }
-        let last = scan.steps.last().map_or(piece.end(), end_of);
+        let last = scan.occurrences.last().map_or(piece.end(), end_of);
         self.data(piece.start.at(last), piece.end(), marks, &mut references);
     }
 
     /// How many instructions at the end of a piece the next piece's `.p2align` gives.
-    fn alignment_nops(&self, index: usize, glossary: &Glossary, marks: Marks) -> usize {
+    fn alignment_nops(&self, index: usize, lines: &InstructionLines, marks: Marks) -> usize {
         let (layout, scan) = (&self.plan.layout, &self.plan.scans[index]);
         let piece = &layout.pieces[index];
         let Some(next) =
@@ -57,40 +61,40 @@ impl Printer<'_> {
         };
         let named =
             marks.last().map(|mark| mark.0.offset).max(scan.references.last().map(|it| it.at));
-        let is_spare = |step: &&Step| {
-            glossary.line(step.entry)[INDENT.len()..] == *NOP_LINE
-                && Some(step.offset()) > named
-                && piece.end() - step.offset() < next.align
+        let is_spare = |occurrence: &&Occurrence| {
+            lines.text(occurrence.id)[INDENT.len()..] == *NOP_LINE
+                && Some(occurrence.offset()) > named
+                && piece.end() - occurrence.offset() < next.align
                 && piece.end() % 4 == 0
         };
-        scan.steps.iter().rev().take_while(is_spare).count()
+        scan.occurrences.iter().rev().take_while(is_spare).count()
     }
 
-    fn plain(&mut self, piece: &Piece, mut steps: &[Step], glossary: &Glossary) {
-        while let Some(&step) = steps.first() {
-            let entry = &glossary[step.entry];
-            let run = if entry.is_padding {
-                steps.iter().take_while(|it| it.entry == step.entry).count()
+    fn plain(&mut self, piece: &Piece, mut occurrences: &[Occurrence], lines: &InstructionLines) {
+        while let Some(&occurrence) = occurrences.first() {
+            let line = &lines[occurrence.id];
+            let run = if line.is_padding {
+                occurrences.iter().take_while(|it| it.id == occurrence.id).count()
             } else {
                 1
             };
-            let at = piece.start.at(step.offset());
-            let is_zeros = entry.is_padding && self.plan.image.bytes_from(at).starts_with(&[0; 4]);
-            if run < LONG_RUN && !(is_zeros && entry.spelling == Spelling::Words) {
-                glossary.append_line(step.entry, self.out);
-                self.encoding(at, entry.size());
-                steps = &steps[1..];
+            let at = piece.start.at(occurrence.offset());
+            let is_zeros = line.is_padding && self.plan.image.bytes_from(at).starts_with(&[0; 4]);
+            if run < LONG_RUN && !(is_zeros && line.fidelity == Fidelity::Words) {
+                lines.append(occurrence.id, self.out);
+                self.encoding(at, line.size());
+                occurrences = &occurrences[1..];
                 continue;
             }
             if is_zeros {
-                put!(self.out, ".zero {}", run as u64 * entry.size());
+                put!(self.out, ".zero {}", run as u64 * line.size());
             } else {
                 put!(self.out, ".rept {run}");
-                self.out.push_str(glossary.line(step.entry));
-                self.encoding(at, entry.size());
+                self.out.push_str(lines.text(occurrence.id));
+                self.encoding(at, line.size());
                 put!(self.out, ".endr");
             }
-            steps = &steps[run..];
+            occurrences = &occurrences[run..];
         }
     }
 
@@ -98,27 +102,27 @@ impl Printer<'_> {
     fn referring(
         &mut self,
         piece: &Piece,
-        step: Step,
-        glossary: &Glossary,
+        occurrence: Occurrence,
+        lines: &InstructionLines,
         references: &mut References,
     ) -> bool {
-        let (entry, at) = (&glossary[step.entry], piece.start.at(step.offset()));
-        let own = self.relocations(references, at, entry.size());
+        let (line, at) = (&lines[occurrence.id], piece.start.at(occurrence.offset()));
+        let own = self.relocations(references, at, line.size());
         match own
             .iter()
             .find(|reference| reference.form.is_operand())
-            .zip(glossary.instruction(step.entry))
+            .zip(lines.instruction(occurrence.id))
         {
             Some((reference, instruction)) => {
                 let operand = self.expression(at, reference);
                 self.out.push_str(INDENT);
-                glossary.isa.print(&instruction, Some(&operand), self.out);
+                lines.isa.print(instruction, Some(&operand), self.out);
                 self.out.push('\n');
             }
             None if own.is_empty() => return false,
-            None => self.out.push_str(glossary.line(step.entry)),
+            None => self.out.push_str(lines.text(occurrence.id)),
         }
-        self.encoding(at, entry.size());
+        self.encoding(at, line.size());
         self.remarks(own);
         true
     }

@@ -4,11 +4,11 @@ use gfxas_object::RelocationKind;
 
 use super::code::push_hex;
 use super::symbol::Marks;
-use super::{Printer, put};
-use crate::glossary::INDENT;
-use crate::image::Spot;
+use super::{SourcePrinter, put};
+use crate::lines::INDENT;
 use crate::names::quoted;
-use crate::reference::{Form, Reference, Referent};
+use crate::reference::{Reference, ReferenceForm, Referent};
+use gfxas_object::image::Spot;
 
 const LINE_BYTES: usize = 32;
 /// Fewer zeros than this are printed as numbers.
@@ -19,7 +19,7 @@ const SHORTEST_TEXT: usize = 4;
 /// The references of a piece that are still to be printed.
 pub type References<'p> = &'p [Reference];
 
-impl Printer<'_> {
+impl SourcePrinter<'_> {
     /// Prints the data from a place up to an offset.
     pub(super) fn data(
         &mut self,
@@ -32,7 +32,9 @@ impl Printer<'_> {
             let field =
                 references.iter().take_while(|it| it.at == at.offset).find_map(|it| {
                     match it.form {
-                        Form::Address(size) | Form::Relative(size) => Some((it, size)),
+                        ReferenceForm::Address(size) | ReferenceForm::Relative(size) => {
+                            Some((it, size))
+                        }
                         _ => None,
                     }
                 });
@@ -67,7 +69,7 @@ impl Printer<'_> {
             references.iter().take_while(|reference| reference.at < at.offset + size).count();
         let own = references.split_off(..count).unwrap_or_default();
         for reference in own {
-            if let Form::Directive(kind) = reference.form {
+            if let ReferenceForm::Directive(kind) = reference.form {
                 // The linker makes a relative relocation out of an absolute one.
                 let is_rebased =
                     kind == RelocationKind::Relative64 && reference.referent != Referent::Nothing;
@@ -86,7 +88,7 @@ impl Printer<'_> {
     /// Adds a comment to the line just printed for each address that stays a number.
     pub(super) fn remarks(&mut self, references: References) {
         for reference in references {
-            if let Form::Fixed(reason) = reference.form {
+            if let ReferenceForm::Fixed(reason) = reference.form {
                 self.out.pop();
                 self.out.extend([" // warning: fixed address: ", reason, "\n"]);
             }

@@ -4,15 +4,15 @@ use std::fmt::Write;
 
 use gfxas_object::SymbolId;
 
-use super::Printer;
+use super::SourcePrinter;
 use super::code::push_hex;
-use crate::image::Spot;
-use crate::reference::{Form, Reference, Referent};
+use crate::reference::{Reference, ReferenceForm, Referent};
+use gfxas_object::image::Spot;
 
 pub const LABEL: &str = ".L";
 pub const ANCHOR: &str = ".Lpc";
 
-impl<'p> Printer<'p> {
+impl<'p> SourcePrinter<'p> {
     pub(super) fn name(&self, id: SymbolId) -> &'p str {
         self.plan.names.symbol(&self.plan.image, id)
     }
@@ -57,19 +57,22 @@ impl<'p> Printer<'p> {
         let anchor = reference.anchor.map(|anchor| self.label(ANCHOR, at.at(anchor)));
         let from = anchor.as_deref().unwrap_or(".");
         match reference.form {
-            Form::Low => format!("({referent}-{from}{bias})&0xffffffff"),
-            Form::High => format!("({referent}-{from}{bias})>>32"),
-            Form::Distance | Form::Relative(_) => format!("{referent}-{from}{bias}"),
-            Form::DistanceBack => format!("{from}-{referent}{bias}"),
+            ReferenceForm::Low => format!("({referent}-{from}{bias})&0xffffffff"),
+            ReferenceForm::High => format!("({referent}-{from}{bias})>>32"),
+            ReferenceForm::Distance | ReferenceForm::Relative(_) => {
+                format!("{referent}-{from}{bias}")
+            }
+            ReferenceForm::DistanceBack => format!("{from}-{referent}{bias}"),
             // A specifier counts from the literal, which is one word into a scalar instruction.
             // Stating the way back to the anchor leaves room for edits between the two.
-            Form::Specified(specifier) if anchor.is_some() => {
+            ReferenceForm::Specified(specifier) if anchor.is_some() => {
                 format!("{referent}{specifier}{bias}+(.+4-{from})")
             }
-            Form::Specified(specifier) => format!("{referent}{specifier}{bias}"),
-            Form::Branch | Form::Address(_) | Form::Directive(_) | Form::Fixed(_) => {
-                referent + &bias
-            }
+            ReferenceForm::Specified(specifier) => format!("{referent}{specifier}{bias}"),
+            ReferenceForm::Branch
+            | ReferenceForm::Address(_)
+            | ReferenceForm::Directive(_)
+            | ReferenceForm::Fixed(_) => referent + &bias,
         }
     }
 }

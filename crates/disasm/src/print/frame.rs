@@ -4,9 +4,11 @@ use gfxas_diag::printable;
 use gfxas_object::{Binding, Place, SectionId, SymbolKind, elf};
 use gfxas_target::{Abi, Triple};
 
-use super::{Printer, put};
-use crate::image::Spot;
-use crate::layout::Fate;
+use super::{SourcePrinter, put};
+use crate::dialect::InstructionDialect;
+use crate::layout::Treatment;
+use crate::lines::unused_bits;
+use gfxas_object::image::Spot;
 
 const FLAG_LETTERS: [(u64, char); 10] = [
     (elf::SHF_ALLOC, 'a'),
@@ -35,12 +37,12 @@ fn section_word(name: &str) -> String {
     if name.contains('-') { format!("\"{name}\"") } else { name.to_owned() }
 }
 
-impl Printer<'_> {
-    pub(super) fn opening(&mut self) {
+impl SourcePrinter<'_> {
+    pub(super) fn opening(&mut self, dialect: Option<InstructionDialect>) {
         let (plan, object) = (self.plan, &self.plan.image.object);
         let command = if object.linked { "gfxas asm" } else { "gfxas asm -c" };
         self.out.extend(["// Disassembled by gfxas. `", command, "` assembles this file.\n"]);
-        if plan.layout.fates.contains(&Fate::Debug) {
+        if plan.layout.treatments.contains(&Treatment::Debug) {
             self.out.push_str(
                 "// Debug sections are left out, because any edit would make them stale.\n",
             );
@@ -51,9 +53,16 @@ impl Printer<'_> {
         }
         self.out.push('\n');
         self.target();
+        dialect.into_iter().for_each(|dialect| self.dialect(dialect));
         let is_import = |place, binding| place == Place::Undefined && binding != Binding::Weak;
         if object.linked && plan.loose_symbols().any(|(_, it)| is_import(it.place, it.binding)) {
             put!(self.out, ".gfxas_allow_undefined");
+        }
+        if !plan.unused_bits.is_empty() {
+            self.out.push_str(
+                "\n// The hardware ignores these bits, which this binary sets unlike LLVM.\n",
+            );
+            unused_bits::directives(&plan.unused_bits).for_each(|line| put!(self.out, "{line}"));
         }
         if object.linked && plan.selection.is_none() {
             self.addresses();
@@ -74,13 +83,23 @@ impl Printer<'_> {
         }
     }
 
+    pub(super) fn dialect(&mut self, dialect: InstructionDialect) {
+        let plan = self.plan;
+        put!(self.out, ".gfxas_dialect llvm{}", dialect.llvm.number());
+        // No directive goes back to the default, so one dialect that departs from it makes all explicit.
+        if plan.names_true16 {
+            let sign = if dialect.has_true16(&plan.image.target) { '+' } else { '-' };
+            put!(self.out, ".gfxas_features \"{sign}real-true16\"");
+        }
+    }
+
     fn addresses(&mut self) {
         let plan = self.plan;
         self.out.push_str(
             "\n// Where the sections were. One that an edit pushes on moves to a later address.\n",
         );
         for (id, section) in plan.image.sections().filter(|(_, section)| section.is_allocated()) {
-            if plan.layout.fates[id.index()] != Fate::Debug {
+            if plan.layout.treatments[id.index()] != Treatment::Debug {
                 let name = section_word(plan.names.section(&plan.image, id));
                 put!(self.out, ".gfxas_address {name}, {:#x}", section.address);
             }

@@ -8,19 +8,24 @@ mod frame;
 pub mod notes;
 mod symbol;
 
+use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use gfxas_object::SectionId;
 use gfxas_target::WaveSize;
 
-use crate::kernel::Header;
+pub use data::push_bytes;
+
+use crate::dialect::InstructionDialect;
 use crate::layout::{Content, Piece};
 use crate::plan::Plan;
+use crate::sgprs;
+use gfxas_object::kernel::Header;
 
 /// Appends an indented line. Writing to a string cannot fail.
 macro_rules! put {
     ($out:expr, $($format:tt)*) => {{
-        $out.push_str($crate::glossary::INDENT);
+        $out.push_str($crate::lines::INDENT);
         let _ = std::fmt::Write::write_fmt(&mut *$out, format_args!($($format)*));
         $out.push('\n');
     }};
@@ -33,34 +38,38 @@ const BATCH_SIZE: u64 = 16 << 10;
 const BATCHES_AHEAD: usize = 8;
 
 /// A piece to print, and what changes before it.
-struct Job {
+struct PrintJob {
     piece: usize,
     opens_section: bool,
     new_wave: Option<WaveSize>,
+    new_dialect: Option<InstructionDialect>,
 }
 
 /// Prints into a buffer.
-struct Printer<'p> {
+struct SourcePrinter<'p> {
     plan: &'p Plan<'p>,
     out: &'p mut String,
 }
 
 /// Writes the source a few batches at a time, so that the text is never in memory whole.
 pub fn write(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
-    let text = |buffer: &mut String, print: &dyn Fn(&mut Printer)| {
+    let text = |buffer: &mut String, print: &dyn Fn(&mut SourcePrinter)| {
         // In its place, a buffer's length shares a cache line with those that other threads write.
         let mut out = std::mem::take(buffer);
         out.clear();
-        print(&mut Printer { plan, out: &mut out });
+        print(&mut SourcePrinter { plan, out: &mut out });
         *buffer = if plan.options.color { color::paint(&out) } else { out };
     };
     let ahead = BATCHES_AHEAD * plan.threads.count();
     let mut buffers = vec![String::new(); ahead];
-    text(&mut buffers[0], &|printer| printer.opening());
+    let mut jobs = jobs(plan);
+    // The first code's dialect is named at the top, beside the target.
+    let first_code = jobs.iter_mut().find(|job| plan.dialect_of(job.piece).is_some());
+    let dialect = first_code.and_then(|job| job.new_dialect.take());
+    text(&mut buffers[0], &|printer| printer.opening(dialect));
     out.write_all(buffers[0].as_bytes())?;
 
-    let jobs = jobs(plan);
-    let print = |(buffer, batch): (&mut String, &&[Job])| {
+    let print = |(buffer, batch): (&mut String, &&[PrintJob])| {
         text(buffer, &|printer| batch.iter().for_each(|job| printer.job(job)));
     };
     for round in batches(plan, &jobs).chunks(ahead) {
@@ -72,7 +81,7 @@ pub fn write(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
     out.write_all(buffers[0].as_bytes())
 }
 
-fn jobs(plan: &Plan) -> Vec<Job> {
+fn jobs(plan: &Plan) -> Vec<PrintJob> {
     // Addresses settle the order of a linked file, so its source can start with the code.
     let rank = |piece: &Piece| {
         let section = &plan.image.object[piece.start.section];
@@ -82,20 +91,23 @@ fn jobs(plan: &Plan) -> Vec<Job> {
     let mut pieces: Vec<_> = plan.pieces().collect();
     pieces.sort_by_key(|(_, piece)| rank(piece));
     let (mut section, mut wave): (Option<SectionId>, _) = (None, plan.image.target.wave);
+    let mut dialect = InstructionDialect::initial(&plan.image.target);
     let job = |(index, piece): (usize, &Piece)| {
         let has_wave =
             matches!(piece.content, Content::Code | Content::Header(_)) && piece.size != 0;
         let new_wave = (has_wave && piece.wave != wave).then_some(piece.wave);
         wave = new_wave.unwrap_or(wave);
+        let new_dialect = plan.dialect_of(index).filter(|&own| own != dialect);
+        dialect = new_dialect.unwrap_or(dialect);
         let opens_section = section.replace(piece.start.section) != Some(piece.start.section);
-        Job { piece: index, opens_section, new_wave }
+        PrintJob { piece: index, opens_section, new_wave, new_dialect }
     };
     pieces.into_iter().map(job).collect()
 }
 
-fn batches<'j>(plan: &Plan, jobs: &'j [Job]) -> Vec<&'j [Job]> {
+fn batches<'j>(plan: &Plan, jobs: &'j [PrintJob]) -> Vec<&'j [PrintJob]> {
     let mut size = 0u64;
-    let fills_batch = |job: &Job| {
+    let fills_batch = |job: &PrintJob| {
         let piece = &plan.layout.pieces[job.piece];
         // A header's text is as long as that of many instructions.
         let weight = if matches!(piece.content, Content::Header(_)) { 512 } else { piece.size };
@@ -111,8 +123,8 @@ fn batches<'j>(plan: &Plan, jobs: &'j [Job]) -> Vec<&'j [Job]> {
     batches
 }
 
-impl Printer<'_> {
-    fn job(&mut self, job: &Job) {
+impl SourcePrinter<'_> {
+    fn job(&mut self, job: &PrintJob) {
         let plan = self.plan;
         let piece = &plan.layout.pieces[job.piece];
         if job.opens_section {
@@ -123,6 +135,9 @@ impl Printer<'_> {
         }
         if let Some(wave) = job.new_wave {
             put!(self.out, ".gfxas_wave {}", wave.lanes());
+        }
+        if let Some(dialect) = job.new_dialect {
+            self.dialect(dialect);
         }
         if piece.align > 1 {
             put!(self.out, ".p2align {}", piece.align.ilog2());
@@ -155,11 +170,13 @@ impl Printer<'_> {
             (Header::Descriptor(descriptor), Some(code)) => {
                 let name = self.name(code);
                 self.before_descriptor(kernel, code);
-                let block = format!(
-                    ".amdhsa_kernel {name}\n{}.end_amdhsa_kernel\n",
-                    descriptor.decode(&target)
+                let mut block = descriptor.decode(&target);
+                let first = kernel.entry.map(|entry| self.plan.layout.piece_at(entry));
+                sgprs::make_room(
+                    &mut block,
+                    first.map_or(0, |first| self.plan.sgprs[first].into()),
                 );
-                self.out.push_str(&block);
+                let _ = write!(self.out, ".amdhsa_kernel {name}\n{block}.end_amdhsa_kernel\n");
                 self.after_descriptor(kernel, code);
             }
             (Header::Code(code), _) => {

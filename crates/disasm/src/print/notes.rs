@@ -9,10 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::push_bytes;
 use super::put;
-use crate::image::Image;
 use crate::layout::{Content, Layout};
 use crate::names::quoted;
 use crate::select::Roots;
+use gfxas_object::image::Image;
 
 /// The source of each section of notes. With `roots`, metadata lists only those kernels.
 pub fn sections(

@@ -1,21 +1,22 @@
 //! Prints labels, and the directives that describe symbols.
 
+use gfxas_analysis::end_of;
 use gfxas_diag::printable;
 use gfxas_object::{Binding, Place, Symbol, SymbolId, SymbolKind, Visibility};
 
 use super::expression::{ANCHOR, LABEL};
-use super::{Printer, put};
+use super::{SourcePrinter, put};
 use crate::demangle;
-use crate::image::Spot;
-use crate::kernel::{Header, Kernel};
-use crate::layout::{Content, Piece, end_of};
+use crate::layout::{Content, Piece};
 use crate::names::quoted;
 use crate::plan::Mark;
+use gfxas_object::image::Spot;
+use gfxas_object::kernel::{Header, Kernel};
 
 /// The marks of a piece that are still to be printed.
 pub type Marks<'p> = &'p [(Spot, Mark)];
 
-impl<'p> Printer<'p> {
+impl<'p> SourcePrinter<'p> {
     fn symbol(&self, id: SymbolId) -> &'p Symbol<'p> {
         &self.plan.image.object[id]
     }

@@ -1,14 +1,15 @@
 //! What the instructions of a piece refer to: branch targets, addresses and relocations.
 
+use gfxas_analysis::address::{self, Offset, PcUse, signed_literal};
+use gfxas_isa::Traits;
 use gfxas_object::{Relocation, RelocationKind};
 use rustc_hash::FxHashMap;
 
-use super::Step;
-use crate::glossary::{Entry, Glossary, Spelling};
-use crate::image::{Image, Spot};
+use super::Occurrence;
 use crate::layout::{Layout, Piece};
-use crate::pc::{self, Fate, Offset, Role, Tracker};
-use crate::reference::{Form, Reference, is_blank};
+use crate::lines::{Fidelity, InstructionLines, Line};
+use crate::reference::{Reference, ReferenceForm, is_blank};
+use gfxas_object::image::{Image, Spot};
 
 const BRANCH_LEAVES: &str = "this branch leaves its section";
 const WOULD_BE_PADDED: &str = "gfx10.1 misreads this offset, and a label would bring an `s_nop`";
@@ -16,26 +17,32 @@ const NOT_AN_OPERAND: &str = "this offset has an encoding that cannot hold a lab
 const PC_NOT_FOLLOWED: &str = "no literal offset from this program counter was found";
 const PC_LEAVES: &str = "the address built here is outside the code and data";
 
-pub struct Code<'s> {
+pub struct CodeScanner<'s> {
     pub image: &'s Image<'s>,
     pub layout: &'s Layout,
     pub piece: &'s Piece,
-    pub glossary: &'s Glossary,
-    pub steps: &'s [Step],
+    pub lines: &'s InstructionLines,
+    pub occurrences: &'s [Occurrence],
 }
 
-impl Code<'_> {
+impl CodeScanner<'_> {
     pub fn references(&self) -> Vec<Reference> {
         let mut references = Vec::new();
         // The anchor for each instruction whose literal a relocation fills.
         let mut anchors = FxHashMap::default();
-        for (position, &step) in self.steps.iter().enumerate() {
-            match self.entry(step).role {
-                Role::Branch | Role::AddPc if self.is_relocated(step) => {}
-                Role::Branch => references.push(self.branch(step)),
-                Role::AddPc => references.extend(self.jump(step)),
-                Role::GetPc => self.follow(position, &mut references, &mut anchors),
-                _ => {}
+        for (position, &occurrence) in self.occurrences.iter().enumerate() {
+            if !self.line(occurrence).uses_addresses {
+                continue;
+            }
+            let Some(instruction) = self.lines.instruction(occurrence.id) else { continue };
+            if instruction.traits().has(Traits::READS_PC) {
+                self.follow(position, &mut references, &mut anchors);
+            } else if self.is_relocated(occurrence) {
+                continue;
+            } else if instruction.branch_offset().is_some() {
+                references.push(self.branch(occurrence));
+            } else if instruction.traits().has(Traits::ADDS) {
+                references.extend(self.jump(occurrence));
             }
         }
         for relocation in self.image.relocations(self.piece.start, self.piece.size) {
@@ -46,52 +53,52 @@ impl Code<'_> {
         references
     }
 
-    fn entry(&self, step: Step) -> &Entry {
-        &self.glossary[step.entry]
+    fn line(&self, occurrence: Occurrence) -> &Line {
+        &self.lines[occurrence.id]
     }
 
-    fn start(&self, step: Step) -> Spot {
-        self.piece.start.at(step.offset())
+    fn start(&self, occurrence: Occurrence) -> Spot {
+        self.piece.start.at(occurrence.offset())
     }
 
-    fn end(&self, step: Step) -> Spot {
-        self.piece.start.at(step.offset() + self.entry(step).size())
+    fn end(&self, occurrence: Occurrence) -> Spot {
+        self.piece.start.at(occurrence.offset() + self.line(occurrence).size())
     }
 
-    fn is_relocated(&self, step: Step) -> bool {
-        !self.image.relocations(self.start(step), self.entry(step).size()).is_empty()
+    fn is_relocated(&self, occurrence: Occurrence) -> bool {
+        !self.image.relocations(self.start(occurrence), self.line(occurrence).size()).is_empty()
     }
 
     fn within_section(&self, from: Spot, distance: i64) -> Option<Spot> {
         self.image.spot_in(from.section, from.offset.checked_add_signed(distance)?)
     }
 
-    fn branch(&self, step: Step) -> Reference {
-        let entry = self.entry(step);
-        let instruction = self.glossary.instruction(step.entry);
+    fn branch(&self, occurrence: Occurrence) -> Reference {
+        let line = self.line(occurrence);
+        let instruction = self.lines.instruction(occurrence.id);
         let distance = instruction.and_then(|it| it.branch_offset());
-        let faulty = instruction.and_then(|it| self.glossary.isa.faulty_branch_offset(&it));
-        match distance.and_then(|distance| self.within_section(self.end(step), distance)) {
-            Some(_) if distance == faulty => Reference::fixed(step.offset(), WOULD_BE_PADDED),
-            Some(place) if entry.spelling == Spelling::Exact => {
-                Reference::to(step.offset(), Form::Branch, place)
+        let faulty = instruction.and_then(|it| self.lines.isa.faulty_branch_offset(it));
+        match distance.and_then(|distance| self.within_section(self.end(occurrence), distance)) {
+            Some(_) if distance == faulty => Reference::fixed(occurrence.offset(), WOULD_BE_PADDED),
+            Some(place) if line.fidelity == Fidelity::Exact => {
+                Reference::to(occurrence.offset(), ReferenceForm::Branch, place)
             }
-            Some(_) => Reference::fixed(step.offset(), NOT_AN_OPERAND),
-            None => Reference::fixed(step.offset(), BRANCH_LEAVES),
+            Some(_) => Reference::fixed(occurrence.offset(), NOT_AN_OPERAND),
+            None => Reference::fixed(occurrence.offset(), BRANCH_LEAVES),
         }
     }
 
     /// `s_add_pc_i64`, which counts from its own end.
-    fn jump(&self, step: Step) -> Option<Reference> {
-        let (entry, at) = (self.entry(step), step.offset());
-        if self.glossary.takes_label(step.entry).is_none() {
+    fn jump(&self, occurrence: Occurrence) -> Option<Reference> {
+        let (line, at) = (self.line(occurrence), occurrence.offset());
+        if self.lines.takes_label(occurrence.id).is_none() {
             return Some(Reference::fixed(at, NOT_AN_OPERAND));
         }
-        let distance = pc::signed_literal(&self.glossary.instruction(step.entry)?)?;
-        Some(match self.within_section(self.end(step), distance) {
+        let distance = signed_literal(self.lines.instruction(occurrence.id)?)?;
+        Some(match self.within_section(self.end(occurrence), distance) {
             Some(place) => Reference {
-                bias: -(entry.size() as i64),
-                ..Reference::to(at, Form::Distance, place)
+                bias: -(line.size() as i64),
+                ..Reference::to(at, ReferenceForm::Distance, place)
             },
             None => Reference::fixed(at, BRANCH_LEAVES),
         })
@@ -103,14 +110,15 @@ impl Code<'_> {
         references: &mut Vec<Reference>,
         anchors: &mut FxHashMap<u64, u64>,
     ) {
-        let first = position.saturating_sub(pc::REACH);
-        let near = &self.steps[first..self.steps.len().min(position + pc::REACH)];
-        let code: Vec<_> = near.iter().map(|&step| self.glossary.instruction(step.entry)).collect();
-        let getpc = self.steps[position];
-        match (Tracker { isa: &self.glossary.isa, code: &code }).follow(position - first) {
-            Fate::Unused => {}
-            Fate::Unknown => references.push(Reference::fixed(getpc.offset(), PC_NOT_FOLLOWED)),
-            Fate::Offset(offset) => {
+        let first = position.saturating_sub(address::REACH);
+        let near = &self.occurrences[first..self.occurrences.len().min(position + address::REACH)];
+        let code: Vec<_> =
+            near.iter().map(|&occurrence| self.lines.instruction(occurrence.id).copied()).collect();
+        let getpc = self.occurrences[position];
+        match address::follow_pc(&self.lines.isa, &code, position - first) {
+            PcUse::Unused => {}
+            PcUse::Unknown => references.push(Reference::fixed(getpc.offset(), PC_NOT_FOLLOWED)),
+            PcUse::Offset(offset) => {
                 let (low, high) = (near[offset.low], offset.high.map(|high| near[high]));
                 if self.is_relocated(low) {
                     let halves = [Some(low), high].into_iter().flatten();
@@ -129,44 +137,45 @@ impl Code<'_> {
         &self,
         anchor: Spot,
         offset: &Offset,
-        low: Step,
-        high: Option<Step>,
+        low: Occurrence,
+        high: Option<Occurrence>,
     ) -> [Option<Reference>; 2] {
         let fixed = |reason| [Some(Reference::fixed(low.offset(), reason)), None];
         let place = self.image.spot_from(anchor, offset.distance);
         let Some(place) = place.filter(|place| self.layout.is_printed(place.section)) else {
             return fixed(PC_LEAVES);
         };
-        let Some(literal) = self.glossary.takes_label(low.entry) else {
+        let Some(literal) = self.lines.takes_label(low.id) else {
             return fixed(NOT_AN_OPERAND);
         };
         // Only the linker knows how far apart sections are.
         let (low_form, high_form) =
             match (place.section == anchor.section, offset.is_negated, literal.is_wide) {
-                (true, true, _) => (Form::DistanceBack, None),
-                (true, false, true) => (Form::Distance, None),
-                (true, false, false) => (Form::Low, Some(Form::High)),
+                (true, true, _) => (ReferenceForm::DistanceBack, None),
+                (true, false, true) => (ReferenceForm::Distance, None),
+                (true, false, false) => (ReferenceForm::Low, Some(ReferenceForm::High)),
                 (false, true, _) => return fixed(NOT_AN_OPERAND),
-                (false, false, true) => (Form::Specified("@rel64"), None),
-                (false, false, false) => {
-                    (Form::Specified("@rel32@lo"), Some(Form::Specified("@rel32@hi")))
-                }
+                (false, false, true) => (ReferenceForm::Specified("@rel64"), None),
+                (false, false, false) => (
+                    ReferenceForm::Specified("@rel32@lo"),
+                    Some(ReferenceForm::Specified("@rel32@hi")),
+                ),
             };
-        let holds_high_half = |step: &Step| {
-            self.glossary.instruction(step.entry).as_ref().and_then(pc::signed_literal)
+        let holds_high_half = |occurrence: &Occurrence| {
+            self.lines.instruction(occurrence.id).and_then(signed_literal)
                 == Some(offset.distance >> 32)
-                && self.glossary.takes_label(step.entry).is_some()
-                && !self.is_relocated(*step)
+                && self.lines.takes_label(occurrence.id).is_some()
+                && !self.is_relocated(*occurrence)
         };
-        let reference = |step: Step, form, bias| Reference {
+        let reference = |occurrence: Occurrence, form, bias| Reference {
             bias,
             anchor: Some(anchor.offset),
-            ..Reference::to(step.offset(), form, place)
+            ..Reference::to(occurrence.offset(), form, place)
         };
         let high = high.filter(holds_high_half).zip(high_form);
         [
             Some(reference(low, low_form, offset.bias)),
-            high.map(|(step, form)| reference(step, form, 0)),
+            high.map(|(occurrence, form)| reference(occurrence, form, 0)),
         ]
     }
 
@@ -176,22 +185,27 @@ impl Code<'_> {
         relocation: &Relocation,
         anchors: &FxHashMap<u64, u64>,
     ) -> Option<Reference> {
-        let before = self.steps.partition_point(|step| step.offset() <= relocation.offset);
-        let step = *self.steps[..before].last()?;
-        let (entry, at) = (self.entry(step), step.offset());
-        let [_] = self.image.relocations(self.start(step), entry.size()) else { return None };
+        let before =
+            self.occurrences.partition_point(|occurrence| occurrence.offset() <= relocation.offset);
+        let occurrence = *self.occurrences[..before].last()?;
+        let (line, at) = (self.line(occurrence), occurrence.offset());
+        let [_] = self.image.relocations(self.start(occurrence), line.size()) else { return None };
         let (form, anchor) = if relocation.kind == RelocationKind::Rel16 {
-            let is_target = entry.role == Role::Branch && entry.spelling == Spelling::Exact;
-            ((is_target && relocation.offset == at).then_some(Form::Branch)?, None)
+            let is_target = self.lines.instruction(occurrence.id)?.branch_offset().is_some()
+                && line.fidelity == Fidelity::Exact;
+            ((is_target && relocation.offset == at).then_some(ReferenceForm::Branch)?, None)
         } else {
             let literal = self
-                .glossary
-                .takes_label(step.entry)
+                .lines
+                .takes_label(occurrence.id)
                 .filter(|it| at + it.offset == relocation.offset)?;
-            let field = &self.image.bytes_from(self.start(step))
-                [literal.offset as usize..entry.size() as usize];
+            let field = &self.image.bytes_from(self.start(occurrence))
+                [literal.offset as usize..line.size() as usize];
             is_blank(self.image, field, relocation).then_some(())?;
-            (Form::in_literal(relocation.kind, literal.is_wide)?, anchors.get(&at).copied())
+            (
+                ReferenceForm::in_literal(relocation.kind, literal.is_wide)?,
+                anchors.get(&at).copied(),
+            )
         };
         let slack = anchor.map_or(0, |anchor| relocation.offset.wrapping_sub(anchor) as i64);
         let reference = Reference::relocated(self.image, relocation, form, slack);

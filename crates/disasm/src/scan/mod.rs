@@ -1,172 +1,179 @@
-//! Reads each piece: where its instructions start, and what it refers to.
+//! Reads each piece: its dialect, where its instructions start, and what it refers to.
 
 mod code;
+mod data;
 
-use std::sync::{Mutex, PoisonError};
-
-use gfxas_isa::Isa;
-use gfxas_object::Relocation;
-use gfxas_object::descriptor::KernelDescriptor;
+use gfxas_diag::Diagnostic;
+use gfxas_object::image::Image;
 use gfxas_target::WaveSize;
 
-use crate::census::{Census, EntryId};
-use crate::glossary::Glossary;
-use crate::image::Image;
-use crate::kernel::Header;
+use crate::dialect::InstructionDialect;
+use crate::interner::{InstructionId, InstructionInterner};
 use crate::layout::{Content, Layout, Piece};
-use crate::reference::{Form, Reference, is_blank};
+use crate::lines::InstructionLines;
+use crate::reference::Reference;
 use crate::threads::Threads;
-use code::Code;
-
-const WAVES: [WaveSize; 2] = [WaveSize::Wave32, WaveSize::Wave64];
+use code::CodeScanner;
 
 const SHARED_LITERAL: &str = "this literal is part of two addresses";
-const ENTRY_LEAVES: &str = "this kernel's entry is outside the code";
 
-/// An instruction, or a word that is none.
+/// An instruction at its place in the code.
 #[derive(Debug, Clone, Copy)]
-pub struct Step {
+pub struct Occurrence {
     /// The offset in the section, which holds under 4 GiB of code.
     offset: u32,
-    pub entry: EntryId,
+    pub id: InstructionId,
 }
 
-impl Step {
+impl Occurrence {
     pub fn offset(self) -> u64 {
         self.offset.into()
     }
 }
 
-/// What was found in a piece, in order of offset. Bytes outside every step are data.
+/// What was found in a piece, in order of offset. Bytes outside every instruction are data.
 #[derive(Debug, Default)]
 pub struct Scan {
-    /// The glossary that the steps count in.
-    pub glossary: usize,
-    pub steps: Vec<Step>,
+    /// The index of the table that has the instructions' lines.
+    pub table: usize,
+    pub occurrences: Vec<Occurrence>,
     pub references: Vec<Reference>,
+    /// One more than the highest SGPR that the instructions name.
+    pub sgprs: u8,
 }
 
-/// Reads every piece. There is a glossary for each wave size.
-pub fn scan_all(image: &Image, layout: &Layout, threads: Threads) -> (Vec<Scan>, [Glossary; 2]) {
-    let wave_of = |piece: &Piece| usize::from(piece.wave == WAVES[1]);
-    let census = |wave| {
-        let mut target = image.target;
-        target.wave = if target.supports_wave(wave) { wave } else { target.wave };
-        Census::new(Isa::new(&target))
-    };
-    // Each thread counts by itself, so none waits for another.
-    let counts: Vec<_> = (0..threads.count()).map(|_| Mutex::new(WAVES.map(census))).collect();
-    let decoded = threads.map_by_worker(&layout.pieces, |thread, piece| {
-        let mut counts = counts[thread].lock().unwrap_or_else(PoisonError::into_inner);
-        (thread, decode(image, layout, piece, &mut counts[wave_of(piece)]))
-    });
-    let counts =
-        counts.into_iter().map(|it| it.into_inner().unwrap_or_else(PoisonError::into_inner));
-    let (whole, numbers) = merge(counts.collect());
-    let glossaries = whole.map(|census| Glossary::new(census, threads));
-    let scans = threads.map(layout.pieces.iter().zip(decoded), |(piece, (thread, mut steps))| {
-        let glossary = wave_of(piece);
-        if let Some(numbers) = &numbers[thread] {
-            steps.iter_mut().for_each(|step| step.entry = numbers[glossary][step.entry.index()]);
-        }
-        let references = references(image, layout, piece, &glossaries[glossary], &steps);
-        Scan { glossary, steps, references }
-    });
-    (scans, glossaries)
+/// The code of one wave size, read in one dialect.
+struct Reading {
+    lines: InstructionLines,
+    /// For each piece that was read, its instructions.
+    occurrences: Vec<Vec<Occurrence>>,
 }
 
-/// The new numbers of one thread's items for each wave size, if they changed.
-type Renumbering = Option<[Vec<EntryId>; 2]>;
-
-/// Adds the threads' counts to the largest of them.
-fn merge(mut counts: Vec<[Census; 2]>) -> ([Census; 2], Vec<Renumbering>) {
-    let size = |thread: &usize| counts[*thread].iter().map(|it| it.items.len()).sum::<usize>();
-    let largest = (0..counts.len()).max_by_key(size).unwrap_or(0);
-    let mut whole = counts.remove(largest);
-    let absorb = |own: &[Census; 2]| Some([0, 1].map(|wave| whole[wave].absorb(&own[wave])));
-    let mut numbers: Vec<_> = counts.iter().map(absorb).collect();
-    numbers.insert(largest, None);
-    (whole, numbers)
-}
-
-fn references(
-    image: &Image,
-    layout: &Layout,
-    piece: &Piece,
-    glossary: &Glossary,
-    steps: &[Step],
-) -> Vec<Reference> {
-    let mut references = match piece.content {
-        Content::Code => Code { image, layout, piece, glossary, steps }.references(),
-        Content::Data => data_references(image, layout, piece),
-        Content::Header(_) | Content::Notes => Vec::new(),
-    };
-    references.sort_by_key(|reference| (reference.at, !reference.form.is_operand()));
-    for index in 1..references.len() {
-        let Reference { at, form, .. } = references[index];
-        if form.is_operand() && references[index - 1].at == at {
-            references[index] = Reference::fixed(at, SHARED_LITERAL);
-        }
+impl Reading {
+    /// For each piece, how badly it reads.
+    fn costs(&self) -> Vec<u64> {
+        let cost = |it: &Occurrence| self.lines[it.id].fidelity.cost();
+        self.occurrences.iter().map(|piece| piece.iter().map(cost).sum()).collect()
     }
-    references
 }
 
-fn decode(image: &Image, layout: &Layout, piece: &Piece, census: &mut Census) -> Vec<Step> {
-    if piece.content != Content::Code {
-        return Vec::new();
-    }
-    let section = &image.object[piece.start.section].data;
-    let mut steps = Vec::with_capacity(piece.size as usize / 5);
-    let mut offset = piece.start.offset.next_multiple_of(4);
-    // No instruction runs over a symbol, so data between instructions does no lasting harm.
-    let stops =
-        layout.symbols_in(piece).iter().map(|(spot, _)| spot.offset).filter(|stop| stop % 4 == 0);
-    for stop in stops.chain([piece.end()]) {
-        while let Some((entry, size)) =
-            section.get(offset as usize..stop as usize).and_then(|code| census.look_up(code))
-        {
-            steps.push(Step { offset: offset as u32, entry });
-            offset += size;
+pub struct Scanner<'s> {
+    image: &'s Image<'s>,
+    layout: &'s Layout,
+    pub threads: Threads,
+    /// Whether instructions are read as if their unused bits were the dialect's own.
+    pub drops_unused_bits: bool,
+}
+
+impl<'s> Scanner<'s> {
+    pub fn new(image: &'s Image<'s>, layout: &'s Layout) -> Result<Self, Diagnostic> {
+        let code = || image.object.sections.iter().filter(|section| section.is_code());
+        if code().any(|section| u32::try_from(section.data.len()).is_err()) {
+            return Err(Diagnostic::error("a section of code is limited to 4 GiB"));
         }
+        let threads = Threads::for_code(code().map(|section| section.data.len() as u64).sum());
+        Ok(Self { image, layout, threads, drops_unused_bits: false })
     }
-    steps
-}
 
-fn data_references(image: &Image, layout: &Layout, piece: &Piece) -> Vec<Reference> {
-    let mut free_from = 0;
-    let reference = |relocation: &Relocation| {
-        let end = relocation.offset + relocation.kind.width() as u64;
-        let field = &image.bytes_from(piece.start.at(relocation.offset))[..relocation.kind.width()];
-        let is_free = relocation.offset >= free_from && end <= piece.end();
-        match Form::in_data(relocation.kind)
-            .filter(|_| is_free && is_blank(image, field, relocation))
-        {
-            Some(form) => {
-                free_from = end;
-                Reference::relocated(image, relocation, form, 0)
+    /// Decodes every piece of code, in the first of these dialects that reads it best.
+    pub fn decode(&self, dialects: &[InstructionDialect]) -> (Vec<Scan>, Vec<InstructionLines>) {
+        let pieces = &self.layout.pieces;
+        let mut scans: Vec<_> = pieces.iter().map(|_| Scan::default()).collect();
+        let mut tables = Vec::new();
+        for wave in [WaveSize::Wave32, WaveSize::Wave64] {
+            let is_wanted = |piece: &Piece| piece.content == Content::Code && piece.wave == wave;
+            let (code, scans): (Vec<_>, Vec<_>) =
+                pieces.iter().zip(&mut scans).filter(|(piece, _)| is_wanted(piece)).unzip();
+            if code.is_empty() {
+                continue;
             }
-            None => Reference::directive(image, relocation),
+            let mut readings = self.readings(&code, dialects, wave);
+            let choices = choose(&readings);
+            for (index, (scan, choice)) in scans.into_iter().zip(choices).enumerate() {
+                scan.table = tables.len() + choice;
+                scan.occurrences = std::mem::take(&mut readings[choice].occurrences[index]);
+            }
+            tables.extend(readings.into_iter().map(|reading| reading.lines));
         }
-    };
-    let mut references: Vec<_> =
-        image.relocations(piece.start, piece.size).iter().map(reference).collect();
-    if references.is_empty() {
-        references.extend(entry_offset(layout, piece));
+        (scans, tables)
     }
-    references
+
+    /// The code in the first dialect, and in each other that improves on all before it somewhere.
+    fn readings(
+        &self,
+        code: &[&Piece],
+        dialects: &[InstructionDialect],
+        wave: WaveSize,
+    ) -> Vec<Reading> {
+        let mut readings: Vec<Reading> = Vec::new();
+        for &dialect in dialects {
+            let isa = dialect.isa(&self.image.target, wave);
+            if readings.iter().all(|earlier| earlier.lines.reads_better_in(&isa)) {
+                let mut interner = InstructionInterner::new(isa);
+                let occurrences =
+                    code.iter().map(|piece| self.intern(piece, &mut interner)).collect();
+                let mut decoded = interner.finish();
+                if self.drops_unused_bits {
+                    decoded.iter_mut().for_each(|it| it.normalize(&isa));
+                }
+                let lines = InstructionLines::new(dialect, isa, decoded, self.threads);
+                readings.push(Reading { lines, occurrences });
+            }
+        }
+        readings
+    }
+
+    fn intern(&self, piece: &Piece, interner: &mut InstructionInterner) -> Vec<Occurrence> {
+        let section = &self.image.object[piece.start.section].data;
+        let mut occurrences = Vec::with_capacity(piece.size as usize / 5);
+        let mut offset = piece.start.offset.next_multiple_of(4);
+        // No instruction runs over a symbol, so data between instructions does no lasting harm.
+        let symbols = self.layout.symbols_in(piece).iter().map(|(spot, _)| spot.offset);
+        for stop in symbols.filter(|stop| stop % 4 == 0).chain([piece.end()]) {
+            while let Some((id, size)) =
+                section.get(offset as usize..stop as usize).and_then(|code| interner.intern(code))
+            {
+                occurrences.push(Occurrence { offset: offset as u32, id });
+                offset += size;
+            }
+        }
+        occurrences
+    }
+
+    /// Fills in what each piece refers to.
+    pub fn find_references(&self, scans: &mut [Scan], tables: &[InstructionLines]) {
+        let Self { image, layout, .. } = *self;
+        self.threads.map(layout.pieces.iter().zip(scans), |(piece, scan)| {
+            let mut references = match piece.content {
+                Content::Code => {
+                    let (lines, occurrences) = (&tables[scan.table], &scan.occurrences[..]);
+                    scan.sgprs = occurrences.iter().map(|it| lines[it.id].sgprs).max().unwrap_or(0);
+                    CodeScanner { image, layout, piece, lines, occurrences }.references()
+                }
+                Content::Data => data::references(image, layout, piece),
+                Content::Header(_) | Content::Notes => Vec::new(),
+            };
+            references.sort_by_key(|reference| (reference.at, !reference.form.is_operand()));
+            for index in 1..references.len() {
+                let Reference { at, form, .. } = references[index];
+                if form.is_operand() && references[index - 1].at == at {
+                    references[index] = Reference::fixed(at, SHARED_LITERAL);
+                }
+            }
+            scan.references = references;
+        });
+    }
 }
 
-/// The way to a kernel's code, in a descriptor that cannot be printed as a block.
-fn entry_offset(layout: &Layout, piece: &Piece) -> Option<Reference> {
-    let kernel = layout.kernel_headed_at(piece.start)?;
-    let field = KernelDescriptor::ENTRY_OFFSET_AT as u64;
-    let at = piece.start.offset + field;
-    (matches!(kernel.header, Header::Descriptor(_)) && at + 8 <= piece.end()).then(|| match kernel
-        .entry
-    {
-        Some(entry) => {
-            Reference { bias: field as i64, ..Reference::to(at, Form::Relative(8), entry) }
-        }
-        None => Reference::fixed(at, ENTRY_LEAVES),
-    })
+/// For each piece, the index of its best reading. A tie goes to the reading that is best for all
+/// the code, so the dialect changes only where a file mixes the output of several compilers.
+fn choose(readings: &[Reading]) -> Vec<usize> {
+    let pieces = readings[0].occurrences.len();
+    if readings.len() == 1 {
+        return vec![0; pieces];
+    }
+    let costs: Vec<_> = readings.iter().map(Reading::costs).collect();
+    let totals: Vec<u64> = costs.iter().map(|costs| costs.iter().sum()).collect();
+    let best = |piece: usize| (0..readings.len()).min_by_key(|&it| (costs[it][piece], totals[it]));
+    (0..pieces).filter_map(best).collect()
 }

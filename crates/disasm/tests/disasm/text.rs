@@ -130,3 +130,67 @@ fn debug_sections_are_left_out_and_said_to_be() {
             && !text.contains(".debug_info")
     );
 }
+
+const HIGH_HALF_MOVE: u32 = 0x7f02_3902;
+const LLVM_23_MULTIPLY: [u32; 2] = [0xd72c_0001, 0x0202_0702];
+
+fn of_code(processor: &str, words: &[u32]) -> String {
+    round_trip(&relocatable(&on(
+        processor,
+        &words.iter().map(|it| format!(".long {it}\n")).collect::<String>(),
+    )))
+}
+
+#[test]
+fn code_is_printed_in_the_dialect_that_wrote_it() {
+    let text = of_code("gfx1201", &[&[HIGH_HALF_MOVE], &LLVM_23_MULTIPLY[..]].concat());
+    assert!(text.contains(".gfxas_dialect llvm23\n") && !text.contains("features"), "{text}");
+    assert!(text.ends_with("  v_mov_b16_e32 v1.h, v2.l\n  v_mul_lo_u32 v1, v2, v3\n"), "{text}");
+
+    let text = of_code("gfx1201", &[HIGH_HALF_MOVE, 0xd72c_0001, 0x0002_0702]);
+    assert!(text.contains("llvm22\n  .gfxas_features \"+real-true16\"\n"), "{text}");
+    assert!(
+        !text.contains("flip")
+            && !of_code("gfx1201", &[0xd72c_0001, 0x0002_0702]).contains("dialect")
+    );
+}
+
+#[test]
+fn each_function_has_its_own_dialect_unless_one_is_asked_for() {
+    let [old, new] = ["old", "new"].map(|name| kernel(name, "v_mul_lo_u32 v1, v2, v3", ""));
+    let file = linked(&on("gfx1100", &format!("{old}.gfxas_dialect llvm23\n{new}")));
+    assert!(!round_trip(&file).contains("flip"));
+
+    let mut options = Options::default();
+    options.dialect = Some(gfxas_target::LlvmVersion::V22);
+    assert_eq!(source_with(&file, &options).matches("flip").count(), 1);
+}
+
+#[test]
+fn an_unknown_opcode_keeps_its_length() {
+    let text = of_code("gfx900", &[0xd379_0003, 0x0002_08ff, 0xbf81_0000]);
+    assert!(text.ends_with("  .long 0xd3790003, 0x000208ff\n  s_endpgm\n"), "{text}");
+}
+
+#[test]
+fn a_version_keeps_its_names() {
+    assert!(
+        of_code("gfx1250", &[0xb080_4009])
+            .ends_with("  s_version UC_VERSION_GFX12|UC_VERSION_W32_BIT\n")
+    );
+}
+
+#[test]
+fn the_printed_sgpr_count_covers_a_kernel_and_what_it_calls() {
+    let unreserved = ".amdhsa_reserve_vcc 0\n.amdhsa_reserve_flat_scratch 0";
+    let callee = ".text\n.type f,@function\nf: s_mov_b32 s13, 0\ns_setpc_b64 s[0:1]\n";
+    let kernels = [
+        ("small", "s_mov_b32 s9, 0"),
+        ("caller", "s_call_b64 s[0:1], f"),
+        ("full", "s_mov_b32 s15, 0"),
+    ];
+    let kernels = kernels.map(|(name, body)| kernel(name, body, unreserved)).concat();
+    let text = round_trip(&linked(&on("gfx906:xnack-", &(kernels + callee))));
+    let counts = text.lines().filter_map(|line| line.strip_prefix("  .amdhsa_next_free_sgpr "));
+    assert_eq!(Vec::from_iter(counts), ["10", "14", "16"]);
+}
