@@ -23,6 +23,7 @@
 //! | Link | [`link()`] | [`LinkOptions`] |
 //! | Disassemble | [`disassemble`] | [`disasm`] |
 //! | Check | [`check::source`], [`check::binary`] | [`check::Options`] |
+//! | Compare | [`diff::binaries`] | [`diff::Options`] |
 //! | Offload bundles | [`bundle::create`] | [`bundle`] |
 //! | SPIR-V | [`spirv::check`], [`spirv::format`], [`spirv::build`], [`spirv::import`] | [`spirv::Options`] |
 //!
@@ -90,6 +91,24 @@ pub mod disasm {
 /// ```
 pub mod check {
     pub use gfxas_check::{Finding, Options, Report, Rule, binary, gaps, source};
+}
+
+/// Compares the kernels of two code objects. Moved addresses and unused bits are no change.
+///
+/// ```
+/// use gfxas::{Options, Target, diff};
+///
+/// let options = Options::new(Target::parse("gfx942")?);
+/// let old = gfxas::assemble("top: s_nop 1\ns_cbranch_scc1 top", &options)?;
+/// let new = gfxas::assemble("top: s_nop 1\ns_sleep 2\ns_cbranch_scc1 top", &options)?;
+///
+/// let diff = diff::binaries(("old.co", &old), ("new.co", &new), &diff::Options::default())?;
+/// let lines = &diff.changes[0].hunks[0].lines;
+/// assert_eq!(lines[2..], ["+   s_sleep 2", "    s_cbranch_scc1 top"]);
+/// # Ok::<(), gfxas::Error>(())
+/// ```
+pub mod diff {
+    pub use gfxas_review::diff::{Change, Diff, Hunk, Options, binaries};
 }
 
 /// Clang offload bundles: one file that holds a code object for each of several processors.

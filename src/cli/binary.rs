@@ -26,6 +26,10 @@ impl Binary {
         &self.bytes
     }
 
+    pub fn is_elf(&self) -> bool {
+        self.bytes.starts_with(b"\x7fELF")
+    }
+
     /// Says that a fault is in this file.
     pub fn blame(&self, fault: Diagnostic) -> Diagnostic {
         fault.at(Location::file(&self.name))
@@ -73,6 +77,12 @@ impl<'b> Member<'b, '_> {
     /// Whether it is meant to hold GPU code. Bundles start with an entry for the host.
     pub fn is_for_gpu(&self) -> bool {
         self.entry.target_id().is_some() && self.entry.size() > 0
+    }
+
+    /// Whether it holds GPU code with a kernel for each of these names.
+    pub fn has_kernels(&self, names: &[String]) -> bool {
+        self.is_for_gpu()
+            && names.iter().all(|name| gfxas_disasm::has_kernel(self.contents(), name))
     }
 
     /// What messages call it.

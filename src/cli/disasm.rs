@@ -5,13 +5,11 @@ use std::path::PathBuf;
 
 use gfxas::bundle::Container;
 use gfxas::disasm::{Disassembly, Options};
-use gfxas::{Diagnostic, Location, WaveSize};
+use gfxas::{Diagnostic, Dialect, LlvmVersion, Location, WaveSize};
 
 use super::binary::{Binary, Choice, Member};
 use super::files;
 use super::report::{self, Failure, Outcome};
-
-const ELF_MAGIC: &[u8] = b"\x7fELF";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  gfxas disasm k.co -o k.s\n  \
@@ -35,6 +33,12 @@ pub struct Args {
     /// The wave size, where no kernel states one
     #[arg(long, value_name = "32|64", value_parser = wave_size)]
     wave: Option<WaveSize>,
+    /// The LLVM release whose syntax to print [default: the one that fits the code]
+    #[arg(long, value_name = "llvm22|llvm23")]
+    dialect: Option<Dialect>,
+    /// Features as LLVM lists them, such as +real-true16,+wavefrontsize64
+    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
+    mattr: Option<String>,
     /// When to colour the source
     #[arg(long, value_name = "WHEN", default_value = "auto")]
     color: clap::ColorChoice,
@@ -57,19 +61,19 @@ pub fn run(args: &Args) -> Outcome {
         let message = format!("{} has no wave{}", target.processor.name, wave.lanes());
         return Err(Failure::Usage(Diagnostic::error(message)));
     }
+    gfxas_target::check_features(args.mattr.as_deref().unwrap_or_default())
+        .map_err(Failure::Usage)?;
     let (binary, options) = (Binary::open(&args.file)?, args.options());
     let bytes = binary.bytes();
     if !args.raw && Container::recognizes(bytes) {
-        let has_kernels =
-            |code: &[u8]| args.kernels.iter().all(|name| gfxas_disasm::has_kernel(code, name));
-        let is_wanted = |member: Member| member.is_for_gpu() && has_kernels(member.contents());
+        let is_wanted = |member: Member| member.has_kernels(&args.kernels);
         let (name, code) = args
             .choice
             .one(&binary, is_wanted, |one| (one.name_in(&binary), one.contents().to_vec()))?;
         return args.print(&name, Disassembly::new(&code, &options));
     }
     let disassembly = match args.choice.mcpu {
-        _ if !args.raw && bytes.starts_with(ELF_MAGIC) => Disassembly::new(bytes, &options),
+        _ if !args.raw && binary.is_elf() => Disassembly::new(bytes, &options),
         Some(target) => Disassembly::of_code(bytes, target, &options),
         None => Err(Diagnostic::error("not a code object, an offload bundle or a host library")
             .with_help("to read it as bare instructions, name their processor with `--mcpu`")),
@@ -84,6 +88,10 @@ impl Args {
         options.listing = self.listing;
         options.target = self.choice.mcpu;
         options.wave = self.wave;
+        let release =
+            |dialect| if dialect < Dialect::Llvm23 { LlvmVersion::V22 } else { LlvmVersion::V23 };
+        options.dialect = self.dialect.map(release);
+        options.features = self.mattr.clone().unwrap_or_default();
         options.color = match self.color {
             clap::ColorChoice::Auto => {
                 files::is_standard_stream(&self.output)

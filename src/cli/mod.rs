@@ -9,6 +9,7 @@ mod bundler;
 mod cc;
 mod check;
 mod depfile;
+mod diff;
 mod disasm;
 mod files;
 mod info;
@@ -52,6 +53,8 @@ enum Command {
     Check(check::Args),
     /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
     Info(info::Args),
+    /// Show what differs between the kernels of two sources or binaries
+    Diff(diff::Args),
     /// List, extract, create and replace the entries of clang offload bundles
     #[command(subcommand, after_help = "Example:\n  gfxas bundle list librocrand.so")]
     Bundle(bundle::Command),
@@ -105,6 +108,7 @@ fn dispatch(command: Command) -> report::Outcome {
         Command::Disasm(args) => disasm::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::Diff(args) => diff::run(&args),
         Command::Bundle(command) => bundle::run(command),
         Command::Spirv(command) => spirv::run(command),
         Command::Mc(args) => mc::run(args.words),
