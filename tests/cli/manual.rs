@@ -19,7 +19,7 @@ fn the_readme_shows_a_real_finding() {
 fn the_first_kernel_is_clean() {
     let kernel = block(include_str!("../../docs/writing-a-kernel.md"), "```asm\n");
     let folder = Folder::with(&[("fill.s", kernel)]);
-    folder.pass("check -q fill.s");
+    folder.pass("check -q --strict fill.s");
     folder.pass("asm fill.s -o fill.co");
 }
 

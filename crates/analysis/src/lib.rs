@@ -34,10 +34,11 @@ mod ranges;
 mod register_set;
 mod usage;
 
+pub use gfxas_isa::Role;
 pub use graph::{Analysis, ByCases, Cases, Direction, Edge, Graph, Node, NodeId, Start};
 pub use liveness::live_registers;
 pub use loops::{Loop, LoopId, Loops};
-pub use op::{FLAT_LIKE, Halves, Op, OpId, Operand, Role, SGPRS, VMEM};
+pub use op::{FLAT_LIKE, Halves, Op, OpId, Operand, SGPRS, VMEM};
 pub use program::{Block, BlockId, Destination, Exit, INDIRECT, Program, isa_for};
 pub use ranges::{CodeRange, code_ranges, end_of, preloaded_entry};
 pub use register_set::RegisterSet;

@@ -1,6 +1,6 @@
 //! One instruction as analyses see it: its traits, and the registers that it touches.
 
-use gfxas_isa::{File, Instruction, Register, Traits, Use};
+use gfxas_isa::{Field, File, Instruction, Register, Role, Traits, Use};
 use gfxas_target::WaveSize;
 
 /// An instruction's position in its program.
@@ -13,45 +13,6 @@ pub const SGPRS: usize = 106;
 pub const VMEM: Traits = FLAT_LIKE.with(Traits::BUFFER).with(Traits::IMAGE);
 /// Vector memory instructions that take a 64-bit address or an offset, and no resource.
 pub const FLAT_LIKE: Traits = Traits::FLAT.with(Traits::GLOBAL).with(Traits::SCRATCH);
-
-/// Which operand a register is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    /// The vector result.
-    Dest,
-    /// The first source.
-    Src0,
-    /// The second source.
-    Src1,
-    /// The third source.
-    Src2,
-    /// An address in VGPRs.
-    Address,
-    /// What a memory instruction stores or, in buffers and images, loads.
-    Data,
-    /// The second value of an LDS instruction.
-    SecondData,
-    /// An offset in an SGPR.
-    ScalarOffset,
-    /// Any other.
-    Other,
-}
-
-impl Role {
-    fn of_field(field: &str) -> Self {
-        match field {
-            "vdst" | "vdstx" | "vdsty" => Self::Dest,
-            "src0" | "src0x" | "src0y" | "ssrc0" => Self::Src0,
-            "src1" | "src1x" | "src1y" | "ssrc1" => Self::Src1,
-            "src2" | "src2x" | "src2y" => Self::Src2,
-            "vaddr" | "addr" => Self::Address,
-            "vdata" | "data0" => Self::Data,
-            "data1" => Self::SecondData,
-            "soffset" => Self::ScalarOffset,
-            _ => Self::Other,
-        }
-    }
-}
 
 /// The 16-bit halves of a register that are meant.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -90,7 +51,7 @@ impl Operand {
     /// An operand of an instruction with these traits.
     #[inline]
     pub fn new(used: Use, traits: Traits) -> Self {
-        let role = Role::of_field(used.field);
+        let role = used.role;
         let is_data = matches!(role, Role::Data | Role::Dest) && used.register.count == 1;
         let halves = match used.high_half {
             Some(true) => Halves::High,
@@ -185,6 +146,11 @@ impl<'a> Op<'a> {
         self.operands.iter().find(|operand| operand.role == role).map(|operand| operand.register)
     }
 
+    /// A field of the encoding, or 0 where the encoding lacks it.
+    pub fn get(&self, field: Field) -> u32 {
+        self.instruction.get(field).unwrap_or(0)
+    }
+
     /// A field of the encoding, or 0 where there is none of that name.
     pub fn field(&self, name: &str) -> u32 {
         self.instruction.field(name).unwrap_or(0)
@@ -195,14 +161,10 @@ impl<'a> Op<'a> {
         self.instruction.words()[0] as u16
     }
 
-    /// The operand code of a scalar instruction's first or second source.
-    pub fn scalar_source(&self, role: Role) -> Option<u32> {
-        self.instruction.field(if role == Role::Src0 { "ssrc0" } else { "ssrc1" })
-    }
-
-    /// That source, if it is an integer from -16 to 64.
+    /// The first or second source of a scalar instruction, if it is an integer from -16 to 64.
     pub fn inline_integer(&self, role: Role) -> Option<i64> {
-        match i64::from(self.scalar_source(role)?) {
+        let field = if role == Role::Src0 { Field::SSRC0 } else { Field::SSRC1 };
+        match i64::from(self.instruction.get(field)?) {
             code @ 128..=192 => Some(code - 128),
             code @ 193..=208 => Some(192 - code),
             _ => None,
@@ -214,7 +176,7 @@ impl<'a> Op<'a> {
         let is_narrow = || self.register(Role::Dest).is_some_and(|it| it.count == 1);
         match operand.role {
             Role::Src2 => operand.is_scalar() && operand.register.count == 2 && is_narrow(),
-            role => role == Role::Other && operand.is(File::Vcc),
+            role => matches!(role, Role::Implied | Role::Other) && operand.is(File::Vcc),
         }
     }
 
@@ -225,6 +187,6 @@ impl<'a> Op<'a> {
 
     /// Whether it accesses the global data share.
     pub fn goes_to_gds(&self) -> bool {
-        self.is(Traits::GDS) || self.is(Traits::DS) && self.field("gds") != 0
+        self.is(Traits::GDS) || self.is(Traits::DS) && self.get(Field::GDS) != 0
     }
 }

@@ -1,4 +1,4 @@
-//! Finds missing waits, hazards and wrong resource counts in AMD GPU code.
+//! Finds missing waits, hazards, races through LDS and wrong resource counts in AMD GPU code.
 //!
 //! This crate is an implementation detail of `gfxas`, and any release may change it.
 //!
@@ -16,144 +16,98 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 //!
-//! A source is assembled first, so the checks see only bytes. `program` decodes them into blocks,
-//! and `graph` joins those into paths. `waits`, `hazards` and `resources` find violations on the paths,
-//! and `locate` puts each at its line or address. `docs/checks.md` explains every rule.
+//! A source is assembled first, so the rules see only bytes, which `gfxas-analysis` decodes and
+//! joins into paths. Each rule gives *violations*, which name instructions and carry a remedy as
+//! data. `locate` turns those into findings at a line or an address, and `fix` into edits.
 
+mod allocation;
 mod alu_wait;
+mod baseline;
+mod checker;
+mod code;
 mod gaps;
 mod gpu;
+mod half_loads;
 mod hazards;
+mod inspect;
+mod line_table;
 mod locate;
+mod order;
 mod remedy;
 mod report;
 mod resources;
 mod rule;
+mod sarif;
+mod undecoded;
+mod unset;
 mod violation;
 mod waits;
 
-use gfxas_analysis::{Block, BlockId, Graph, Program};
-use gfxas_asm::{Declaration, Loader, Origins, Product};
-use gfxas_diag::{Diagnostic, Location, Source};
-use gfxas_isa::Traits;
-use gfxas_object::descriptor::Field;
-use gfxas_object::image::Image;
-use gfxas_object::kernel::{self, Kernel};
-use rustc_hash::FxHashMap;
+use gfxas_asm::Loader;
+use gfxas_diag::{Diagnostic, Source};
+use gfxas_target::Target;
 
+pub use baseline::Baseline;
+pub use checker::Checker;
+pub use code::Code;
 pub use gaps::gaps;
+pub use inspect::Advice;
 pub use report::{Finding, Report};
 pub use rule::{Level, Rule};
+pub use sarif::Sarif;
 
-use gpu::Gpu;
-use violation::Violation;
+use allocation::Allocation;
 
 /// What a caller can choose.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Options {
     /// The rules to leave out.
     pub allowed: Vec<&'static Rule>,
-    /// Whether cautious rules apply even to code that leaves their padding out as a habit.
+    /// Whether a warning makes [`Report::fails`] true, as an error does.
     pub strict: bool,
+    /// The findings of an earlier version of the code, which are left out.
+    pub baseline: Baseline,
+    /// The device that a binary will run on. It settles `xnack` and `sramecc` where the binary
+    /// allows either.
+    pub device: Option<Target>,
+    /// The most bytes of code to check. Checking takes up to 20 times as much memory.
+    pub max_code_size: u64,
 }
 
-/// Assembles a source and checks it. The error is what the assembler said.
+impl Options {
+    /// The default of [`Self::max_code_size`].
+    pub const MAX_CODE_SIZE: u64 = 64 << 20;
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (allowed, strict, baseline, device) = Default::default();
+        Self { allowed, strict, baseline, device, max_code_size: Self::MAX_CODE_SIZE }
+    }
+}
+
+/// Assembles a source and checks it. The error is what the assembler or the linker said.
 pub fn source(
     source: &Source,
     assembly: &gfxas_asm::Options,
     loader: Loader,
     options: &Options,
 ) -> Result<Report, Vec<Diagnostic>> {
-    let mut settings = assembly.clone();
-    (settings.product, settings.record_origins) = (Product::Object, true);
-    let assembly = gfxas_asm::assemble(source, &settings, loader);
-    let (Some(object), Some(target)) = (assembly.object, assembly.target) else {
-        return Err(assembly.diagnostics);
-    };
-    let image = Image::new(object, target).map_err(|fault| vec![fault])?;
-    let mut report = check(source.name(), &image, Some(&assembly.origins), options);
-    report.warnings.splice(..0, assembly.diagnostics);
-    Ok(report)
+    Code::of_source(source, assembly, loader)?.check(options).map_err(|error| vec![error])
 }
 
 /// Checks a code object, linked or not. Findings call it `name`.
 pub fn binary(name: &str, file: &[u8], options: &Options) -> Result<Report, Diagnostic> {
-    let image = Image::parse(file, None).map_err(|fault| fault.at(Location::file(name)))?;
-    Ok(check(name, &image, None, options))
+    Code::of_binary(name, file, options.device)?.check(options)
 }
 
-/// All that the checks read.
-struct Checker<'a> {
-    name: &'a str,
-    image: &'a Image<'a>,
-    kernels: &'a [Kernel],
-    /// Where things were written, if the input is a source.
-    origins: Option<&'a Origins<'a>>,
-    declarations: FxHashMap<&'a str, &'a [Declaration]>,
-    program: &'a Program,
-    graph: &'a Graph,
-    /// The traits that any instruction has.
-    traits: Traits,
-    gpu: Gpu,
-    options: &'a Options,
-}
-
-impl Checker<'_> {
-    fn runs(&self, rule: &Rule) -> bool {
-        rule.holds_on(self.gpu) && !self.options.allowed.iter().any(|it| rule.answers_to(it.name))
-    }
-
-    /// The line of a source that gives a field of a kernel's descriptor.
-    fn declaration(&self, kernel: usize, field: Field) -> Option<&Declaration> {
-        let lines = self.declarations.get(self.kernels[kernel].name(self.image))?;
-        lines.iter().find(|line| line.field == field)
-    }
-}
-
-fn check(name: &str, image: &Image, origins: Option<&Origins>, options: &Options) -> Report {
-    let (kernels, gpu) = (&kernel::find(image), Gpu::new(&image.target));
-    let program = &Program::new(image, kernels, &[]);
-    let traits = program.all_traits();
-    let is_shared =
-        |entry: &Block| waits::drains_all(gpu, entry.ops.clone().map(|id| program.op(id)));
-    let is_code = |block: &Block| is_code(program, origins, block);
-    let graph = &Graph::new(program, &roots(image, kernels, program), &is_shared, &is_code);
-    let blocks =
-        origins.map_or(&[][..], Origins::declarations).chunk_by(|a, b| a.kernel == b.kernel);
-    let declarations = blocks.map(|lines| (&*lines[0].kernel, lines)).collect();
-    let checker = Checker {
-        name,
-        image,
-        kernels,
-        origins,
-        declarations,
-        program,
-        graph,
-        traits,
-        gpu,
-        options,
-    };
-
-    Report::new(&checker, find_violations(&checker))
-}
-
-fn find_violations(checker: &Checker) -> Vec<Violation> {
-    let mut violations = Vec::new();
-    for check in [waits::check, hazards::check, resources::check] {
-        check(checker, &mut violations);
-    }
-    violations
-}
-
-/// The blocks where paths start: kernels and functions or, with no kernel, each section's first.
-fn roots(image: &Image, kernels: &[Kernel], program: &Program) -> Vec<BlockId> {
-    let sections = image.sections().filter(|_| kernels.is_empty());
-    let starts = sections.filter_map(|(section, _)| program.block_at(image.spot_in(section, 0)?));
-    starts.chain(program.functions.iter().copied()).collect()
-}
-
-fn is_code(program: &Program, origins: Option<&Origins>, block: &Block) -> bool {
-    let last = program.spot(block.last());
-    origins.is_none_or(|origins| origins.find(last.section, last.offset).is_some())
+/// Checks bare instructions, with no ELF file around them. Findings call them `name`.
+pub fn instructions(
+    name: &str,
+    code: &[u8],
+    target: Target,
+    options: &Options,
+) -> Result<Report, Diagnostic> {
+    Code::of_instructions(name, code, target).check(options)
 }

@@ -8,10 +8,10 @@ use gfxas_object::SymbolKind;
 use gfxas_object::descriptor::Field;
 use gfxas_object::image::Spot;
 
+use crate::line_table::LineTable;
 use crate::violation::{Subject, Violation};
 use crate::{Checker, Finding, Level};
 use gfxas_analysis::OpId;
-use gfxas_analysis::isa_for;
 
 /// What tells two findings of one rule apart.
 #[derive(PartialEq, Eq, Hash)]
@@ -26,23 +26,29 @@ pub struct Locator<'a> {
     checker: &'a Checker<'a>,
     /// Kernels and functions, in order.
     functions: OnceCell<Vec<(Spot, &'a str)>>,
+    line_table: OnceCell<LineTable>,
 }
 
 impl<'a> Locator<'a> {
     pub fn new(checker: &'a Checker<'a>) -> Self {
-        Self { checker, functions: OnceCell::new() }
+        Self { checker, functions: OnceCell::new(), line_table: OnceCell::new() }
     }
 
     pub fn finding(&self, violation: Violation) -> Finding {
         let Violation { rule, level, .. } = violation;
         let new = if level == Level::Error { Diagnostic::error } else { Diagnostic::warning };
-        let help = violation.remedy.help(self.checker.gpu);
+        let (gpu, op) = (self.checker.gpu, violation.op());
+        let (help, insert) = (violation.remedy.help(gpu), violation.remedy.instructions(gpu));
         let diagnostic = new(violation.message).with_code(rule.name).with_help(help);
         let mut diagnostic = self.attach(violation.subject, diagnostic);
+        if let Some(line) = self.compiled_from(violation.subject) {
+            diagnostic = diagnostic.with_note("this instruction comes from this line", Some(line));
+        }
         if let Some(text) = self.spelt_in_numbers(violation.subject) {
             diagnostic = diagnostic.with_note(format!("this is `{text}`"), None);
         }
         for (subject, mut note) in violation.notes {
+            note.extend(self.compiled_from(subject).map(|line| format!(" (from {line})")));
             note.extend(self.spelt_in_numbers(subject).map(|text| format!(": `{text}`")));
             // Only the outermost call is added: with the line itself, it tells which expansion.
             let calls = self.attach(subject, Diagnostic::error("")).notes;
@@ -57,7 +63,7 @@ impl<'a> Locator<'a> {
             Subject::Kernel(index, _) => (Some(self.kernel_name(index)), None),
             Subject::Metadata => (None, None),
         };
-        Finding { rule, level, diagnostic, symbol: symbol.map(String::from), address }
+        Finding { rule, level, diagnostic, symbol: symbol.map(String::from), address, insert, op }
     }
 
     pub fn identity(&self, violation: &Violation) -> Identity {
@@ -113,14 +119,18 @@ impl<'a> Locator<'a> {
 
     /// The text of an instruction that a source gives as `.long` or the like.
     fn spelt_in_numbers(&self, subject: Subject) -> Option<String> {
-        let Checker { origins, image, program, .. } = self.checker;
+        let Checker { origins, program, .. } = self.checker;
         let Subject::Op(id) = subject else { return None };
-        let (spot, op) = (program.spot(id), program.op(id));
-        origins.as_ref()?.find(spot.section, spot.offset).is_none().then(|| {
-            let mut text = String::new();
-            isa_for(&image.target, op.wave).print(op.instruction, None, &mut text);
-            text
-        })
+        let spot = program.spot(id);
+        let is_data = origins.as_ref()?.find(spot.section, spot.offset).is_none();
+        (is_data && !program.op(id).is_unknown()).then(|| self.checker.text_of(id))
+    }
+
+    /// The source line that a binary's line table gives for an instruction.
+    fn compiled_from(&self, subject: Subject) -> Option<Location> {
+        let Checker { origins, image, program, .. } = self.checker;
+        let (Subject::Op(id), None) = (subject, origins) else { return None };
+        self.line_table.get_or_init(|| LineTable::new(image)).location(image, program.spot(id))
     }
 
     fn kernel_name(&self, index: usize) -> &'a str {
@@ -145,15 +155,15 @@ impl<'a> Locator<'a> {
 
     fn disassembled(&self, id: OpId) -> Location {
         let Checker { name, image, program, .. } = self.checker;
-        let (spot, op) = (program.spot(id), program.op(id));
+        let spot = program.spot(id);
         let section = (spot.at(0), &*image.object[spot.section].name);
         let (start, symbol) = self.function(spot).unwrap_or(section);
         let mut location =
             Location::file(format!("{name}({symbol}+{:#x})", spot.offset - start.offset));
         location.excerpt = format!("{:#x}: ", image.address(spot));
-        let text_start = location.excerpt.len();
-        isa_for(&image.target, op.wave).print(op.instruction, None, &mut location.excerpt);
-        location.marked = text_start..text_start + op.instruction.name().len();
+        let (text_start, text) = (location.excerpt.len(), self.checker.text_of(id));
+        location.marked = text_start..text_start + text.find(' ').unwrap_or(text.len());
+        location.excerpt += &text;
         location
     }
 }

@@ -6,7 +6,7 @@ use gfxas_diag::{Diagnostic, nearest};
 use gfxas_target::{Setting, Target};
 
 use crate::gpu::{Families, Gpu};
-use crate::{hazards, resources, waits};
+use crate::{half_loads, hazards, order, resources, undecoded, unset, waits};
 
 /// How sure it is that a finding is a mistake.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
@@ -88,10 +88,21 @@ impl Rule {
         Self { part_of: Some(wider), ..self }
     }
 
-    /// Every rule: waits, then hazards, then resources.
+    /// Every rule: waits and order, then hazards, then registers and resources.
     pub fn all() -> impl Iterator<Item = &'static Self> {
         let listed = |rules: &'static [&'static Self]| rules.iter().copied();
-        listed(waits::RULES).chain(hazards::rules()).chain(listed(resources::RULES))
+        let first = [waits::RULES, order::lds::RULES, order::refill::RULES, order::barriers::RULES];
+        let last = [
+            half_loads::RULES,
+            unset::RULES,
+            resources::code::RULES,
+            resources::launch::RULES,
+            resources::metadata::RULES,
+            undecoded::RULES,
+        ];
+        let [first, last] =
+            [first.to_vec(), last.to_vec()].map(|it| it.into_iter().flat_map(listed));
+        first.chain(hazards::rules()).chain(last)
     }
 
     /// The rule with this name.

@@ -6,7 +6,7 @@
 use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
-use gfxas_isa::{File, Traits as T};
+use gfxas_isa::{Field, File, Traits as T};
 use rustc_hash::FxHashMap;
 
 use super::{Analysis, Edge, Graph, Node};
@@ -53,7 +53,7 @@ impl Test {
         let compare =
             Some(program.op(id)).filter(|op| op.is(T::IF_LESS | T::IF_EQUAL | T::IF_GREATER))?;
         let register = compare.reads().find(|it| it.is(File::Sgpr))?.register;
-        let constant = match compare.instruction.field("simm16") {
+        let constant = match compare.instruction.get(Field::SIMM16) {
             Some(bits) if compare.is(T::SIGNED) => (bits as i16).into(),
             Some(bits) => bits.into(),
             None => compare.inline_integer(Role::Src1)?,

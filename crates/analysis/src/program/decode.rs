@@ -49,7 +49,7 @@ impl Program {
             let label = labels.peek().filter(|_| !is_reached);
             let limit = label.map_or(end, |&Reverse(label)| end.min(label));
             let (spot, code) = (start.at(offset), &data[offset as usize..limit as usize]);
-            let Some(mut instruction) = isa.decode(code) else {
+            let Some(mut instruction) = isa.decode_lenient(code) else {
                 offset += self.push_unknown(&isa, spot, wave, code);
                 continue;
             };
@@ -71,10 +71,11 @@ impl Program {
 
     /// Adds a stand-in with no traits and no operands, so that paths go on past the unknown words.
     /// Gives their size in bytes.
-    fn push_unknown(&mut self, isa: &Isa, spot: Spot, wave: WaveSize, _code: &[u8]) -> u64 {
+    fn push_unknown(&mut self, isa: &Isa, spot: Spot, wave: WaveSize, code: &[u8]) -> u64 {
         let stand_in = isa.decode(&NOP).expect("every processor has s_nop");
         let pushed = self.push(isa, stand_in, spot, wave);
         pushed.traits = Traits::EMPTY;
+        pushed.words = isa.encoded_length(code).map_or(1, |bytes| bytes / 4) as u8;
         4 * u64::from(pushed.words)
     }
 

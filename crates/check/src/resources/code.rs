@@ -3,17 +3,73 @@
 use gfxas_isa::{File, Flow, Register, Traits};
 use gfxas_object::descriptor::Field;
 
-use super::{ACCUM_OFFSET, AGPRS, KERNARG, RUNS_OFF, SCRATCH, SGPRS, Survey, VGPRS};
-use crate::rule::Rule;
+use super::Survey;
+use crate::gpu::{Families, GFX6, GFX90A, GFX908, GFX950};
+use crate::rule::{Rule, declare_rules};
 use crate::violation::{Subject, Violation};
 use gfxas_analysis::Extent;
 use gfxas_analysis::{Op, Role};
 
+declare_rules! {
+    /// A wave gets only the VGPRs that its descriptor declares. Reads of others give `v0` or zero, and
+    /// writes are dropped. Registers are counted over the kernel and the functions that it calls.
+    VgprCount("vgpr-count", Error, Families::ALL, "a VGPR beyond those that the kernel declares");
+
+    /// `.amdhsa_next_free_vgpr` must cover the AGPRs too. From gfx90a they start at
+    /// `.amdhsa_accum_offset`.
+    AgprCount("agpr-count", Error, GFX908.to(GFX950), "an AGPR beyond those that the kernel declares");
+
+    /// VGPRs and AGPRs share one file, and `.amdhsa_accum_offset` says where the AGPRs start. A VGPR
+    /// at or past that place is the same register as an AGPR.
+    AccumOffset("accum-offset", Error, GFX90A.to(GFX950), "a VGPR at or past the start of the AGPRs");
+
+    /// Before gfx10, a wave gets only the SGPRs that its descriptor declares, and `vcc` takes the
+    /// last two of those.
+    SgprCount("sgpr-count", Error, GFX6.to(GFX950), "an SGPR beyond those that the kernel declares");
+
+    /// A kernel gets scratch memory only if its descriptor asks for some, or for a dynamic stack.
+    ScratchSize("scratch-size", Error, Families::ALL, "a scratch access in a kernel that has no private segment");
+
+    /// The runtime fills only as many bytes of arguments as the kernel declares.
+    KernargSize("kernarg-size", Error, Families::ALL, "an argument, or a load of one, past the kernel's kernarg size");
+
+    /// A wave that runs past its last instruction executes whatever bytes follow.
+    RunsOffEnd("runs-off-end", Error, Families::ALL, "a path that leaves a kernel's code without `s_endpgm`");
+
+    /// gfx90a reads the count of a 64-bit shift as if it were a pair of registers. If the count is in
+    /// the wave's last VGPR, that read is out of range and gives `v0`. LLVM works around this erratum
+    /// by moving the count to another register.
+    ShiftCountInLastVgpr("shift-count-in-last-vgpr", Error, GFX90A, "a 64-bit shift whose count is in the last VGPR of the allocation");
+}
+
 const VCC_SGPRS: u64 = 2;
 
-pub fn check(survey: &Survey, violations: &mut Vec<Violation>) {
+pub(super) fn check(survey: &Survey, violations: &mut Vec<Violation>) {
     violations.extend(vgprs(survey).or_else(|| accum_offset(survey)));
     violations.extend([agprs, sgprs, scratch, dead_end].iter().filter_map(|check| check(survey)));
+    if survey.checker.runs(ShiftCountInLastVgpr::RULE)
+        && survey.checker.traits.has(Traits::SHIFTS_64)
+    {
+        violations.extend(shifts_by_last_vgpr(survey));
+    }
+}
+
+fn shifts_by_last_vgpr(survey: &Survey) -> impl Iterator<Item = Violation> {
+    let (checker, program) = (survey.checker, survey.checker.program);
+    let last = Register::new(File::Vgpr, survey.allocation.granted_vgprs as u16 - 1, 1);
+    let blocks = survey.entry.into_iter().flat_map(|entry| program.function_around(entry));
+    let ops = blocks
+        .filter(|&it| checker.graph.is_reached[it])
+        .flat_map(|it| program.blocks[it].ops.clone());
+    let is_affected =
+        move |op: Op| op.is(Traits::SHIFTS_64) && op.register(Role::Src0) == Some(last);
+    ops.filter(move |&id| is_affected(program.op(id))).map(move |id| {
+        let count = checker.register_name(id, last);
+        let message =
+            format!("the count of this shift is in {count}, the last VGPR, which gfx90a misreads");
+        let help = "keep the count in another register, or declare more VGPRs";
+        Violation::new(ShiftCountInLastVgpr::RULE, Subject::Op(id), message, help)
+    })
 }
 
 /// A count that a kernel's header gives, and what the code needs it to be.
@@ -36,7 +92,8 @@ impl Shortfall {
         if extent.count == 0 || needs <= has {
             return None;
         }
-        let register = Register::new(file, extent.count - 1, 1);
+        let register =
+            survey.checker.register_name(extent.op, Register::new(file, extent.count - 1, 1));
         let message = format!("{register} is beyond the registers that `{}` declares", survey.name);
         let help = format!("raise `{called}` so that it covers {needs} registers");
         let violation = Violation::new(rule, Subject::Op(extent.op), message, help);
@@ -50,7 +107,7 @@ fn vgprs(survey: &Survey) -> Option<Violation> {
         (allocation.count_names[0], allocation.vgprs, usage.vgprs.count.into());
     Shortfall { field: Field::NextFreeVgpr, called, has, needs }.violation(
         survey,
-        &VGPRS,
+        VgprCount::RULE,
         File::Vgpr,
         usage.vgprs,
     )
@@ -65,7 +122,7 @@ fn accum_offset(survey: &Survey) -> Option<Violation> {
     let (has, needs) = (survey.allocation.accum_offset?, used.count.next_multiple_of(4).into());
     Shortfall { field, called: field.directive(), has, needs }.violation(
         survey,
-        &ACCUM_OFFSET,
+        AccumOffset::RULE,
         File::Vgpr,
         used,
     )
@@ -77,7 +134,7 @@ fn agprs(survey: &Survey) -> Option<Violation> {
     let (called, has) = (allocation.count_names[0], allocation.vgprs);
     Shortfall { field: Field::NextFreeVgpr, called, has, needs }.violation(
         survey,
-        &AGPRS,
+        AgprCount::RULE,
         File::Agpr,
         usage.agprs,
     )
@@ -88,7 +145,7 @@ fn sgprs(survey: &Survey) -> Option<Violation> {
     let Survey { allocation, usage, .. } = survey;
     let (field, called, used) = (Field::NextFreeSgpr, allocation.count_names[1], usage.sgprs);
     let violation = |has, needs| {
-        Shortfall { field, called, has, needs }.violation(survey, &SGPRS, File::Sgpr, used)
+        Shortfall { field, called, has, needs }.violation(survey, SgprCount::RULE, File::Sgpr, used)
     };
     let with_vcc = u64::from(used.count) + if usage.uses_vcc { VCC_SGPRS } else { 0 };
     let allocated = allocation.sgprs?;
@@ -108,12 +165,13 @@ fn scratch(survey: &Survey) -> Option<Violation> {
     (allocation.scratch_bytes == 0 && !allocation.has_dynamic_stack).then(|| {
         let message = format!("`{name}` has no private segment for this access");
         let help = format!("give the bytes that a lane needs in `{}`", field.directive());
-        Violation::new(&SCRATCH, Subject::Op(access), message, help)
+        Violation::new(ScratchSize::RULE, Subject::Op(access), message, help)
     })
 }
 
 fn dead_end(survey: &Survey) -> Option<Violation> {
-    let id = survey.usage.dead_end?;
+    // An unknown instruction may well end the wave, and has a finding of its own.
+    let id = survey.usage.dead_end.filter(|&id| !survey.checker.program.op(id).is_unknown())?;
     let (what, help) = match survey.checker.program.op(id).instruction.flow() {
         Flow::Next => {
             ("runs off the end of its code after this instruction", "end the path with `s_endpgm`")
@@ -123,15 +181,20 @@ fn dead_end(survey: &Survey) -> Option<Violation> {
             "let every path end in `s_endpgm`",
         ),
     };
-    Some(Violation::new(&RUNS_OFF, Subject::Op(id), format!("`{}` {what}", survey.name), help))
+    Some(Violation::new(
+        RunsOffEnd::RULE,
+        Subject::Op(id),
+        format!("`{}` {what}", survey.name),
+        help,
+    ))
 }
 
 /// Finds a load that starts past the arguments, for as long as the code runs straight and the
 /// pointer is as the hardware set it. Compilers widen loads, so one may end past them.
-pub fn load_past_arguments(survey: &Survey, size: u64) -> Option<Violation> {
+pub(super) fn load_past_arguments(survey: &Survey, size: u64) -> Option<Violation> {
     let program = survey.checker.program;
     let pointer = Register::new(File::Sgpr, survey.allocation.kernarg_pointer?, 2);
-    let entry = program.op_at(survey.checker.kernels[survey.index].entry?)?;
+    let entry = program.op_at(survey.kernel.entry?)?;
     for id in entry..program.len() {
         let op = program.op(id);
         let offset = argument_offset(&op, pointer, survey.checker.gpu.generation);
@@ -141,7 +204,7 @@ pub fn load_past_arguments(survey: &Survey, size: u64) -> Option<Violation> {
                 survey.name
             );
             let help = "mend the offset, or the kernarg size in the descriptor and the metadata";
-            return Some(Violation::new(&KERNARG, Subject::Op(id), message, help));
+            return Some(Violation::new(KernargSize::RULE, Subject::Op(id), message, help));
         }
         if op.instruction.flow() != Flow::Next
             || op.writes().any(|it| it.register.overlaps(pointer))
@@ -159,6 +222,6 @@ fn argument_offset(op: &Op, pointer: Register, generation: u8) -> Option<u64> {
         return None;
     }
     // Up to gfx7 the offset counts words, and its highest value means a literal.
-    let offset = u64::from(op.field("offset"));
+    let offset = u64::from(op.get(gfxas_isa::Field::OFFSET));
     Some(if generation <= 7 { 4 * offset } else { offset })
 }

@@ -1,9 +1,9 @@
-//! The counters of operations in flight: what raises each, and which instructions wait for it.
+//! The counters of operations in flight, and the instructions that wait for them.
 
-use gfxas_isa::Traits;
+use gfxas_isa::{Field, Traits};
 
-use crate::gpu::{GFX6, GFX125, Gpu};
-use gfxas_analysis::{FLAT_LIKE, Op, Operand, Role, VMEM};
+use crate::gpu::Gpu;
+use gfxas_analysis::Op;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Counter {
@@ -17,9 +17,11 @@ pub enum Counter {
     Lds,
     Scalar,
     Translation,
+    Async,
+    Tensor,
 }
 
-const WAITS: [(Traits, Counter); 8] = [
+const WAITS: [(Traits, Counter); 10] = [
     (Traits::WAITS_LOADS, Counter::Load),
     (Traits::WAITS_SAMPLES, Counter::Sample),
     (Traits::WAITS_BVH, Counter::Bvh),
@@ -28,6 +30,15 @@ const WAITS: [(Traits, Counter); 8] = [
     (Traits::WAITS_LDS, Counter::Lds),
     (Traits::WAITS_SCALAR, Counter::Scalar),
     (Traits::WAITS_TRANSLATION, Counter::Translation),
+    (Traits::WAITS_ASYNC, Counter::Async),
+    (Traits::WAITS_TENSOR, Counter::Tensor),
+];
+
+/// The counters that `s_waitcnt` has a field for.
+const PACKED: [(Field, Counter); 3] = [
+    (Field::VMCNT, Counter::Load),
+    (Field::EXPCNT, Counter::Export),
+    (Field::LGKMCNT, Counter::Lds),
 ];
 
 /// Every instruction whose job is to wait for counters.
@@ -54,6 +65,8 @@ impl Counter {
             (Self::Lds, true) => "dscnt",
             (Self::Scalar, _) => "kmcnt",
             (Self::Translation, _) => "xcnt",
+            (Self::Async, _) => "asynccnt",
+            (Self::Tensor, _) => "tensorcnt",
         }
     }
 
@@ -74,9 +87,7 @@ pub fn each_wait(gpu: Gpu, op: &Op, mut wait: impl FnMut(Counter, u8)) {
     if op.is(Traits::WAITS_IDLE) || op.is(Traits::WAITS_PACKED) && gpu.generation >= 12 {
         WAITS.iter().for_each(|&(_, counter)| wait(counter, 0));
     } else if op.is(Traits::WAITS_PACKED) {
-        for counter in [Counter::Load, Counter::Export, Counter::Lds] {
-            wait(counter, op.field(counter.name(gpu)) as u8);
-        }
+        PACKED.iter().for_each(|&(field, counter)| wait(counter, op.get(field) as u8));
     } else {
         let named = || WAITS.iter().filter(|(traits, _)| op.is(*traits));
         // Of two counters, the first has the high byte.
@@ -101,6 +112,13 @@ impl WaitCounts {
             }
         });
         Some(counts)
+    }
+
+    /// A wait until an operation has ended that this many others surely end after.
+    pub fn until(gpu: Gpu, counter: Counter, followers: u8) -> Self {
+        let mut counts = Self::default();
+        counts.lower(counter, followers.min(counter.limit(gpu) - 1));
+        counts
     }
 
     pub fn lower(&mut self, counter: Counter, count: u8) {
@@ -147,111 +165,4 @@ impl WaitCounts {
         );
         lines
     }
-}
-
-/// Operations that share a counter and, if the queue is ordered, end in the order of their start.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Queue {
-    Memory,
-    Sample,
-    Bvh,
-    Lds,
-    Gds,
-    /// The LDS side of a flat access, before gfx10.
-    FlatLds,
-    Scalar,
-    Parameter,
-    ExportData,
-    GdsData,
-    /// The data of a store, on gfx6.
-    StoreData,
-    /// Operands that gfx1250 reads again if an address must be translated anew.
-    VectorReplay,
-    ScalarReplay,
-}
-
-impl Queue {
-    pub fn counter(self, gpu: Gpu) -> Counter {
-        match self {
-            Self::Memory => Counter::Load,
-            Self::Sample => Counter::Sample,
-            Self::Bvh => Counter::Bvh,
-            Self::Scalar if gpu.generation >= 12 => Counter::Scalar,
-            Self::Lds | Self::Gds | Self::FlatLds | Self::Scalar => Counter::Lds,
-            Self::Parameter | Self::ExportData | Self::GdsData | Self::StoreData => Counter::Export,
-            Self::VectorReplay | Self::ScalarReplay => Counter::Translation,
-        }
-    }
-
-    pub fn is_ordered(self) -> bool {
-        !matches!(self, Self::Scalar | Self::FlatLds | Self::ScalarReplay)
-    }
-
-    /// Whether its operations have yet to read their registers, not to write them.
-    pub fn holds_sources(self) -> bool {
-        self >= Self::ExportData
-    }
-
-    /// Whether an operand is in use until its instruction leaves the queue.
-    pub fn holds(self, operand: &Operand) -> bool {
-        match self {
-            Self::ExportData | Self::GdsData => operand.is_read && operand.is_vector(),
-            Self::StoreData => operand.is_read && operand.role == Role::Data,
-            Self::VectorReplay | Self::ScalarReplay => operand.is_read,
-            _ => operand.is_written,
-        }
-    }
-}
-
-/// Every instruction that may join a queue.
-pub const QUEUED: Traits = VMEM
-    .with(Traits::SMEM)
-    .with(Traits::DS)
-    .with(Traits::REPLIES)
-    .with(Traits::EXPORT)
-    .with(Traits::LDS_DIRECT);
-
-/// The queues that an instruction joins.
-pub fn queues(gpu: Gpu, op: &Op, flat_reaches_lds: bool) -> [Option<Queue>; 3] {
-    let replay = |queue| gpu.is(GFX125).then_some(queue);
-    if op.is(Traits::SMEM) {
-        [Some(Queue::Scalar), replay(Queue::ScalarReplay), None]
-    } else if op.is(Traits::REPLIES) {
-        [Some(Queue::Scalar), None, None]
-    } else if op.goes_to_gds() {
-        [Some(Queue::Gds), Some(Queue::GdsData), None]
-    } else if op.is(Traits::DS) {
-        [(!op.is(Traits::ASYNC_COUNT)).then_some(Queue::Lds), None, None]
-    } else if op.is(Traits::EXPORT) {
-        [Some(Queue::ExportData), None, None]
-    } else if op.is(Traits::LDS_DIRECT) {
-        [Some(Queue::Parameter), None, None]
-    } else if op.is(Traits::TENSOR) {
-        [None; 3]
-    } else {
-        let lds = match gpu.generation {
-            _ if !op.is(Traits::FLAT) || op.is(Traits::PREFETCH) => None,
-            10.. => Some(Queue::Lds),
-            _ => flat_reaches_lds.then_some(Queue::FlatLds),
-        };
-        let sends_data = gpu.is(GFX6) && op.is(Traits::STORE | Traits::ATOMIC);
-        let sources = if sends_data { Some(Queue::StoreData) } else { replay(Queue::VectorReplay) };
-        [memory_queue(gpu, op), lds, sources]
-    }
-}
-
-/// From gfx10, what returns nothing has a counter of its own, which guards no register.
-fn memory_queue(gpu: Gpu, op: &Op) -> Option<Queue> {
-    let is_counted = match gpu.generation {
-        ..=9 => true,
-        _ if op.is(Traits::ASYNC_COUNT) => false,
-        _ => {
-            op.is(Traits::LOAD | Traits::RETURNS) || op.is(Traits::INVALIDATES) && op.is(FLAT_LIKE)
-        }
-    };
-    is_counted.then_some(match gpu.generation {
-        12.. if op.is(Traits::BVH) => Queue::Bvh,
-        12.. if op.is(Traits::SAMPLER) => Queue::Sample,
-        _ => Queue::Memory,
-    })
 }

@@ -1,36 +1,38 @@
 //! The registers that operations in flight have yet to write or read.
 
+use gfxas_analysis::{Halves, OpId};
 use gfxas_isa::Register;
 
-use super::counter::Queue;
-use gfxas_analysis::{Halves, OpId, Operand};
+use super::Queue;
 
-/// A register that an operation in flight lays claim to.
+/// A register that an operation in flight lays claim to. `tag` is for the user's own ends.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Claim {
+pub struct Claim<T = ()> {
     pub register: Register,
     pub halves: Halves,
     pub queue: Queue,
     /// The operations that surely end after it. A wait for this count or less covers it.
     pub followers: u8,
     pub op: OpId,
+    pub tag: T,
 }
 
-impl Claim {
+impl<T: Copy + Ord> Claim<T> {
+    /// Of claims with one key, only the last to end matters.
     #[inline]
-    pub fn covers(&self, operand: &Operand) -> bool {
-        self.register.overlaps(operand.register) && self.halves.overlaps(operand.halves)
-    }
-
-    fn is_like(&self, other: &Self) -> bool {
-        (self.register, self.halves, self.queue) == (other.register, other.halves, other.queue)
+    fn key(&self) -> (u64, T) {
+        let Register { file, index, count } = self.register;
+        let [high, low] = index.to_be_bytes();
+        let (halves, queue) = (self.halves as u8, self.queue as u8);
+        (u64::from_be_bytes([0, 0, file as u8, high, low, count, halves, queue]), self.tag)
     }
 }
 
-/// The claims that hold on some path. Of those alike, only the last to end is kept.
+/// The claims that hold on some path.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct InFlight {
-    claims: Vec<Claim>,
+pub struct InFlight<T = ()> {
+    /// In the order of their keys.
+    claims: Vec<Claim<T>>,
     /// The union of the claims' footprints, which spares most operands a search.
     footprint: u128,
 }
@@ -43,40 +45,48 @@ fn footprint(register: Register) -> u128 {
     bits.rotate_left(first + 43 * register.file as u32)
 }
 
-impl InFlight {
+impl<T: Copy + Ord> InFlight<T> {
     pub fn is_empty(&self) -> bool {
         self.claims.is_empty()
     }
 
-    /// The claims on an operand.
-    #[inline]
-    pub fn on(&self, operand: &Operand) -> impl Iterator<Item = &Claim> {
-        let is_near = self.footprint & footprint(operand.register) != 0;
-        let claims = if is_near { &self.claims[..] } else { &[] };
-        claims.iter().filter(|claim| claim.covers(operand))
+    pub fn claims(&self) -> &[Claim<T>] {
+        &self.claims
     }
 
-    /// Counts one more operation at the end of an ordered queue.
+    /// The claims on a register.
+    #[inline]
+    pub fn on(&self, register: Register) -> impl Iterator<Item = &Claim<T>> {
+        let is_near = self.footprint & footprint(register) != 0;
+        let claims = if is_near { &self.claims[..] } else { &[] };
+        claims.iter().filter(move |claim| claim.register.overlaps(register))
+    }
+
+    /// Counts one more operation at the end of an ordered queue. A counter that is full holds that
+    /// operation back until the oldest has ended.
     pub fn advance(&mut self, queue: Queue, limit: u8) {
-        for claim in &mut self.claims {
-            claim.followers += u8::from(claim.queue == queue && claim.followers < limit);
+        let mut is_full = false;
+        for claim in self.claims.iter_mut().filter(|claim| claim.queue == queue) {
+            claim.followers += 1;
+            is_full |= claim.followers >= limit;
+        }
+        if is_full {
+            self.release(|claim| claim.queue == queue && claim.followers >= limit);
         }
     }
 
     /// Adds a claim, and tells whether that was news.
-    pub fn add(&mut self, claim: Claim) -> bool {
-        let bits = footprint(claim.register);
-        let candidates = if self.footprint & bits == 0 { &mut [] } else { &mut self.claims[..] };
-        match candidates.iter_mut().find(|known| known.is_like(&claim)) {
-            Some(known) if known.followers <= claim.followers => return false,
-            Some(known) => *known = claim,
-            None => self.claims.push(claim),
+    pub fn add(&mut self, claim: Claim<T>) -> bool {
+        match self.claims.binary_search_by_key(&claim.key(), Claim::key) {
+            Ok(at) if self.claims[at].followers <= claim.followers => return false,
+            Ok(at) => self.claims[at] = claim,
+            Err(at) => self.claims.insert(at, claim),
         }
-        self.footprint |= bits;
+        self.footprint |= footprint(claim.register);
         true
     }
 
-    pub fn release(&mut self, mut has_ended: impl FnMut(&Claim) -> bool) {
+    pub fn release(&mut self, mut has_ended: impl FnMut(&Claim<T>) -> bool) {
         let before = self.claims.len();
         self.claims.retain(|claim| !has_ended(claim));
         if self.claims.len() < before {

@@ -1,7 +1,11 @@
 //! Tests of the checker, through sources.
 
 mod hazards;
+mod order;
+mod paths;
 mod reports;
 mod resources;
+mod rules;
 mod support;
+mod unset;
 mod waits;

@@ -33,6 +33,18 @@ fn each_slip_is_found_by_its_rule() {
         ("wavefront_size: 64", "wavefront_size: 32", "metadata-wave-size"),
         ("group_segment_fixed_size: 0", "group_segment_fixed_size: 16", "metadata-segment-size"),
         (".vgpr_count: 8", ".vgpr_count: 2", "metadata-register-count"),
+        (".globl k", ".globl k | .hidden k", "hidden-kernel"),
+        (".globl k", "", "hidden-kernel"),
+        (
+            "[{.offset: 4,",
+            "[{.offset: 0, .size: 8, .value_kind: by_value}, {.offset: 4,",
+            "argument-overlap",
+        ),
+        (
+            ".amdhsa_kernarg_size 8",
+            ".amdhsa_kernarg_size 8 | .amdhsa_user_sgpr_kernarg_preload_length 1",
+            "preload-entry",
+        ),
     ] {
         let found = found("gfx942", &KERNEL.replace(right, wrong));
         assert!(found.iter().any(|it| it.starts_with(rule)), "{wrong}: {found:?}");
@@ -45,4 +57,47 @@ fn vgprs_are_counted_where_there_is_no_accumulator() {
         KERNEL.replace("v_accvgpr_write_b32 a3, 0 | ", "").replace(" | .amdhsa_accum_offset 4", "");
     assert_clean("gfx900", &kernel);
     assert!(found("gfx900", &kernel.replace("v3, 0", "v8, 0")).contains(&"vgpr-count@5".into()));
+}
+
+#[test]
+fn a_workgroup_must_fit_a_compute_unit() {
+    let large = KERNEL.replace("free_vgpr 8", "free_vgpr 256");
+    let sized = |size: &str| large.replace(".max_flat_workgroup_size: 64", size);
+    assert_clean("gfx942", &sized(".max_flat_workgroup_size: 512"));
+    let allowed = check("gfx942", &sized(".max_flat_workgroup_size: 1024"));
+    assert!(!allowed.fails() && help(&allowed.findings[0]).ends_with("at most 512"));
+    let required = ".max_flat_workgroup_size: 1024, .reqd_workgroup_size: [32, 32, 1]";
+    assert!(check("gfx942", &sized(required)).fails());
+}
+
+#[test]
+fn preloaded_arguments_need_a_prologue_of_256_bytes() {
+    let directives = ".amdhsa_user_sgpr_kernarg_segment_ptr 1 | .amdhsa_accum_offset 4 | \
+                      .amdhsa_user_sgpr_kernarg_preload_length 1 | .amdhsa_kernarg_size 4";
+    let code = |work: &str| {
+        let prologue = format!("s_load_dword s2, s[0:1], 0 | s_waitcnt lgkmcnt(0) | {work}");
+        kernel(&format!("{prologue} | s_branch 1f | .p2align 8 | 1: v_mov_b32 v1, s2"), directives)
+    };
+    assert_clean("gfx942", &code("s_nop 0"));
+    assert!(found("gfx942", &code("v_mov_b32 v2, 0"))[0].starts_with("preload-entry"));
+}
+
+#[test]
+fn the_last_kernel_is_padded_from_gfx10() {
+    let padded = kernel("s_nop 0", "");
+    let bare = padded.replace(".fill 64", ".fill 8");
+    assert_eq!(leveled("gfx1030", &bare), ["warning end-padding@5"]);
+    assert_clean("gfx1030", &padded);
+    assert_clean("gfx900", &bare);
+}
+
+#[test]
+fn a_shift_count_may_not_be_in_the_last_vgpr_on_gfx90a() {
+    let shifting = |count: &str| {
+        let code = format!("v_mov_b32 {count}, 3 | v_lshlrev_b64 v[0:1], {count}, 1");
+        kernel(&code, ".amdhsa_accum_offset 8")
+    };
+    assert_eq!(found("gfx90a", &shifting("v7")), ["shift-count-in-last-vgpr@5"]);
+    assert_clean("gfx90a", &shifting("v6"));
+    assert_clean("gfx942", &shifting("v7"));
 }

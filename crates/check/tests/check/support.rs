@@ -64,3 +64,18 @@ pub fn found(mode: &str, text: &str) -> Vec<String> {
 pub fn assert_clean(mode: &str, text: &str) {
     assert_eq!(found(mode, text), [""; 0], "{mode}: {text}");
 }
+
+/// Like [`found`], with each finding's level first.
+pub fn leveled(mode: &str, text: &str) -> Vec<String> {
+    let findings = check(mode, text).findings;
+    findings.iter().map(|it| format!("{} {}@{}", it.level, it.rule.name(), line(it))).collect()
+}
+
+/// A kernel whose code starts on line 4, with further lines in its descriptor.
+pub fn kernel(code: &str, directives: &str) -> String {
+    format!(
+        ".globl k | .p2align 8 | k: | {code} | s_endpgm | .fill 64, 4, 0xbf800000 | \
+         .rodata | .p2align 6 | .amdhsa_kernel k | {directives} | \
+         .amdhsa_next_free_vgpr 8 | .amdhsa_next_free_sgpr 16 | .end_amdhsa_kernel"
+    )
+}

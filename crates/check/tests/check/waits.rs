@@ -118,3 +118,64 @@ fn a_load_and_its_wait_may_be_skipped_on_one_condition() {
     assert_clean("gfx900", &guarded("s2"));
     assert_eq!(found("gfx900", &guarded("s3")), ["overwrite-before-wait@7"]);
 }
+
+#[test]
+fn a_full_counter_has_ended_its_oldest_access() {
+    let text = |later: usize| {
+        format!("ds_read_b32 v1, v0 | {}v_mov_b32 v2, v1", "ds_read_b32 v3, v0 | ".repeat(later))
+    };
+    assert_eq!(check("gfx942", &text(14)).findings[0].insert, ["s_waitcnt lgkmcnt(14)"]);
+    assert_clean("gfx942", &text(15));
+}
+
+#[test]
+fn the_level_follows_what_is_known_of_addresses_and_of_the_device() {
+    let flat = "flat_load_dword v2, v[0:1] | s_waitcnt vmcnt(0) | v_mov_b32 v3, v2";
+    let replay = "global_load_b32 v1, v0, s[0:1] | v_mov_b32 v0, 0";
+    let halves = "ds_read_u16_d16 v1, v0 | ds_read_u16_d16_hi v1, v0";
+    for (mode, text, findings) in [
+        ("gfx900", flat, &["warning read-before-wait@3"][..]),
+        (
+            "gfx900",
+            &format!("{flat} | s_mov_b64 s[0:1], src_shared_base"),
+            &["error read-before-wait@3"],
+        ),
+        (
+            "gfx1100",
+            "flat_load_b32 v2, v[0:1] | flat_load_b32 v2, v[4:5]",
+            &["error overwrite-before-wait@2"],
+        ),
+        ("gfx1250:xnack+", replay, &["error source-overwrite-before-wait@2"]),
+        ("gfx1250", replay, &["warning source-overwrite-before-wait@2"]),
+        ("gfx1250:xnack-", replay, &[]),
+        ("gfx906:sramecc+", halves, &["error half-load-under-ecc@2"]),
+        ("gfx906", halves, &["warning half-load-under-ecc@2"]),
+        ("gfx906:sramecc-", halves, &[]),
+    ] {
+        assert_eq!(leveled(mode, text), findings, "{mode}: {text}");
+    }
+}
+
+#[test]
+fn gfx1250_ends_some_translations_by_itself() {
+    let load = "global_load_b32 v1, v0, s[0:1]";
+    for between in [
+        "global_load_b32 v3, v2, s[0:1] | global_load_b32 v2, v4, s[0:1]",
+        "s_barrier_signal -1",
+        "s_branch 1f | 1:",
+    ] {
+        assert_clean("gfx1250:xnack+", &format!("{load} | {between} | v_mov_b32 v0, 0"));
+    }
+    assert_clean("gfx1250:xnack+", "global_load_async_to_lds_b32 v1, v0, s[0:1] | v_mov_b32 v0, 0");
+}
+
+#[test]
+fn exports_keep_their_order_only_within_a_kind() {
+    let text = |second: &str| {
+        format!(
+            "exp pos0 v0, v0, v0, v0 | exp {second} v4, v4, v4, v4 | s_waitcnt expcnt(1) | v_mov_b32 v0, 0"
+        )
+    };
+    assert_clean("gfx1030", &text("pos1"));
+    assert_eq!(check("gfx1030", &text("param0")).findings[0].insert, ["s_waitcnt expcnt(0)"]);
+}

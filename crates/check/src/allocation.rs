@@ -13,6 +13,12 @@ const BEFORE_KERNARG_POINTER: [(Field, &str); 3] = [
     (Field::DispatchPtr, "enable_sgpr_dispatch_ptr"),
     (Field::QueuePtr, "enable_sgpr_queue_ptr"),
 ];
+pub const WORKGROUP_IDS: [(Field, &str); 3] = [
+    (Field::WorkgroupIdX, "enable_sgpr_workgroup_id_x"),
+    (Field::WorkgroupIdY, "enable_sgpr_workgroup_id_y"),
+    (Field::WorkgroupIdZ, "enable_sgpr_workgroup_id_z"),
+];
+const WAVE_OFFSET: Field = Field::PrivateSegmentWavefrontOffset;
 const SGPR_GRANULE: u64 = 8;
 /// The VGPRs in a unit of `.amdhsa_shared_vgpr_count`.
 const SHARED_GRANULE: u64 = 8;
@@ -21,6 +27,8 @@ const SHARED_GRANULE: u64 = 8;
 pub struct Allocation {
     /// With AGPRs, where the two share a file.
     pub vgprs: u64,
+    /// The same, rounded up to the blocks that the hardware gives out.
+    pub granted_vgprs: u64,
     /// With `vcc` and its kin. From gfx10 a wave has all.
     pub sgprs: Option<u64>,
     /// The SGPRs that a source declares, without `vcc` and its kin.
@@ -35,6 +43,34 @@ pub struct Allocation {
     pub kernarg_pointer: Option<u16>,
     /// What the kernel's header calls its counts of VGPRs and SGPRs.
     pub count_names: [&'static str; 2],
+    pub has_queue_pointer: bool,
+    /// Whether a workgroup stays on one compute unit, and not on a pair.
+    pub is_cu_mode: bool,
+    pub inputs: Inputs,
+}
+
+/// The registers that the hardware fills before a kernel starts.
+#[derive(Debug)]
+pub struct Inputs {
+    pub user_sgprs: u16,
+    /// Whether the workgroup's id in x, y and z is asked for.
+    pub workgroup_ids: [bool; 3],
+    /// The SGPRs that follow the workgroup's ids.
+    pub later_sgprs: u16,
+    /// The dimensions of the work-item's id.
+    pub workitem_ids: u16,
+}
+
+impl Inputs {
+    fn new(get: impl Fn(Field, &'static str) -> u64, has_wave_offset: bool) -> Self {
+        let later = get(Field::WorkgroupInfo, "enable_sgpr_workgroup_info");
+        Self {
+            user_sgprs: get(Field::UserSgprCount, "user_sgpr_count") as u16,
+            workgroup_ids: WORKGROUP_IDS.map(|(field, name)| get(field, name) != 0),
+            later_sgprs: later as u16 + u16::from(has_wave_offset),
+            workitem_ids: 1 + get(Field::WorkitemId, "enable_vgpr_workitem_id") as u16,
+        }
+    }
 }
 
 impl Allocation {
@@ -62,6 +98,7 @@ impl Allocation {
         };
         Self {
             vgprs,
+            granted_vgprs: allocated,
             sgprs: descriptor.allocated_sgprs(target.processor).map(u64::from),
             numbered_sgprs: declared(Field::NextFreeSgpr),
             accum_offset: descriptor.accum_offset(target.processor).map(u64::from),
@@ -72,6 +109,12 @@ impl Allocation {
             kernarg_pointer: (get(Field::KernargSegmentPtr) != 0)
                 .then(|| kernarg_pointer(|field, _| get(field))),
             count_names: [Field::NextFreeVgpr.directive(), Field::NextFreeSgpr.directive()],
+            has_queue_pointer: get(Field::QueuePtr) != 0,
+            is_cu_mode: get(Field::WorkgroupProcessorMode) == 0,
+            inputs: Inputs::new(
+                |field, _| get(field),
+                get(WAVE_OFFSET) != 0 && WAVE_OFFSET.exists_on(target.processor),
+            ),
         }
     }
 
@@ -79,8 +122,10 @@ impl Allocation {
         let get = |name| code.get_named(name).unwrap_or(0) as u64;
         let count_names = ["granulated_workitem_vgpr_count", "granulated_wavefront_sgpr_count"];
         let [vgpr_blocks, sgpr_blocks] = count_names.map(|name| get(name) + 1);
+        let vgprs = vgpr_blocks * u64::from(target.vgpr_encoding_granule());
         Self {
-            vgprs: vgpr_blocks * u64::from(target.vgpr_encoding_granule()),
+            vgprs,
+            granted_vgprs: vgprs,
             sgprs: (target.processor.version.major < 10).then_some(sgpr_blocks * SGPR_GRANULE),
             numbered_sgprs: None,
             accum_offset: None,
@@ -91,6 +136,12 @@ impl Allocation {
             kernarg_pointer: (get("enable_sgpr_kernarg_segment_ptr") != 0)
                 .then(|| kernarg_pointer(|_, name| get(name))),
             count_names,
+            is_cu_mode: get("enable_wgp_mode") == 0,
+            has_queue_pointer: get("enable_sgpr_queue_ptr") != 0,
+            inputs: Inputs::new(
+                |_, name| get(name),
+                get("enable_sgpr_private_segment_wave_byte_offset") != 0,
+            ),
         }
     }
 }
