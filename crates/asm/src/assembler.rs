@@ -1,22 +1,24 @@
-//! The assembler's state, and what each kind of statement does.
+//! The dispatcher. It alone sees every part: it takes lines from the reader, and hands each
+//! statement to the part that it concerns.
 
-use std::collections::BTreeMap;
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
 
-use gfxas_diag::{Diagnostic, Source};
-use gfxas_isa::{Error, Isa};
-use gfxas_target::{LlvmVersion, Target};
+use gfxas_diag::Source;
+use gfxas_object::Object;
 
-use crate::builtins::RegisterCounters;
 use crate::cursor::Cursor;
-use crate::directives::{self, Conditions, Includes};
-use crate::expr::Expressions;
-use crate::input::Frame;
-use crate::macros::Macros;
-use crate::origin::{Origins, Site};
-use crate::section::{Position, Sections};
-use crate::suggest::Searches;
-use crate::symbol::{SymbolId, Symbols};
-use crate::{Assembly, Dialect, Loader, Options, Product, amdgpu, dwarf};
+use crate::directives::{self, Table};
+use crate::emitter::{self, Emitter, Marked};
+use crate::error::{Abort, Error};
+use crate::machine::{self, Fields, Machine, Platform, Yaml, YamlHandler};
+use crate::reader::{self, Reader, Text};
+use crate::scope::{self, Scope};
+use crate::session::events::NameKind;
+use crate::session::{Origins, Session, Site};
+use crate::stray::stray_character;
+use crate::{Assembly, Dialect, Limit, Loader, Options, Product};
 
 /// Lines that a C preprocessor would act on, and what does their job here.
 const PREPROCESSOR_LINES: &[(&str, &str)] = &[
@@ -27,173 +29,196 @@ const PREPROCESSOR_LINES: &[(&str, &str)] = &[
     ("if", "`.if`"),
 ];
 
-/// Whether reading goes on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Flow {
-    Continue,
-    /// `.exitm` was read.
-    ExitMacro,
-    /// `.end` was read.
-    End,
-    /// An error leaves no sense in going on.
+/// Why a statement did not run to its end.
+enum Interruption {
+    Error(Error),
     Abort,
 }
 
-/// All that is known part of the way through a source that lives for `'s`.
-pub struct Assembler<'s, 'o> {
-    pub options: &'o Options,
-    pub loader: Loader<'o>,
-    /// `None` until `.amdgcn_target`, if the options name no target.
-    pub target: Option<Target>,
-    pub isa: Option<Isa>,
-    pub flow: Flow,
-    pub frame: Frame,
-    pub origins: Origins<'s>,
-    pub symbols: Symbols,
-    pub expressions: Expressions,
-    pub sections: Sections,
-    pub macros: Macros,
-    pub conditions: Conditions,
-    pub includes: Includes,
-    pub counters: RegisterCounters,
-    pub dwarf: dwarf::State,
-    pub amdgpu: amdgpu::State,
-    pub roundtrip: crate::roundtrip::State,
-    /// Each instruction's place, if the options ask for origins.
-    pub instructions: Vec<(Position, Site)>,
-    /// The same for lists of integers, which may spell instructions.
-    pub integer_lists: Vec<(Position, Site)>,
-    /// The words that were read as registers or modifiers in upper case, and where first.
-    pub folded_words: BTreeMap<SymbolId, Site>,
-    pub diagnostics: Vec<Diagnostic>,
-    pub errors: u64,
-    pub searches: Searches,
-    pub expanded_bytes: u64,
-    pub bulk_bytes: u64,
-    pub printed: String,
-    pub listing: Option<String>,
+impl From<Error> for Interruption {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
 }
 
-impl<'s, 'o> Assembler<'s, 'o> {
-    pub fn new(options: &'o Options, loader: Loader<'o>) -> Self {
-        let lists = matches!(options.product, Product::Listing | Product::ListingWithEncodings);
-        Self {
-            options,
-            loader,
-            target: None,
-            isa: None,
-            flow: Flow::Continue,
-            frame: Frame::default(),
-            origins: Origins::default(),
-            symbols: Symbols::default(),
-            expressions: Expressions::default(),
-            sections: Sections::default(),
-            macros: Macros::default(),
-            conditions: Conditions::default(),
-            includes: Includes::default(),
-            counters: RegisterCounters::default(),
-            dwarf: dwarf::State::default(),
-            amdgpu: amdgpu::State::default(),
-            roundtrip: Default::default(),
-            instructions: Vec::new(),
-            integer_lists: Vec::new(),
-            folded_words: BTreeMap::new(),
-            diagnostics: Vec::new(),
-            errors: 0,
-            searches: Searches::default(),
-            expanded_bytes: 0,
-            bulk_bytes: 0,
-            printed: String::new(),
-            listing: lists.then(String::new),
-        }
+impl From<Abort> for Interruption {
+    fn from(_: Abort) -> Self {
+        Self::Abort
+    }
+}
+
+type Outcome = Result<(), Interruption>;
+
+/// All that is known part of the way through a source that lives for `'s`.
+struct Assembler<'s, 'l> {
+    loader: Loader<'l>,
+    reader: reader::State,
+    scope: scope::State,
+    emitter: emitter::State,
+    machine: machine::State,
+    platform: Platform,
+    session: Session<'s>,
+}
+
+pub fn assemble<'s>(source: &'s Source, options: Options, loader: Loader) -> Assembly<'s> {
+    let mut assembler = Assembler {
+        loader,
+        reader: reader::State::default(),
+        scope: scope::State::default(),
+        emitter: emitter::State::default(),
+        machine: machine::State::default(),
+        platform: Platform::new(&options),
+        session: Session::new(options),
+    };
+    let outcome = assembler.read(source);
+    if assembler.machine.has_late_dialect {
+        let options = Options { dialect: Dialect::Llvm23, ..assembler.session.options };
+        return assemble(source, options, loader);
+    }
+    let object = outcome.and_then(|()| assembler.finish()).ok().flatten();
+    assembler.into_assembly(object)
+}
+
+impl<'s> Assembler<'s, '_> {
+    #[inline]
+    fn scope(&mut self) -> Scope<'_, 's> {
+        Scope::new(&mut self.scope, &self.emitter.sections, &self.platform, &mut self.session)
     }
 
-    pub fn assemble(mut self, source: &'s Source) -> Assembly<'s> {
-        let file = self.add_file(Source::new(source.name(), source.text()), source.is_lossy());
-        if let Some(target) = self.options.target {
-            self.set_target(target);
-        }
-        self.start_in_text();
-        self.define_from_options();
-        self.read_file(file, None);
-        if self.amdgpu.has_late_dialect {
-            let options = Options { dialect: Dialect::Llvm23, ..self.options.clone() };
-            return Assembler::new(&options, self.loader).assemble(source);
-        }
-        let object = self.finish();
-        Assembly {
-            object,
-            target: self.target,
-            diagnostics: self.diagnostics,
-            printed: self.printed,
-            listing: self.listing.unwrap_or_default(),
-            dependencies: self.includes.paths,
-            origins: self.origins,
-        }
+    #[inline]
+    fn reader(&mut self) -> Reader<'_, 's> {
+        let Self { reader, scope, emitter, platform, session, .. } = self;
+        Reader::new(reader, self.loader, Scope::new(scope, &emitter.sections, platform, session))
     }
 
-    /// Sets the target. The first one also gives the built-in symbols their values.
-    pub fn set_target(&mut self, mut target: Target) {
-        let features = target.apply_features(&self.options.features);
-        if self.target.is_none() {
-            for diagnostic in features.unwrap_or_else(|error| vec![error]) {
-                self.add_diagnostic(diagnostic);
+    #[inline]
+    fn emitter(&mut self) -> Emitter<'_, 's> {
+        Emitter::new(&mut self.emitter, &mut self.scope, &self.platform, &mut self.session)
+    }
+
+    #[inline]
+    fn machine(&mut self) -> Machine<'_, 's> {
+        let Self { machine, platform, scope, emitter, session, .. } = self;
+        Machine::new((machine, platform), scope, emitter, session)
+    }
+
+    /// Assembles every statement of the source, and of all that it leads to.
+    fn read(&mut self, source: &'s Source) -> Result<(), Abort> {
+        let id = self.session.add_file(source.borrowed());
+        self.machine().start(source.text());
+        self.emitter().start_in_text();
+        self.scope().define_from_options();
+        let (mut file, mut buffer) =
+            ((id, Arc::clone(self.session.sources.file(id))), String::new());
+        loop {
+            self.session.flush("")?;
+            match self.reader.input.text().clone() {
+                Text::File(id) => {
+                    if id != file.0 {
+                        file = (id, Arc::clone(self.session.sources.file(id)));
+                    }
+                    self.read_file(file.1.text())?;
+                }
+                Text::Body(body, names) => {
+                    let body = (&*body, body.template(names));
+                    while let Some((line, word)) = self.reader.input.body_line(
+                        body,
+                        self.reader.conditions.is_skipping(),
+                        &mut buffer,
+                        &mut self.session,
+                    ) {
+                        self.line(line, word)?;
+                    }
+                }
+            }
+            if !self.reader().advance() {
+                return Ok(());
             }
         }
-        target.wave = self.options.wave.unwrap_or(target.wave);
-        if self.options.dialect >= Dialect::Llvm23 {
-            target = target.with_llvm(LlvmVersion::V23);
-        } else if !self.options.follows_target() {
-            target = target.with_llvm(LlvmVersion::V22);
+    }
+
+    /// Reads on in the current file, until it ends or a statement leads elsewhere.
+    fn read_file(&mut self, text: &str) -> Result<(), Abort> {
+        while let Some(line) = self.reader.input.file_line(text, &mut self.session) {
+            self.line(line, 0..0)?;
+            if self.reader.input.unread(text).starts_with(b".long 0x") && self.takes_bare_words() {
+                let unread = self.reader.input.unread(text);
+                let length = self.emitter().emit_hex_lines(unread);
+                self.reader.input.pass_over(length);
+            }
         }
-        self.isa = Some(Isa::new(&target));
-        if self.target.replace(target).is_none() {
-            self.define_builtins(&target);
+        Ok(())
+    }
+
+    /// Whether a line of `.long` would now do nothing but add its bytes.
+    fn takes_bare_words(&self) -> bool {
+        let Session { options, listing, .. } = &self.session;
+        !(self.reader.input.has_jumped()
+            || self.reader.conditions.is_skipping()
+            || self.reader.macros.find(".long").is_some()
+            || options.record_origins
+            || options.record_events
+            || listing.is_on())
+    }
+
+    /// Carries out a line, whose first word is at `word` unless that range is empty.
+    #[inline(always)]
+    fn line(&mut self, line: &str, word: Range<usize>) -> Result<(), Abort> {
+        match self.statement(line, word) {
+            Ok(()) => {}
+            Err(Interruption::Error(error)) => self.report_failure(error, line),
+            Err(Interruption::Abort) => return Err(Abort),
         }
+        self.session.flush(line)
     }
 
-    /// Changes the target as the source asks, whatever the options say.
-    pub fn replace_target(&mut self, target: Target) {
-        (self.target, self.isa) = (Some(target), Some(Isa::new(&target)));
-    }
-
-    /// The target, which the current statement cannot do without.
-    pub fn need_target(&mut self, cursor: &Cursor) -> Result<Target, Error> {
-        self.target.ok_or_else(|| self.no_target(cursor))
-    }
-
+    /// Reports why a statement failed, blaming a stray character or the dialect where one may be.
     #[cold]
-    pub fn no_target(&mut self, cursor: &Cursor) -> Error {
-        self.flow = Flow::Abort;
-        Error::new(cursor.whole(), "no processor is named").with_help(
-            "pass `--mcpu gfx942`, or start with `.amdgcn_target \"amdgcn-amd-amdhsa--gfx942\"`",
-        )
+    fn report_failure(&mut self, error: Error, line: &str) {
+        let is_fatal = error.problem().is_fatal;
+        let mut error = stray_character(line).unwrap_or(error).fatal_if(is_fatal);
+        if let Some(name) = self.reader.input.bare_parameter() {
+            error = error.with_help(format!(
+                "`.altmacro` replaces `{name}` here even without a backslash; \
+                 rename the parameter, or use `--dialect llvm14`"
+            ));
+        }
+        self.emitter.marks.mark(Marked::Failure, 0, &self.emitter.sections, &mut self.session);
+        self.session.report(error);
     }
 
-    /// Carries out a line: any labels, then an assignment, macro call, directive or instruction.
-    #[inline]
-    pub fn statement(&mut self, cursor: &mut Cursor) -> Result<(), Error> {
-        if self.conditions.is_skipping() {
-            return directives::skipped_statement(self, cursor);
+    /// Any labels, then an assignment, macro call, directive or instruction.
+    #[inline(never)]
+    fn statement(&mut self, line: &str, mut word: Range<usize>) -> Outcome {
+        let cursor = &mut Cursor::within(line, word.start);
+        if self.reader.conditions.is_skipping() {
+            return Ok(self.reader().skipped_statement(cursor)?);
         }
         while !cursor.at_end() {
             let start = cursor.at;
             let name = match cursor.peek() {
-                b'#' => return self.hash_comment(cursor),
+                _ if !word.is_empty() => cursor.take(std::mem::take(&mut word).len()),
+                b'#' => return Ok(self.hash_comment(cursor)?),
                 b'0'..=b'9' => {
-                    self.numbered_label(cursor)?;
+                    self.scope().numbered_label(cursor)?;
                     continue;
                 }
-                b'"' => self.check_text(cursor).and_then(|()| cursor.raw_string())?,
+                b'"' => self.session.check_text(line).and_then(|()| cursor.raw_string())?,
                 _ => (cursor.long_word())
                     .ok_or_else(|| cursor.expected("an instruction or directive"))?,
             };
             match cursor.peek() {
-                b':' => self.label(name, start, cursor)?,
-                b'=' if cursor.peek_at(1) != b'=' => {
+                b':' => {
+                    let at = cursor.name_since(start);
                     cursor.skip(1);
-                    self.assignment(name, start..start + name.len(), cursor, true)?;
-                    self.list_statement(&cursor.text[start..]);
+                    let id = self.emitter().label(name, at.clone())?;
+                    self.machine().label(id, at)?;
+                }
+                b'=' if cursor.peek_at(1) != b'=' => {
+                    let at = cursor.name_since(start);
+                    cursor.skip(1);
+                    self.emitter().assignment(name, at, cursor, true)?;
+                    self.session.listing.add_statement(&line[start..]);
                 }
                 _ => return self.operation(name, start, cursor),
             }
@@ -201,63 +226,211 @@ impl<'s, 'o> Assembler<'s, 'o> {
         Ok(())
     }
 
-    #[inline]
-    fn operation(&mut self, name: &str, start: usize, cursor: &mut Cursor) -> Result<(), Error> {
-        if let Some(body) = self.macros.find(name) {
-            self.call_macro(&body, start, cursor)
+    #[inline(always)]
+    fn operation(&mut self, name: &str, start: usize, cursor: &mut Cursor) -> Outcome {
+        if let Some(body) = self.reader.macros.find(name).map(Rc::clone) {
+            Ok(self.reader().call_macro(body, start, cursor)?)
         } else if name.starts_with('.') {
-            directives::run(self, name, start, cursor)
+            self.directive(name, start, cursor)
         } else if cursor.text.as_bytes()[start] == b'"' {
-            Err(Error::new(
-                cursor.since(start),
-                "expected an instruction or directive, not a string",
-            ))
+            let message = "expected an instruction or directive, not a string";
+            Err(Error::new(cursor.since(start), message).into())
         } else {
-            self.instruction(start..start + name.len(), cursor)
+            Ok(self.machine().instruction(start..start + name.len(), cursor)?)
         }
     }
 
-    fn label(&mut self, name: &str, start: usize, cursor: &mut Cursor) -> Result<(), Error> {
-        let range = cursor.since(start);
-        cursor.skip(1);
-        if name == "." {
-            return Err(Error::new(range, "`.` is the current place, and cannot be a label"));
-        }
-        let symbol = self.symbols.named(name);
-        self.define_label(symbol, range)?;
-        amdgpu::label(self, symbol);
-        if self.describes_source() {
-            self.describe_label(symbol);
-        }
-        self.list_label(symbol);
-        Ok(())
-    }
-
-    fn numbered_label(&mut self, cursor: &mut Cursor) -> Result<(), Error> {
-        let before = *cursor;
-        let Some(number) = cursor.integer().ok().filter(|_| cursor.eat(b':')) else {
-            return Err(before.expected("an instruction or directive"));
+    /// Runs the directive whose name starts at `start`, and has been read.
+    #[inline(never)]
+    fn directive(&mut self, name: &str, start: usize, cursor: &mut Cursor) -> Outcome {
+        let Some((table, row)) = directives::find(name) else {
+            return Err(self.unknown_directive(name, start).into());
         };
-        let symbol = self.symbols.next_numbered(number);
-        self.define_label(symbol, before.here())?;
-        self.list_label(symbol);
+        self.record_directive(name, start);
+        if let Table::Reader(rows) = table {
+            // These only steer reading, so a listing leaves them out.
+            (rows[row].1)(&mut self.reader(), cursor)?;
+            return Ok(cursor.expect_end()?);
+        }
+        self.session.check_text(cursor.text)?;
+        let (mut fields, mut yaml) = (None, None);
+        match table {
+            Table::Scope(rows) => (rows[row].1)(&mut self.scope(), cursor)?,
+            Table::Emitter(rows) => (rows[row].1)(&mut self.emitter(), cursor)?,
+            Table::Machine(rows) => (rows[row].1)(&mut self.machine(), cursor)?,
+            Table::Fields(rows) => fields = Some((rows[row].1)(&mut self.machine(), cursor)?),
+            Table::Yaml(rows) => yaml = Some((rows[row].1)(&mut self.machine(), cursor)?),
+            Table::Reader(_) | Table::BinaryFile => {
+                let bytes = self.reader().binary_file(cursor)?;
+                self.emitter().emit_copies(&bytes, 1, cursor.whole())?;
+            }
+        }
+        cursor.expect_end()?;
+        if self.session.listing.is_on() {
+            self.session.listing.add_statement(&cursor.text[start..]);
+        }
+        match (fields, yaml) {
+            (Some(fields), _) => Ok(self.read_fields(fields, &end_of(name), cursor.text)?),
+            (_, Some(handler)) => Ok(self.read_yaml(handler, &end_of(name), cursor)?),
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    fn record_directive(&mut self, name: &str, start: usize) {
+        if let Some(recorder) = &mut self.session.recorder {
+            recorder.note_word(NameKind::Directive, name, start..start + name.len());
+        }
+    }
+
+    #[cold]
+    fn unknown_directive(&self, name: &str, start: usize) -> Error {
+        let known =
+            self.reader.macros.names().chain(directives::names().map(|name| -> &str { name }));
+        let help = self.session.searches.suggest(name, known);
+        Error::new(start..start + name.len(), format!("unknown directive `{name}`"))
+            .with_any_help(help)
+    }
+
+    /// Gives a block each statement up to the directive `end`.
+    ///
+    /// Like LLVM, lenient assembly leaves the block at the first error. Strict assembly reads on.
+    fn read_fields(
+        &mut self,
+        mut block: Box<dyn Fields>,
+        end: &str,
+        heading: &str,
+    ) -> Result<(), Abort> {
+        self.session.flush(heading)?;
+        let mut line = heading.to_owned();
+        while self.reader.input.next_statement(&mut line, &mut self.session) {
+            self.session.listing.add_statement(line.trim_ascii_start());
+            let mut cursor = Cursor::within(&line, 0);
+            let first = cursor.here();
+            if cursor.peek() == b'.' {
+                self.record_directive(&line[first.clone()], first.start);
+            }
+            if line[first] == *end {
+                cursor.word();
+                let closed = block.close(&mut self.machine(), &cursor);
+                if let Err(error) = closed.and_then(|()| cursor.expect_end()) {
+                    self.report_failure(error, &line);
+                }
+                return self.session.flush(&line);
+            }
+            let read = block.read_line(&mut self.machine(), &mut cursor);
+            if let Err(error) = read.and_then(|()| cursor.expect_end()) {
+                self.report_failure(error, &line);
+                if !self.session.options.strict {
+                    return self.session.flush(&line);
+                }
+            }
+            self.session.flush(&line)?;
+        }
+        let at = Cursor::within(&line, 0).whole();
+        self.session.report(Error::new(at, format!("the block before this has no `{end}`")));
+        self.session.flush(&line)
+    }
+
+    fn read_yaml(
+        &mut self,
+        handler: YamlHandler,
+        end: &str,
+        heading: &Cursor,
+    ) -> Result<(), Error> {
+        let block = self.reader().text_until(end, heading)?;
+        self.session.listing.text.iter_mut().for_each(|text| text.push_str(&block.text));
+        self.session.listing.add_statement(end);
+        handler(&mut self.machine(), Yaml(block));
         Ok(())
     }
 
     /// `#` starts a comment, so a line for the C preprocessor would be lost without a word.
-    fn hash_comment(&mut self, cursor: &mut Cursor) -> Result<(), Error> {
-        let start = cursor.at;
-        let mut after = Cursor { at: start + 1, ..*cursor };
+    fn hash_comment(&mut self, cursor: &Cursor) -> Result<(), Error> {
+        let mut after = Cursor { at: cursor.at + 1, ..*cursor };
         let word = after.word();
         if let Some((word, ours)) = PREPROCESSOR_LINES.iter().find(|row| Some(row.0) == word) {
             let message = format!("`#{word}` is only a comment: there is no C preprocessor");
             let help = format!("use {ours}, or run `cpp -P` on the file first");
-            let error = Error::new(after.since(start), message).with_help(help);
-            if self.options.expects_preprocessor {
+            let error = Error::new(after.since(cursor.at), message).with_help(help);
+            if self.session.options.expects_preprocessor {
                 return Err(error);
             }
-            self.report_loss(error);
+            self.session.report_loss(error);
         }
         Ok(())
     }
+
+    /// After the last line: what was left open, then layout and the object.
+    fn finish(&mut self) -> Result<Option<Object<'static>>, Abort> {
+        self.session.sources.current = Site::default();
+        if !self.reader.input.was_ended() {
+            self.reader().report_open_conditions();
+        }
+        self.scope().report_missing_numbered_labels();
+        self.emitter().report_open_frame();
+        self.emitter().report_missing_files();
+        self.machine().finish();
+        self.session.flush("")?;
+        if self.session.options.product != Product::Object || !self.may_give_object() {
+            return Ok(None);
+        }
+        if self.platform.target.is_none() {
+            if self.session.reporter.errors == 0 {
+                let error = Error::new(0..0, "no processor is named");
+                self.session.report(error.with_help("pass one, as in `--mcpu gfx942`"));
+            }
+            return self.session.flush("").map(|()| None);
+        }
+        self.emitter().complete_sections();
+        self.session.flush("")?;
+        self.machine().resolve();
+        let mut object = self.emitter().take_object();
+        self.machine().amend(&mut object);
+        if let Err(error) =
+            self.session.budget.within(Limit::Output, size_of_contents(&object), 0..0)
+        {
+            self.session.report(error);
+        }
+        self.session.flush("")?;
+        Ok(self.may_give_object().then_some(object))
+    }
+
+    fn may_give_object(&self) -> bool {
+        self.session.reporter.errors == 0 || self.session.options.recovers
+    }
+
+    fn into_assembly(mut self, object: Option<Object<'static>>) -> Assembly<'s> {
+        let mut origins = Origins::default();
+        if self.session.options.record_origins && object.is_some() {
+            self.machine().record(&mut origins);
+            std::mem::take(&mut self.emitter.marks).place(&self.emitter.sections, &mut origins);
+        }
+        self.scope().record_values();
+        let Session { sources, reporter, listing, printed, recorder, .. } = self.session;
+        origins.sources = sources;
+        Assembly {
+            object,
+            target: self.platform.target,
+            diagnostics: reporter.finish(),
+            printed,
+            listing: listing.text.unwrap_or_default(),
+            dependencies: self.reader.includes.paths,
+            origins,
+            events: recorder.map(|recorder| recorder.finish()).unwrap_or_default(),
+        }
+    }
+}
+
+/// The directive that ends the block which `opening` starts.
+fn end_of(opening: &str) -> String {
+    format!(".end_{}", opening[1..].to_ascii_lowercase())
+}
+
+/// The bytes of an object's sections, relocations and symbols.
+fn size_of_contents(object: &Object) -> u64 {
+    const RECORD: usize = 24;
+    let sections = object.sections.iter().map(|it| it.data.len() + RECORD * it.relocations.len());
+    let symbols = object.symbols.iter().map(|symbol| RECORD + symbol.name.len());
+    sections.chain(symbols).sum::<usize>() as u64
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use gfxas_isa::Error;
+use crate::error::Error;
 
 const NAME_START: u8 = 1;
 const NAME_PART: u8 = 2;
@@ -29,17 +29,24 @@ pub fn continues_name(byte: u8) -> bool {
     CLASSES[usize::from(byte)] & NAME_PART != 0
 }
 
-/// How many of eight bytes, from the first, are small letters, digits or `_`.
-#[inline]
-fn lower_case_run(bytes: [u8; 8]) -> usize {
-    const ONES: u64 = u64::MAX / 0xff;
-    const TOPS: u64 = 0x80 * ONES;
-    let word = u64::from_le_bytes(bytes);
+/// The top bit of each of eight bytes.
+pub const TOP_BITS: u64 = 0x8080_8080_8080_8080;
+
+/// Sets the top bit of each of eight bytes that is from `first` to `last`, which are ASCII.
+#[inline(always)]
+pub fn bytes_between(bytes: u64, first: u8, last: u8) -> u64 {
     // Adding carries into a byte's top bit where the byte is at least `least`.
-    let from = |least: u8| (word & !TOPS) + u64::from(0x80 - least) * ONES;
-    let between = |first: u8, last: u8| from(first) & !from(last + 1);
-    let taken = (between(b'a', b'z') | between(b'0', b'9') | between(b'_', b'_')) & !word;
-    (!taken & TOPS).trailing_zeros() as usize / 8
+    let from = |least: u8| (bytes & !TOP_BITS) + u64::from(0x80 - least) * (TOP_BITS >> 7);
+    from(first) & !from(last + 1) & !bytes & TOP_BITS
+}
+
+/// How many of eight bytes, from the first, are letters, digits or `_`.
+#[inline]
+fn plain_run(bytes: [u8; 8]) -> usize {
+    let word = u64::from_le_bytes(bytes);
+    let letters = bytes_between(word | 0x2020_2020_2020_2020, b'a', b'z');
+    let taken = letters | bytes_between(word, b'0', b'9') | bytes_between(word, b'_', b'_');
+    (!taken & TOP_BITS).trailing_zeros() as usize / 8
 }
 
 pub fn is_blank(byte: u8) -> bool {
@@ -55,20 +62,13 @@ pub struct Cursor<'t> {
     pub text: &'t str,
     /// The offset of the next token.
     pub at: usize,
-    /// The lines that follow.
-    pub unread: &'t str,
 }
 
 impl<'t> Cursor<'t> {
-    /// A cursor before the first line of `input`.
-    pub fn before(input: &'t str) -> Self {
-        Self { text: "", at: 0, unread: input }
-    }
-
     /// A cursor at an offset in one statement.
     #[inline]
     pub fn within(text: &'t str, at: usize) -> Self {
-        let mut cursor = Self { text, at, unread: "" };
+        let mut cursor = Self { text, at };
         cursor.skip(0);
         cursor
     }
@@ -159,7 +159,7 @@ impl<'t> Cursor<'t> {
             let rest = &self.text.as_bytes()[self.at..];
             let mut length = 0;
             for chunk in rest.as_chunks().0 {
-                let run = lower_case_run(*chunk);
+                let run = plain_run(*chunk);
                 length += run;
                 if run < chunk.len() {
                     break;
@@ -199,6 +199,13 @@ impl<'t> Cursor<'t> {
         start..end
     }
 
+    /// The bytes of the name that starts at `start` and has just been read, without its quotes.
+    pub fn name_since(&self, start: usize) -> Range<usize> {
+        let Range { start, end } = self.since(start);
+        let quotes = usize::from(self.text[start..].starts_with('"'));
+        start + quotes..end - quotes
+    }
+
     /// The bytes of the next token.
     pub fn here(&self) -> Range<usize> {
         let first = self.text[self.at..].chars().next().map_or(0, char::len_utf8);
@@ -208,6 +215,34 @@ impl<'t> Cursor<'t> {
     /// The bytes of the whole statement.
     pub fn whole(&self) -> Range<usize> {
         Self::within(self.text, 0).at..self.text.len()
+    }
+
+    /// The bytes of the first word on the line.
+    pub fn first_word(&self) -> Range<usize> {
+        Self::within(self.text, 0).here()
+    }
+
+    /// Reads items with commas between them, up to the end of the line. There may be none.
+    #[inline]
+    pub fn each(
+        &mut self,
+        mut item: impl FnMut(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut has_more = !self.at_end();
+        while has_more {
+            item(self)?;
+            has_more = !self.at_end();
+            if has_more {
+                self.expect(b',')?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Passes over the operands of a directive that changes nothing.
+    pub fn ignore_rest(&mut self) -> Result<(), Error> {
+        self.take_rest();
+        Ok(())
     }
 
     /// An error at the next token, which is not `what` it should be.

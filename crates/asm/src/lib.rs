@@ -5,6 +5,20 @@
 //! A source is read once, statement by statement. What cannot be known yet (a later label, a
 //! symbol of another object) leaves a fixup, which is filled in or becomes a relocation at the end.
 //!
+//! The dispatcher in `assembler` hands each statement to one part, and a part's type lists all that
+//! it may touch:
+//!
+//! | Part | Owns | May use |
+//! |---|---|---|
+//! | `Reader` | files, macros, conditions, repetitions | `Scope` |
+//! | `Scope` | symbols, expressions | the layout and the target, read-only |
+//! | `Emitter` | sections, fixups, DWARF | `Scope` |
+//! | `Machine` | the target, instructions, descriptors, metadata | `Scope`, `Emitter` |
+//! | `Session` | the `SourceMap`, the `Reporter` and the `Budget` | every part may use it |
+//!
+//! For checkers and editors, the options can ask for [`Origins`], for [`events`], and for recovery
+//! after errors.
+//!
 //! ```
 //! use gfxas_asm::{Options, assemble, no_files};
 //! use gfxas_diag::Source;
@@ -17,34 +31,19 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 
-mod ahead;
-mod amdgpu;
 mod assembler;
-mod builtins;
 mod comments;
 mod cursor;
-mod define;
 mod directives;
-mod dwarf;
-mod expr;
-mod finish;
-mod fixup;
-mod input;
-mod instruction;
-mod layout;
-mod leb128;
-mod limits;
-mod listing;
+mod emitter;
+mod error;
 mod literal;
-mod macros;
+mod machine;
 mod options;
-mod origin;
-mod report;
-mod roundtrip;
-mod section;
-mod suggest;
-mod symbol;
-mod symbol_table;
+mod reader;
+mod scope;
+mod session;
+mod stray;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -53,11 +52,13 @@ use gfxas_diag::{Diagnostic, Source};
 use gfxas_object::Object;
 use gfxas_target::Target;
 
-pub use limits::{Limit, Limits};
-pub use listing::list_instruction;
+pub use directives::names as directive_names;
 pub use literal::parse_integer;
 pub use options::{DebugInfo, Dialect, Options, Product, Warnings};
-pub use origin::{Declaration, Origin, Origins};
+pub use session::events;
+pub use session::{
+    Call, CallKind, Declaration, FileId, Limit, Limits, Origin, Origins, Span, list_instruction,
+};
 
 /// Reads the file at a path, for `.include` and `.incbin`.
 pub type Loader<'a> = &'a (dyn Fn(&Path) -> io::Result<Vec<u8>> + Sync);
@@ -71,7 +72,8 @@ pub fn no_files(_: &Path) -> io::Result<Vec<u8>> {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Assembly<'a> {
-    /// The relocatable object, if one was asked for and there is no error.
+    /// The relocatable object, if one was asked for and there is no error. With
+    /// [`Options::recovers`] there may be one beside errors.
     pub object: Option<Object<'static>>,
     /// The target, from the options or from `.amdgcn_target`.
     pub target: Option<Target>,
@@ -85,6 +87,8 @@ pub struct Assembly<'a> {
     pub dependencies: Vec<PathBuf>,
     /// Where each instruction was written, if [`Options::record_origins`] is set.
     pub origins: Origins<'a>,
+    /// Each definition and use of a name, if [`Options::record_events`] is set.
+    pub events: events::Events,
 }
 
 impl Assembly<'_> {
@@ -96,5 +100,6 @@ impl Assembly<'_> {
 
 /// Assembles one source.
 pub fn assemble<'a>(source: &'a Source<'_>, options: &Options, loader: Loader) -> Assembly<'a> {
-    options.limits.with_enough_stack(|| assembler::Assembler::new(options, loader).assemble(source))
+    let run = |limits| assembler::assemble(source, Options { limits, ..options.clone() }, loader);
+    options.limits.with_enough_stack(run)
 }

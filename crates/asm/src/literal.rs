@@ -1,8 +1,7 @@
 //! Numbers, characters and strings as they are written.
 
-use gfxas_isa::Error;
-
-use crate::cursor::{Cursor, continues_name};
+use crate::cursor::{Cursor, TOP_BITS, bytes_between, continues_name};
+use crate::error::Error;
 
 /// A token that starts with a digit.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -160,6 +159,20 @@ impl<'t> Cursor<'t> {
         String::from_utf8(self.string_bytes()?)
             .map_err(|_| Error::new(self.since(start), "this string must be UTF-8 text"))
     }
+}
+
+/// The value of eight hexadecimal digits, which are read all at once.
+#[inline]
+pub fn hex_word(digits: [u8; 8]) -> Option<u32> {
+    let word = u64::from_be_bytes(digits);
+    let letters = bytes_between(word | 0x2020_2020_2020_2020, b'a', b'f');
+    if bytes_between(word, b'0', b'9') | letters != TOP_BITS {
+        return None;
+    }
+    let nibbles = (word & 0x0f0f_0f0f_0f0f_0f0f) + 9 * (letters >> 7);
+    let bytes = (nibbles >> 4 | nibbles) & 0x00ff_00ff_00ff_00ff;
+    let halves = (bytes >> 8 | bytes) & 0x0000_ffff_0000_ffff;
+    Some((halves >> 16 | halves) as u32)
 }
 
 /// The length of the string that `bytes` starts with, quotes included.

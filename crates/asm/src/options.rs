@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use gfxas_target::{CodeObjectVersion, Target, Triple, WaveSize};
 
@@ -46,6 +48,16 @@ pub struct Options {
     /// Whether to note where each instruction was written.
     #[doc(hidden)]
     pub record_origins: bool,
+    /// Whether to note each definition and use of a name.
+    #[doc(hidden)]
+    pub record_events: bool,
+    /// Whether to make the object and the origins even after errors. A statement with an error
+    /// adds no bytes, so that object is only for analysis. A limit still stops the run.
+    #[doc(hidden)]
+    pub recovers: bool,
+    /// A flag that another thread can set to stop the run. It is read at each expansion.
+    #[doc(hidden)]
+    pub cancel: Option<Arc<AtomicBool>>,
     /// When to give up on a source.
     pub limits: Limits,
 }
@@ -81,6 +93,9 @@ impl Default for Options {
             debug: DebugInfo::default(),
             product: Product::Object,
             record_origins: false,
+            record_events: false,
+            recovers: false,
+            cancel: None,
             limits: Limits::default(),
         }
     }

@@ -12,6 +12,7 @@
 
 mod diagnostic;
 mod json;
+mod encoding;
 mod render;
 mod source;
 mod suggest;

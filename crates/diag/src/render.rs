@@ -13,9 +13,18 @@ const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 const NOTE: Style = AnsiColor::Cyan.on_default().bold();
 const HELP: Style = AnsiColor::Green.on_default().bold();
 
-/// `text` with its control characters escaped, so that it cannot steer a terminal.
+/// Whether a character changes the direction of the text after it, or breaks its line.
+fn reorders_text(character: char) -> bool {
+    matches!(
+        character,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+    )
+}
+
+/// `text` with control and direction-changing characters escaped, so that it cannot steer a
+/// terminal or disguise what stands beside it.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_unsafe = |c: char| c.is_control() && c != '\t';
+    let is_unsafe = |c: char| c.is_control() && c != '\t' || reorders_text(c);
     if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
@@ -88,7 +97,7 @@ mod tests {
 
     #[test]
     fn escape_codes_do_not_reach_the_terminal() {
-        let text = Diagnostic::warning("bad name \x1b[2J").at(Location::file("k.co"));
-        assert_eq!(text.to_string(), "k.co: warning: bad name \\u{1b}[2J\n");
+        let text = Diagnostic::warning("bad name \x1b[2J").at(Location::file("k\u{202e}.co"));
+        assert_eq!(text.to_string(), "k\\u{202e}.co: warning: bad name \\u{1b}[2J\n");
     }
 }

@@ -18,7 +18,7 @@ fn each_fault_is_placed_and_named() {
         (".long x@lo", "1:7: error: `@lo` is not a relocation specifier"),
         (".long 1f", "1:7: error: no label `1:` follows this line"),
         ("count = 1\n.if cuont\n.endif", "help: did you mean `count`?"),
-        ("a:\na:", "help: the first definition is at k.s:1:1"),
+        ("a:\na:", "k.s:1:1: note: the first definition is here"),
         ("s_branch .Lend", "1:10: error: `.Lend` is not defined"),
         ("s_branch a\n.byte 0\na:", "1:10: error: the label is 1 bytes away"),
         ("s_branch a\n.fill 40000, 4\na:", "1:10: error: the label is 160000 bytes away"),

@@ -9,6 +9,7 @@ use crate::{options, report, text, text_with};
 fn each_limit_is_named_with_its_flag() {
     let nested = format!(".long {}1", "(".repeat(100_000));
     let chain = format!(".long a{}", "+a".repeat(100_000));
+    let errors = ".err\n".repeat(200);
     for (source, limit) in [
         (".macro m\nm\nm\n.endm\nm", Limit::MacroDepth),
         (".include \"k.s\"", Limit::IncludeDepth),
@@ -21,7 +22,9 @@ fn each_limit_is_named_with_its_flag() {
         (".rept 100\n.octa 1, 2\n.endr", Limit::Output),
         (".fill 1 << 40, 4", Limit::Output),
         (".space later\nlater = 1 << 40", Limit::Output),
-        (".rept 200\n.err\n.endr", Limit::Errors),
+        (&errors, Limit::Errors),
+        (".rept 1000000\n.err\n.endr", Limit::Errors),
+        (".rept 300\ns_nop 0\n.endr", Limit::Output),
     ] {
         let (source, mut options) = (Source::new("k.s", source), options());
         (options.limits[Limit::Symbols], options.limits[Limit::Output]) = (1000, 1000);
@@ -99,7 +102,9 @@ fn a_flood_of_errors_is_told_in_full_but_gets_advice_only_at_first() {
     let mut options = options();
     options.limits[Limit::Errors] = 100_000;
     for line in ["v_mov_b23 v0, v1", "v_add_nc_u32 v0, v1, v2", ".bite 1", ".fill rare_\\+"] {
-        let source = format!(".rept 9000\n{line}\nlabel_of_row_\\+:\n.endr\nrare_x = 1");
+        let row =
+            |row: u32| format!("{line}\nlabel_of_row_\\+:\n").replace("\\+", &row.to_string());
+        let source = String::from_iter((0..9000).map(row)) + "rare_x = 1";
         let diagnostics = assemble(&Source::new("k.s", source), &options, &no_files).diagnostics;
         assert_eq!(diagnostics.len(), 9000, "{line}");
         assert!(diagnostics[0].help.is_some() && diagnostics[8999].help.is_none(), "{line}");

@@ -81,13 +81,41 @@ fn auto_counts_the_code_and_the_inputs() {
 }
 
 #[test]
-fn auto_counts_functions_but_not_other_kernels() {
-    let source = |fields| {
-        let big = kernel("big", "v_mov_b32 v200, s90", AUTO);
-        kernel("k", "v_mov_b32 v1, s1", fields) + &big + "helper: v_mov_b32 v30, s40\n"
+fn auto_counts_the_code_that_a_kernel_reaches() {
+    let others = kernel("big", "v_mov_b32 v200, s90\ns_endpgm", AUTO)
+        + "helper: v_mov_b32 v30, s40\ns_setpc_b64 s[4:5]\n";
+    for (code, vgprs, sgprs) in [
+        ("v_mov_b32 v1, s1\ns_endpgm", 2, 2),
+        ("s_call_b64 s[4:5], helper\ns_endpgm", 31, 41),
+        ("s_swappc_b64 s[4:5], s[6:7]\ns_endpgm", 31, 41),
+        ("s_nop 0\n.data\ntable: .long 1\n.text\nv_mov_b32 v20, s20\ns_endpgm", 21, 21),
+        ("image_load v0, v[7:10], s[0:7] dmask:1\ns_endpgm", 11, 8),
+    ] {
+        let source = |fields: &str| kernel("k", code, fields) + &others;
+        let counted = source(&format!("next_free_vgpr {vgprs}; next_free_sgpr {sgprs}"));
+        assert!(
+            object("gfx900", &source(AUTO)).unwrap() == object("gfx900", &counted).unwrap(),
+            "{code}"
+        );
+    }
+}
+
+#[test]
+fn auto_takes_a_kernel_that_has_no_code_here() {
+    for label in ["", ".data\nk: .long 0\n"] {
+        let descriptor = kernel("k", "", AUTO).replacen("k: ", label, 1);
+        assert!(object("gfx900", &descriptor).is_ok(), "{label}");
+    }
+}
+
+#[test]
+fn derived_metadata_counts_the_accumulation_registers_of_gfx908() {
+    let source = |keys: &str| {
+        let keys = format!(".max_flat_workgroup_size: 64{keys}");
+        kernel("k", "v_accvgpr_write_b32 a4, v1\ns_endpgm", COUNTS) + &metadata(&keys)
     };
-    let counted = object("gfx900", &source("next_free_vgpr 31; next_free_sgpr 41")).unwrap();
-    assert!(object("gfx900", &source(AUTO)).unwrap() == counted);
+    let stated = object("gfx908", &source(", .agpr_count: 5")).unwrap();
+    assert!(object("gfx908", &source("")).unwrap() == stated);
 }
 
 #[test]
@@ -100,8 +128,10 @@ fn metadata_is_completed_from_the_descriptor() {
          .group_segment_fixed_size: 512, .private_segment_fixed_size: 0, .wavefront_size: 64, \
          .sgpr_count: 14, .vgpr_count: 8",
     );
-    let long =
-        long.replace("amdhsa.kernels", "amdhsa.version: [1, 2]\namdhsa.kernels") + "WAVE = 64\n";
+    let long = long.replace(
+        "amdhsa.kernels",
+        "amdhsa.version: [1, 2]\namdhsa.target: amdgcn-amd-amdhsa--gfx900\namdhsa.kernels",
+    ) + "WAVE = 64\n";
     let [short, long] =
         [short, long].map(|text| object("gfx900", &(kernel("k", "", fields) + &text)).unwrap());
     assert!(short == long);

@@ -1,10 +1,8 @@
-//! A large file's plain instructions are encoded ahead of its reader. That must change nothing.
+//! A large file's repeated instructions and lines of `.long` take short ways. That must change nothing.
 
-use gfxas_asm::{Options, Origin, assemble, no_files};
+use gfxas_asm::{Options, assemble, no_files};
 use gfxas_diag::Source;
 use gfxas_target::Target;
-
-use crate::report;
 
 /// Lines that plain instructions can stand between.
 const HARMLESS: &[&str] = &[
@@ -23,6 +21,9 @@ const HARMLESS: &[&str] = &[
     ".loc 1 7",
     ".section .other\ns_nop 8\n.text",
     ".p2align 4",
+    ".long 0x00000001, 0x2",
+    ".long 0x00000001 + 1",
+    ".if 0\n.long 0x00000001\n.endif",
     "/* s_nop 9\ns_nop 9 */",
 ];
 
@@ -32,6 +33,8 @@ const UPSETTING: &[&str] = &[
     ".gfxas_wave 64",
     ".macro s_nop count\n.long \\count\n.endm",
     ".bss",
+    ".macro .long words:vararg\n.endm",
+    ".long 0x0000000g",
     ".amdgcn.next_free_vgpr = later",
     "v_mov_b32 v0",
     "\u{c}",
@@ -41,11 +44,12 @@ const UPSETTING: &[&str] = &[
 fn source(upset: &str) -> String {
     let mut random = fastrand::Rng::with_seed(1);
     let mut text = String::from(".file 1 \"k.cl\"\nn = 0\n");
-    for line in 0..24_000 {
-        let (vgpr, sgpr) = (random.u8(..), random.u8(..100));
+    for line in 0..9000 {
+        let (vgpr, sgpr) = (random.u8(..40), random.u8(..20));
         text += &match random.u8(..10) {
-            _ if line == 15_000 => upset.into(),
+            _ if line == 6000 => upset.into(),
             0 => random.choice(HARMLESS).unwrap().to_string(),
+            2 => format!(".long 0x{:08X}, 0x{:08x}", random.u32(..), random.u32(..)),
             1 => format!("\tv_cmp_eq_u32_e64 s{sgpr}, v0, v1"),
             _ => format!("\tv_add_f32_e32 v{vgpr}, s{sgpr}, v1"),
         };
@@ -55,23 +59,31 @@ fn source(upset: &str) -> String {
 }
 
 #[test]
-fn looking_ahead_changes_no_byte_message_or_origin() {
+fn remembered_lines_and_bare_words_change_no_byte_or_message() {
     for upset in UPSETTING {
-        // Nothing is encoded ahead once a macro could be mistaken for an instruction.
-        let ways = [("UNUSED", true), ("UNUSED", false), ("unused", true)];
-        let [ahead, without_origins, in_turn] = ways.map(|(name, record_origins)| {
-            let source = Source::new("k.s", format!(".macro {name}\n.endm\n{}", source(upset)));
+        // A number of its own in the blanks of each instruction keeps it from being remembered, and a
+        // blank before `.long` keeps that from the direct way.
+        let unlike = |(number, line): (usize, &str)| match line.split_once(", ") {
+            _ if line.starts_with(".long 0x") => line.replacen(' ', "\t", 1) + "\n",
+            Some((front, back)) if line.starts_with('\t') => {
+                let blanks = format!("{number:b}").replace('0', " ").replace('1', "\t");
+                format!("{front},{blanks}{back}\n")
+            }
+            _ => format!("{line}\n"),
+        };
+        let plain = source(upset);
+        let varied: String = plain.lines().enumerate().map(unlike).collect();
+        let [short, long] = [plain, varied].map(|text| {
             let mut options = Options::new(Target::parse("gfx1030").unwrap());
-            (options.strict, options.record_origins) = (false, record_origins);
-            options.limits[gfxas_asm::Limit::Errors] = 500;
+            (options.strict, options.limits[gfxas_asm::Limit::Errors]) = (false, 500);
+            let source = Source::new("k.s", text);
             let assembly = assemble(&source, &options, &no_files);
-            let place = |it: &Origin| (it.section, it.offset, assembly.origins.location(it));
-            let places = Vec::from_iter(assembly.origins.instructions().iter().map(place));
-            (report(&assembly), assembly.object.map(|object| object.to_bytes()), places)
+            let said =
+                assembly.diagnostics.into_iter().map(|it| (it.location.unwrap().line, it.message));
+            (Vec::from_iter(said), assembly.object.map(|object| object.to_bytes()))
         });
-        assert!(ahead == in_turn, "{upset}");
-        assert!(without_origins.0 == in_turn.0 && without_origins.1 == in_turn.1, "{upset}");
-        assert!(ahead.2.len() > 20_000 || !upset.is_empty(), "{}", ahead.0);
+        assert!(short == long, "{upset}");
+        assert!(short.1.is_some() || !upset.is_empty(), "{:?}", short.0);
     }
 }
 
