@@ -11,8 +11,8 @@
 //! ```
 
 mod diagnostic;
-mod json;
 mod encoding;
+mod json;
 mod render;
 mod source;
 mod suggest;

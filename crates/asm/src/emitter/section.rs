@@ -329,6 +329,16 @@ impl Emitter<'_, '_> {
         self.sections.current().raise_alignment(4);
     }
 
+    /// Selects a subsection for the statements that follow.
+    pub fn switch<T>(&mut self, select: impl FnOnce(&mut Sections) -> T) -> T {
+        let before = self.sections.selection.current;
+        let result = select(self.sections);
+        if self.sections.selection.current != before {
+            self.forget_line();
+        }
+        result
+    }
+
     /// Does some work in another section, and returns to the current one.
     pub fn in_section<T>(
         &mut self,

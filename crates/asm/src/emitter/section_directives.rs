@@ -9,7 +9,7 @@ use gfxas_object::elf::{
 use super::Directives;
 use crate::cursor::{Cursor, is_blank};
 use crate::emitter::Emitter;
-use crate::emitter::section::{Attributes, SectionKey};
+use crate::emitter::section::{Attributes, SectionKey, Sections};
 use crate::error::Error;
 
 pub const DIRECTIVES: Directives = &[
@@ -147,8 +147,7 @@ fn section(
 }
 
 fn select(emitter: &mut Emitter, id: SectionId, subsection: u32) {
-    emitter.forget_line();
-    emitter.sections.select(id, subsection);
+    emitter.switch(|sections| sections.select(id, subsection));
 }
 
 fn section_name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, Error> {
@@ -283,13 +282,13 @@ fn push(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
 fn pop(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
     let unmatched = || Error::new(cursor.whole(), "no `.pushsection` is open here");
     let selection = emitter.sections.stack.pop().ok_or_else(unmatched)?;
-    emitter.sections.restore(selection);
+    emitter.switch(|sections| sections.restore(selection));
     Ok(())
 }
 
 fn previous(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
     let first = || Error::new(cursor.whole(), "no section came before this one");
-    emitter.sections.select_previous().then_some(()).ok_or_else(first)
+    emitter.switch(Sections::select_previous).then_some(()).ok_or_else(first)
 }
 
 /// `.ident "text"` adds a string to `.comment`, which starts with an empty one.
