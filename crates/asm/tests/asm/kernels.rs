@@ -43,7 +43,7 @@ fn a_faulty_field_is_placed_and_explained() {
         ("gfx942", "accum_offset 6", "multiple of 4"),
         ("gfx1100", "shared_vgpr_count 1", "wave64"),
         ("gfx1100", "wavefront_size32 0", "pass `--wave 64`"),
-        ("gfx1201", "ieee_mode 0", "before gfx12"),
+        ("gfx1201", "ieee_mode 0", "before gfx1170"),
     ] {
         let source = kernel("k", "", &format!("{COUNTS}; {field}"));
         let said = object(processor, &source).expect_err(field);
