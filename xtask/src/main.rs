@@ -20,8 +20,7 @@ enum Task {
         /// The folder that holds spirv.core.grammar.json
         headers: PathBuf,
     },
-    /// Record llvm-mc's answers for generated instructions, in crates/isa/tests/vectors.
-    RecordIsa,
+    RecordIsa(vectors::Args),
     RecordHazards(hazards::Args),
 }
 
@@ -29,7 +28,7 @@ fn main() -> Result {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
         Task::SpirvTables { headers } => spirv_tables::write(&headers),
-        Task::RecordIsa => vectors::record(),
+        Task::RecordIsa(args) => vectors::record(&args),
         Task::RecordHazards(args) => hazards::record(&args),
     }
 }

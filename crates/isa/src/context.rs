@@ -89,6 +89,19 @@ pub trait Context {
     fn refused(&mut self, fault: Error) {
         self.lossy(fault);
     }
+
+    /// Whether to take what LLVM refuses although the hardware can do it, such as a 32-bit literal
+    /// in `v_fma_mix_f32`.
+    fn goes_beyond_llvm(&mut self) -> bool {
+        false
+    }
+
+    /// Reports a statement that LLVM takes and encodes as written, but that the hardware does not
+    /// allow. Unlike a loss, this is of no concern to a caller that must answer as LLVM does.
+    fn unsupported(&mut self, _fault: Error) {}
+
+    /// Like [`Self::unsupported`], for a statement that runs, but probably not as it was meant to.
+    fn doubtful(&mut self, _warning: Error) {}
 }
 
 /// No surroundings. A statement that asks for them is more than its text.
@@ -110,6 +123,11 @@ impl Context for Isolation {
 
     fn lossy(&mut self, _: Error) {
         self.is_broken = true;
+    }
+
+    fn goes_beyond_llvm(&mut self) -> bool {
+        self.is_broken = true;
+        false
     }
 }
 

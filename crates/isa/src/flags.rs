@@ -51,6 +51,8 @@ bitflags! {
         const UNPRINTED_SIGN = 1 << 23;
         /// `sext` on a constant is dropped, since it changes nothing.
         const IGNORES_SEXT = 1 << 24;
+        /// A 16-bit source that a modifier can turn into a 32-bit float.
+        const MAY_BE_SINGLE = 1 << 25;
     }
 }
 

@@ -5,7 +5,7 @@ use crate::model::{Bits, Field, Form, Kind, Slot, Words};
 use crate::register::Register;
 use crate::tables::Slots;
 use crate::value::Held;
-use crate::{Isa, Traits, tables};
+use crate::{Isa, Role, Traits, tables};
 
 /// One encoded instruction of some instruction set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -61,6 +61,17 @@ const FLOWS: [(Traits, Flow); 6] = [
     (Traits::INDIRECT_CALL, Flow::IndirectCall),
     (Traits::ENDS, Flow::End),
 ];
+
+impl Form {
+    /// An instruction of this form, before its operands go in.
+    #[inline(always)]
+    pub(crate) fn blank(self) -> Instruction {
+        let pattern = self.shape().pattern();
+        let mut words = pattern.base;
+        pattern.opcode.set(&mut words, self.opcode());
+        Instruction { words, form: self, len: pattern.words, spelling: Spelling::Plain }
+    }
+}
 
 impl Instruction {
     /// The encoding, as little-endian words.
@@ -145,9 +156,22 @@ impl Instruction {
         self.slots().any(|slot| slot.class.accepts == Accept::LITERAL64)
     }
 
+    /// Whether a slot is a source of a mixed FMA that `op_sel_hi` leaves a 32-bit float.
+    pub(crate) fn reads_single(&self, slot: &Slot) -> bool {
+        let number =
+            [Field::SRC0, Field::SRC1, Field::SRC2].iter().position(|&it| it == slot.field);
+        slot.class.accepts.intersects(Accept::MAY_BE_SINGLE)
+            && number.is_some_and(|number| self.value(Field::OP_SEL_HI) >> number & 1 == 0)
+    }
+
     /// The first slot of a field.
     pub(crate) fn slot(&self, field: Field) -> Option<&'static Slot> {
         self.slots().find(|slot| slot.field == field)
+    }
+
+    /// The first slot with a role.
+    pub(crate) fn slot_with(&self, role: Role) -> Option<&'static Slot> {
+        self.slots().find(|slot| slot.role == role)
     }
 
     /// The register in a slot.

@@ -16,6 +16,7 @@
 //! `docs/instruction-tables.md` describes the tables. Syntax that they cannot describe is in
 //! `codecs`, and checks across operands are in `rules`.
 
+mod catalogue;
 mod codecs;
 mod constant;
 mod context;
@@ -38,8 +39,9 @@ mod traits;
 mod unused_bits;
 mod value;
 
-use gfxas_target::{Setting, Target, Version};
+use gfxas_target::{LlvmVersion, Setting, Target, Version};
 
+pub use catalogue::{OperandSyntax, Syntax};
 pub use context::{
     Assembled, Context, Deferred, Error, Fault, Fixup, FixupKind, RegisterCounts, Value,
 };
@@ -84,6 +86,10 @@ impl Isa {
         let is_plain_branch =
             || instruction.branch_offset().is_some() && instruction.get(Field::SDST).is_none();
         (self.has_branch_bug && is_plain_branch()).then_some(4 * 63)
+    }
+
+    fn llvm(&self) -> LlvmVersion {
+        if self.has(flags::Features::LLVM23) { LlvmVersion::V23 } else { LlvmVersion::V22 }
     }
 
     #[inline]

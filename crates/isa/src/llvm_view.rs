@@ -60,8 +60,8 @@ impl Isa {
         listed
     }
 
-    /// LLVM keeps 16 bits of a 16-bit float's literal, and turns an inline float that a 16-bit
-    /// integer operand reads into a literal.
+    /// LLVM keeps 16 bits of a 16-bit float's literal. LLVM 22 also turns an inline float that a
+    /// 16-bit integer operand reads into a literal.
     fn rewrite_short_constants(&self, instruction: &mut Instruction) {
         let size = instruction.form.shape().pattern().words;
         let values = instruction.slots().filter(|slot| slot.kind == Kind::Value);
@@ -72,6 +72,7 @@ impl Isa {
             if code == LITERAL && slot.class.ty != Type::B16 {
                 instruction.words[usize::from(size)] &= 0xffff;
             } else if let (Type::B16, Some(bits)) = (slot.class.ty, float_bits_of(code, Type::F16))
+                && !self.has(Features::LLVM23)
             {
                 slot.bits.set(&mut instruction.words, LITERAL.into());
                 if instruction.len == size {

@@ -54,6 +54,8 @@ pub enum Role {
     Literal,
     /// A register that no field names, such as the `vcc` of a 32-bit comparison.
     Implied,
+    /// No operand, but `::` and the second mnemonic of a dual instruction.
+    SecondMnemonic,
     /// Anything else.
     Other,
 }
@@ -104,14 +106,16 @@ const IMPLICIT: [(File, Traits, Traits, bool); 4] = [
 
 impl Isa {
     /// The registers that an instruction names, then those that it implies. `null` is
-    /// left out, and so is `exec` where it only masks lanes.
+    /// left out, and so is `exec` where it only masks lanes, and `vcc` where it ends a list of SGPRs.
     pub fn registers<'a>(&'a self, instruction: &'a Instruction) -> impl Iterator<Item = Use> + 'a {
         let named = instruction.slots().filter_map(|slot| {
             let register =
                 instruction.register_in(slot, self).filter(|it| it.file != File::Null)?;
+            let past_sgprs = || (register.end() - File::Sgpr.size(self)) as u8;
+            let count = register.count - if register.reaches_vcc(self) { past_sgprs() } else { 0 };
             let is_half = register.file == File::Vgpr && slot.class.high.exists();
             Some(Use {
-                register,
+                register: Register { count, ..register },
                 field: slot.field.name(),
                 role: slot.role,
                 is_second_half: SECOND_HALF.contains(&slot.field),
@@ -147,7 +151,7 @@ impl Isa {
 
     /// What the first operand with a role holds. For a dual instruction, that is the first half's.
     pub fn operand(&self, instruction: &Instruction, role: Role) -> Option<OperandValue> {
-        let slot = instruction.slots().find(|slot| slot.role == role)?;
+        let slot = instruction.slot_with(role)?;
         if slot.kind != Kind::Value {
             let register = instruction.register_in(slot, self).map(OperandValue::Register);
             return register.or(Some(OperandValue::Integer(self.field_number(instruction, slot))));

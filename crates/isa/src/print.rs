@@ -5,7 +5,7 @@ use crate::flags::{Accept, Options};
 use crate::instruction::Spelling;
 use crate::model::{Kind, Slot, Type};
 use crate::value::Held;
-use crate::{Instruction, Isa, llvm_view, tables};
+use crate::{Instruction, Isa, Register, llvm_view, tables};
 
 /// What codecs print with.
 pub(crate) struct Printer<'a> {
@@ -128,6 +128,7 @@ impl Printer<'_> {
     #[inline]
     fn held(&mut self, held: &Held, slot: &Slot) {
         match *held {
+            Held::Register(register) if register.reaches_vcc(self.isa) => self.list(register),
             Held::Register(register) => {
                 register.print(self.out);
                 if slot.class.accepts.intersects(Accept::HALF) && register.file.is_vector() {
@@ -147,6 +148,16 @@ impl Printer<'_> {
         }
     }
 
+    /// `[s104,s105,vcc_lo,vcc_hi]`
+    #[cold]
+    fn list(&mut self, tuple: Register) {
+        for (index, member) in tuple.members(self.isa).enumerate() {
+            self.text(if index == 0 { "[" } else { "," });
+            member.print(self.out);
+        }
+        self.text("]");
+    }
+
     fn literal(&mut self, slot: &Slot) {
         if let Some(text) = self.symbolic {
             return self.text(text);
@@ -154,7 +165,9 @@ impl Printer<'_> {
         // Where LLVM leaves the literal out of the encoding, its value is still in the next word.
         let next_word = || self.instruction.words[usize::from(self.instruction.len)].into();
         let literal = self.instruction.literal().unwrap_or_else(next_word);
-        let is_short = slot.class.ty.size() == 16 && slot.class.accepts.intersects(Accept::INLINE);
+        let is_short = slot.class.ty.size() == 16
+            && slot.class.accepts.intersects(Accept::INLINE)
+            && (self.as_llvm || !self.instruction.reads_single(slot));
         let (open, value) = match self.instruction.spelling {
             Spelling::Lit if slot.class.accepts.intersects(Accept::INLINE) => ("lit(", literal),
             Spelling::NegativeLit if is_short => ("lit(", literal as i16 as u64),

@@ -193,6 +193,28 @@ impl Register {
         self.count == 1 || self.file.is_vector() || self.index & (self.scalar_alignment() - 1) == 0
     }
 
+    /// Whether an operand can name these vector registers. gfx1250 has more than its fields can
+    /// number, so there a range may run past `v255`.
+    #[inline]
+    pub(crate) fn is_in_vector_file(self, isa: &Isa) -> bool {
+        self.end() <= VECTOR_REGISTERS || self.index < VECTOR_REGISTERS && isa.has(Features::GFX125)
+    }
+
+    /// Whether this is a tuple of SGPRs that goes on into `vcc`, as LLVM 23 allows.
+    #[inline]
+    pub(crate) fn reaches_vcc(self, isa: &Isa) -> bool {
+        (VCC + 1..=VCC + 2).contains(&self.end())
+            && self.file == File::Sgpr
+            && self.index < VCC
+            && File::Sgpr.size(isa) == VCC
+            && isa.has(Features::LLVM23)
+    }
+
+    /// The members of a tuple that [reaches `vcc`](Self::reaches_vcc).
+    pub(crate) fn members(self, isa: &Isa) -> impl Iterator<Item = Self> {
+        (self.index..self.end()).filter_map(|code| Self::from_scalar_code(code, 1, isa))
+    }
+
     /// The operand code and the flag that accepts it, if the target has the register.
     #[inline]
     pub(crate) fn code(self, isa: &Isa) -> Option<(u16, Accept)> {
@@ -200,8 +222,11 @@ impl Register {
             (self.end() <= self.file.size(isa)).then(|| (first + self.index, accept))
         };
         match self.file {
-            File::Vgpr => numbered(FIRST_VGPR, Accept::VGPR),
+            File::Vgpr => {
+                self.is_in_vector_file(isa).then(|| (FIRST_VGPR + self.index, Accept::VGPR))
+            }
             File::Agpr => numbered(FIRST_VGPR, Accept::AGPR),
+            File::Sgpr if self.reaches_vcc(isa) => Some((self.index, Accept::SGPR)),
             File::Sgpr => numbered(0, Accept::SGPR),
             File::Ttmp => numbered(first_ttmp(isa), Accept::TTMP),
             File::Vcc => Some((VCC + self.index, Accept::VCC)),

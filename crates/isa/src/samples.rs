@@ -1,7 +1,6 @@
 //! Instructions made from the tables, to compare with other tools and to test with.
 
 use crate::flags::Options;
-use crate::instruction::Spelling;
 use crate::model::{Form, Kind, Name};
 use crate::{Instruction, Isa};
 
@@ -26,15 +25,8 @@ impl Isa {
     }
 
     fn sample(&self, form: Form, random: &mut impl FnMut() -> u32) -> Option<Instruction> {
-        let pattern = form.shape().pattern();
-        let mut trial = Instruction {
-            words: pattern.base,
-            form,
-            len: pattern.words,
-            spelling: Spelling::Plain,
-        };
-        pattern.opcode.set(&mut trial.words, form.opcode());
-        for word in &mut trial.words[pattern.words.into()..] {
+        let mut trial = form.blank();
+        for word in &mut trial.words[trial.len.into()..] {
             // Half of the literals suit a 16-bit operand.
             *word = random() >> (16 * (random() % 2));
         }

@@ -4,7 +4,7 @@ use crate::Isa;
 use crate::constant::{Inline, LITERAL, LITERAL64};
 use crate::flags::{Accept, Features};
 use crate::model::{Class, Slot, Words};
-use crate::register::{FIRST_VGPR, File, Register, VECTOR_REGISTERS};
+use crate::register::{FIRST_VGPR, File, Register};
 
 /// The low seven bits of the code of `src_scc`, which name no register before gfx10.
 const CUT_SCC: u16 = 125;
@@ -33,7 +33,9 @@ impl Slot {
     pub fn held(&self, words: &Words, isa: &Isa) -> Option<Held> {
         let (class, code) = (&self.class, self.code(words));
         if let Some(index) = code.checked_sub(FIRST_VGPR) {
-            return class.vector_register(index, words).map(Held::Register);
+            return Some(class.vector_register(index, words))
+                .filter(|it| it.is_in_vector_file(isa))
+                .map(Held::Register);
         }
         match code {
             LITERAL => Some(Held::Literal(1)),
@@ -52,13 +54,11 @@ impl Slot {
 
 impl Class {
     #[inline]
-    fn vector_register(&self, index: u16, words: &Words) -> Option<Register> {
+    fn vector_register(&self, index: u16, words: &Words) -> Register {
         let is_agpr = self.acc.get(words) || !self.accepts.intersects(Accept::VGPR | Accept::HALF);
         let half_bit_in_field = self.accepts.intersects(Accept::LOW128) && self.high.exists();
         let index = if half_bit_in_field { index % LOW_REGISTERS } else { index };
-        let register =
-            Register::new(if is_agpr { File::Agpr } else { File::Vgpr }, index, self.words);
-        (register.end() <= VECTOR_REGISTERS).then_some(register)
+        Register::new(if is_agpr { File::Agpr } else { File::Vgpr }, index, self.words)
     }
 
     /// Whether a register of some kind is acceptable, its width aside.

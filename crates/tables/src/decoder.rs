@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::Result;
-use crate::layout::Words;
+use crate::layout::{ENCODED_WORDS, Words};
 use crate::row::Form;
 use crate::shape::Pool;
 
@@ -60,7 +60,12 @@ pub fn build(forms: &[usize], candidates: &[Candidate], pool: &Pool) -> Result<D
     refuse_ambiguity(forms.iter().map(|&form| &candidates[form]), pool)?;
     let mut forms = forms.to_vec();
     forms.sort_by_cached_key(|&form| {
-        Reverse(candidates[form].fixed.iter().map(|word| word.count_ones()).sum::<u32>())
+        Reverse(
+            candidates[form].fixed[..ENCODED_WORDS]
+                .iter()
+                .map(|word| word.count_ones())
+                .sum::<u32>(),
+        )
     });
     let buckets = distribute(&forms, candidates, BUCKET_SHIFT, u32::BITS - BUCKET_SHIFT);
 

@@ -37,7 +37,7 @@ pub fn pair(x: &Row, y: &Row) -> Option<Pair> {
         format!("layout={encoding}"),
         format!("opy={}", y.opcode),
         format!("{encoding}_{x_operands}(x)"),
-        format!("_:second_half,bare,name={}", y.printed),
+        format!("_:second_half,bare,role=SecondMnemonic,name={}", y.printed),
         format!("{encoding}_{y_operands}(y)"),
     ];
     let extras = x.words[1..]

@@ -8,6 +8,7 @@ use std::fmt::Display;
 use crate::decoder::{self, Candidate};
 use crate::index::{self, Index};
 use crate::interner::Interner;
+use crate::layout::ENCODED_WORDS;
 use crate::profile::{Processor, Profile};
 use crate::row::InstructionSet;
 use crate::shape::Pool;
@@ -128,8 +129,8 @@ impl Output {
         let field_bounds: Vec<_> = bounds(pool.field_lists.values.iter().map(Vec::len)).collect();
         let mut masks = Interner::default();
         let patterns = pool.patterns.values.iter().map(|it| {
-            let [fixed, identifying, used] =
-                [&it.fixed, &it.identifying, &it.used].map(|mask| masks.intern(&mask[..5]));
+            let [fixed, identifying, used] = [&it.fixed, &it.identifying, &it.used]
+                .map(|mask| masks.intern(&mask[..ENCODED_WORDS]));
             Ok(format!(
                 "Pattern {{ base: {:?}, fixed: Mask({fixed}), identifying: Mask({identifying}), \
                  used: Mask({used}), opcode: {}, words: {}, fields: {:?} }}",
@@ -140,7 +141,11 @@ impl Output {
             ))
         });
         self.array("PATTERNS", "Pattern", patterns.collect::<Result<Vec<_>>>()?);
-        self.array("MASKS", "[u32; 5]", masks.values.iter().map(|mask| format!("{mask:?}")));
+        self.array(
+            "MASKS",
+            "[u32; ENCODED_WORDS]",
+            masks.values.iter().map(|mask| format!("{mask:?}")),
+        );
         Ok(())
     }
 

@@ -6,7 +6,8 @@ use crate::Result;
 use crate::source::number;
 
 /// Five words are encoded; the sixth keeps spelling.
-pub type Words = [u32; 6];
+pub type Words = [u32; ENCODED_WORDS + 1];
+pub const ENCODED_WORDS: usize = 5;
 const MOST_PIECES: usize = 3;
 
 /// The positions of a field's bits, least significant first.

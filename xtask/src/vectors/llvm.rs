@@ -3,6 +3,8 @@
 use std::io::{Seek, Write};
 use std::process::{Command, Stdio};
 
+use gfxas_target::{LlvmVersion, Target};
+
 use crate::Result;
 
 /// A case's number is the literal of this instruction, which follows it.
@@ -11,7 +13,7 @@ const MARKER: &str = "s_mov_b32 s0, 0x5e";
 /// What llvm-mc printed for one case.
 #[derive(Clone, PartialEq)]
 pub enum Answer {
-    /// The text, and the bytes in hexadecimal.
+    /// The text and, if it was assembled, the bytes in hexadecimal.
     Instruction(String, String),
     Refused,
     /// A crash, a fixup, or several instructions.
@@ -28,14 +30,32 @@ impl Answer {
     }
 }
 
+/// `llvm-mc-22` or `llvm-mc-23`, set to one processor and its features.
 pub struct Mc<'a> {
     pub processor: &'a str,
-    pub features: &'a str,
+    features: &'a str,
+    llvm: LlvmVersion,
 }
 
-impl Mc<'_> {
+impl<'a> Mc<'a> {
+    /// Reads a mode such as `gfx1100`, `gfx1100 +wavefrontsize64` or `gfx1100 llvm23`.
+    pub fn new(mode: &'a str) -> Self {
+        let (rest, llvm) = match mode.strip_suffix(" llvm23") {
+            Some(rest) => (rest, LlvmVersion::V23),
+            None => (mode, LlvmVersion::V22),
+        };
+        let (processor, features) = rest.split_once(' ').unwrap_or((rest, ""));
+        Self { processor, features, llvm }
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        let mut target = Target::parse(self.processor)?.with_llvm(self.llvm);
+        target.apply_features(self.features)?;
+        Ok(target)
+    }
+
     pub fn assemble(&self, lines: &[String]) -> Result<Vec<Answer>> {
-        self.batch("-assemble", lines, &|number| format!("{MARKER}{number:06x}"))
+        self.batch("-show-encoding", lines, &|number| format!("{MARKER}{number:06x}"))
     }
 
     /// Disassembles strings of hexadecimal digits.
@@ -43,7 +63,7 @@ impl Mc<'_> {
         let [Answer::Instruction(_, marker)] =
             &self.assemble(&["s_mov_b32 s0, 0x1234".into()])?[..]
         else {
-            return Err("llvm-mc-22 does not assemble `s_mov_b32`".into());
+            return Err("llvm-mc does not assemble `s_mov_b32`".into());
         };
         let mark = |number: usize| {
             block(&format!("{}{:08x}", &marker[..8], (0x5e00_0000 + number as u32).swap_bytes()))
@@ -65,8 +85,8 @@ impl Mc<'_> {
             .collect();
         input.write_all(text.as_bytes())?;
         input.rewind()?;
-        let run = Command::new("llvm-mc-22")
-            .args(["-triple=amdgcn-amd-amdhsa", "-show-encoding", action])
+        let run = Command::new(format!("llvm-mc-{}", self.llvm.number()))
+            .args(["-triple=amdgcn-amd-amdhsa", action])
             .args([format!("-mcpu={}", self.processor), format!("-mattr={}", self.features)])
             .stdin(input)
             .stderr(Stdio::null())
@@ -92,7 +112,9 @@ fn block(code: &str) -> String {
 
 fn answers(output: &str, count: usize) -> Vec<Answer> {
     let (mut answers, mut pending) = (vec![Answer::Unusable; count], Answer::Refused);
-    for (text, encoding) in output.lines().filter_map(|line| line.split_once("; encoding: [")) {
+    for line in output.lines().map(str::trim).filter(|line| line.starts_with(char::is_alphabetic)) {
+        let (text, comment) = line.split_once(';').unwrap_or((line, ""));
+        let encoding = comment.split_once("encoding: [").map_or("", |(_, encoding)| encoding);
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let code = encoding.trim_end().trim_end_matches(']').replace("0x", "").replace(',', "");
         let number =

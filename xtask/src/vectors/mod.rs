@@ -1,7 +1,8 @@
 //! Records what llvm-mc answers for instructions that we generate, so that tests need no LLVM.
 //!
-//! A line of a vector file is `BYTES TEXT`, where llvm-mc assembles the text to the bytes and
-//! disassembles them to the same text; `BYTES <- TEXT`, where it only assembles; or `refused TEXT`.
+//! A vector file starts with its mode, such as `gfx1100 +wavefrontsize64` or `gfx1100 llvm23`. Each
+//! other line is `BYTES TEXT`, where llvm-mc assembles the text to the bytes and disassembles them
+//! to the same text; `BYTES <- TEXT`, where it only assembles; or `refused TEXT`.
 
 mod llvm;
 
@@ -10,36 +11,41 @@ use std::fs;
 use std::path::Path;
 
 use gfxas_isa::{Instruction, Isa, Traits};
-use gfxas_target::{Processor, Target};
+use gfxas_target::Target;
 use llvm::{Answer, Mc};
 
 use crate::Result;
 
 /// Between them, these have every row of the tables. Each records what the ones before it lack.
-const MODES: [(&str, &str); 22] = [
-    ("gfx600", ""),
-    ("gfx700", ""),
-    ("gfx803", ""),
-    ("gfx810", ""),
-    ("gfx900", ""),
-    ("gfx906", ""),
-    ("gfx908", ""),
-    ("gfx90a", ""),
-    ("gfx942", ""),
-    ("gfx950", ""),
-    ("gfx1010", ""),
-    ("gfx1011", ""),
-    ("gfx1013", "+wavefrontsize64"),
-    ("gfx1030", ""),
-    ("gfx1100", ""),
-    ("gfx1101", "+wavefrontsize64,-real-true16"),
-    ("gfx1151", ""),
-    ("gfx1200", ""),
-    ("gfx1201", "+wavefrontsize64,+real-true16"),
-    ("gfx1250", ""),
-    ("gfx1251", "+real-true16"),
-    ("gfx904", ""),
+const LLVM_22_MODES: &[&str] = &[
+    "gfx600",
+    "gfx700",
+    "gfx803",
+    "gfx810",
+    "gfx900",
+    "gfx906",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1010",
+    "gfx1011",
+    "gfx1013 +wavefrontsize64",
+    "gfx1030",
+    "gfx1100",
+    "gfx1101 +wavefrontsize64,-real-true16",
+    "gfx1151",
+    "gfx1200",
+    "gfx1201 +wavefrontsize64,+real-true16",
+    "gfx1250",
+    "gfx1251 +real-true16",
+    "gfx904",
 ];
+/// These record the rows that LLVM 22 lacks, and each kind of syntax again.
+const LLVM_23_MODES: &[&str] =
+    &["gfx950 llvm23", "gfx1030 llvm23", "gfx1170 llvm23", "gfx1201 llvm23", "gfx1251 llvm23"];
+/// Lines that we chose, under the modes that they are for. Recording renews their answers.
+const CHOSEN: &str = "chosen.txt";
 /// Many samples break a rule, so each round draws this many of every form that still lacks a vector.
 const DRAWS: [u64; 4] = [1, 4, 30, 300];
 /// Changed lines for each mode, of which most are refused.
@@ -76,33 +82,87 @@ fn generator(mut state: u64) -> impl FnMut() -> u32 {
     }
 }
 
-pub fn record() -> Result {
+/// Record llvm-mc's answers for instructions, in crates/isa/tests/vectors.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Record only this part.
+    part: Option<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    Llvm22,
+    Llvm23,
+    Chosen,
+}
+
+pub fn record(args: &Args) -> Result {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/isa/tests/vectors");
-    let mut covered = HashSet::new();
-    for (processor, features) in MODES {
-        let mut target = Target::new(Processor::named(processor).ok_or(processor)?);
-        target.apply_features(features)?;
-        let mc = Mc { processor, features };
-        let (sound, mut lines) = cover(&target, &mc, &mut covered)?;
-        lines.extend(mutants(&sound, &mc)?);
-        println!("{processor} {features}: {} vectors", lines.len());
-        fs::write(
-            folder.join(format!("{processor}.txt")),
-            format!("{processor} {features}").trim().to_owned() + "\n" + &lines.concat(),
-        )?;
+    let wants = |part| args.part.is_none_or(|wanted| wanted == part);
+    if wants(Part::Llvm22) {
+        record_modes(&folder, LLVM_22_MODES, HashSet::new())?;
+    }
+    if wants(Part::Llvm23) {
+        record_modes(&folder, LLVM_23_MODES, rows_of(LLVM_22_MODES)?)?;
+    }
+    if wants(Part::Chosen) {
+        renew(&folder.join(CHOSEN))?;
     }
     Ok(())
 }
 
+fn record_modes(folder: &Path, modes: &[&str], mut covered: HashSet<String>) -> Result {
+    for mode in modes {
+        let mc = Mc::new(mode);
+        let (sound, mut lines) = cover(&mc.target()?, &mc, &mut covered)?;
+        lines.extend(mutants(&sound, &mc)?);
+        println!("{mode}: {} vectors", lines.len());
+        let release = if mode.ends_with("llvm23") { "-llvm23" } else { "" };
+        let name = format!("{}{release}.txt", mc.processor);
+        fs::write(folder.join(name), format!("{mode}\n{}", lines.concat()))?;
+    }
+    Ok(())
+}
+
+/// The topics of all rows that some modes have.
+fn rows_of(modes: &[&str]) -> Result<HashSet<String>> {
+    let mut rows = HashSet::new();
+    for mode in modes {
+        let target = Mc::new(mode).target()?;
+        let (isa, generation) = (Isa::new(&target), target.processor.version.major);
+        rows.extend(isa.samples(generator(1)).map(|sample| row(generation, &sample)));
+    }
+    Ok(rows)
+}
+
+/// Asks again about each line of a file. A new line may have any word in the place of its bytes.
+fn renew(path: &Path) -> Result {
+    let (old, mut new) = (fs::read_to_string(path)?, String::new());
+    let lines: Vec<_> = old.lines().collect();
+    for section in lines.chunk_by(|_, next| !next.starts_with("gfx")) {
+        let texts = section[1..].iter().filter_map(|line| line.split_once(' '));
+        let texts: Vec<_> = texts.map(|(_, text)| text.trim_start_matches("<- ").into()).collect();
+        new += &format!("{}\n", section[0]);
+        for (text, vector) in texts.iter().zip(ask(&texts, &Mc::new(section[0]))?) {
+            new += &vector.ok_or_else(|| format!("llvm-mc has no sound answer for `{text}`"))?;
+        }
+    }
+    Ok(fs::write(path, new)?)
+}
+
+fn row(generation: u8, instruction: &Instruction) -> String {
+    format!("{generation} {}", instruction.name())
+}
+
 /// What a sample shows that is worth one vector in each generation: its row, and its syntax.
 fn topics(generation: u8, instruction: &Instruction, text: &str) -> [String; 2] {
-    let row = format!("{generation} {}", instruction.name());
+    let row = row(generation, instruction);
     if instruction.traits().has(Traits::DUAL) {
         let second = text.split(":: ").nth(1).and_then(|half| half.split(' ').next());
         let size = instruction.traits().has(Traits::VOPD3);
         return [format!("{row} {size}"), format!("{generation} second {second:?} {size}")];
     }
-    let suffix = &text.split(' ').next().unwrap_or(text)[instruction.name().len()..];
+    let suffix = instruction.suffix();
     let operands = text.matches(", ").count();
     [
         row,
@@ -125,7 +185,7 @@ fn cover(
     for draws in DRAWS {
         let (mut texts, mut shown) = (Vec::new(), Vec::new());
         let is_new = |instruction: &Instruction| {
-            draws <= 4 || !covered.contains(&format!("{generation} {}", instruction.name()))
+            draws <= 4 || !covered.contains(&row(generation, instruction))
         };
         for instruction in
             (draws..2 * draws).flat_map(|seed| isa.samples(generator(seed))).filter(is_new)

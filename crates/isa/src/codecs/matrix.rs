@@ -7,6 +7,8 @@ use crate::{Instruction, Isa};
 
 const FORMATS: [&str; 5] =
     ["MATRIX_FMT_FP8", "MATRIX_FMT_BF8", "MATRIX_FMT_FP6", "MATRIX_FMT_BF6", "MATRIX_FMT_FP4"];
+/// The code of `MATRIX_FMT_FP4`.
+pub(crate) const FP4: u32 = 4;
 const SCALE_ROWS: [&str; 2] = ["MATRIX_SCALE_ROW0", "MATRIX_SCALE_ROW1"];
 const SCALE_FORMATS: [&str; 3] =
     ["MATRIX_SCALE_FMT_E8", "MATRIX_SCALE_FMT_E5M3", "MATRIX_SCALE_FMT_E4M3"];
@@ -15,7 +17,7 @@ const SCALE_FORMATS: [&str; 3] =
 pub(crate) fn matrix_width(format: u32, isa: &Isa) -> u32 {
     let element_bits = match format {
         2 | 3 => 6,
-        4 => 4,
+        FP4 => 4,
         _ => 8,
     };
     if isa.generation() >= 12 { 2 * element_bits } else { element_bits }

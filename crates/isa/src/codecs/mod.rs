@@ -3,6 +3,7 @@
 mod basic;
 mod buffer_format;
 mod counters;
+mod event;
 mod export;
 mod hardware_register;
 mod image;
@@ -22,6 +23,7 @@ mod vector;
 pub(crate) use basic::*;
 pub(crate) use buffer_format::*;
 pub(crate) use counters::*;
+pub(crate) use event::*;
 pub(crate) use export::*;
 pub(crate) use hardware_register::*;
 pub(crate) use image::*;

@@ -12,7 +12,14 @@ use crate::print::Printer;
 use crate::{Error, Instruction, Isa, Traits};
 
 /// The offset of a scalar load, as an operand or, after a register, as a modifier.
-pub(crate) const SCALAR_OFFSET: Codec = Codec::new(parse_scalar, print_scalar);
+pub(crate) const SCALAR_OFFSET: Codec = Codec {
+    // Only from gfx12 does LLVM refuse to decode a negative offset into a buffer.
+    decodes: |instruction, slot, isa| {
+        let is_negative = slot.bits.get(&instruction.words) > slot.bits.max() / 2;
+        !(is_negative && isa.generation() >= 12 && instruction.traits().has(Traits::RESOURCE))
+    },
+    ..Codec::new(parse_scalar, print_scalar)
+};
 
 /// The offset of a flat, global or scratch address.
 pub(crate) const FLAT_OFFSET: Codec = Codec::new(parse_flat, |printer, slot| {

@@ -6,7 +6,7 @@ use super::named::{one_of, ranged, unknown};
 use super::{Codec, FLAG};
 use crate::flags::Features;
 use crate::model::{Field, Slot};
-use crate::parse::{Attempt, Parser};
+use crate::parse::{Attempt, Parser, Remark};
 use crate::print::Printer;
 use crate::{Error, Traits};
 
@@ -42,6 +42,9 @@ pub(crate) const CLEARED_FLAG: Codec = Codec::new(
     },
     |_, _| {},
 );
+
+/// A flag that decodes, but that source may only clear.
+pub(crate) const UNWANTED_FLAG: Codec = Codec::new(CLEARED_FLAG.parse, FLAG.print);
 
 /// `nv`, which only gfx1250 has.
 pub(crate) const NON_VOLATILE: Codec = Codec::new(
@@ -121,7 +124,7 @@ fn parse_flag(parser: &mut Parser, slot: &Slot) -> Attempt<Option<Range<usize>>>
 /// Stores a flag. Where it is not allowed, LLVM reports an error and still encodes it.
 fn parse_flag_where(is_allowed: bool, parser: &mut Parser, slot: &Slot) -> Attempt {
     if let Some(word) = parse_flag(parser, slot)?.filter(|_| !is_allowed) {
-        parser.refuse(not_here(parser, word));
+        parser.note(Remark::Refused, not_here(parser, word));
     }
     Ok(())
 }
@@ -137,7 +140,8 @@ fn check_return(parser: &mut Parser, start: usize, is_asked: bool) -> Attempt {
     if !traits.has(Traits::ATOMIC) || is_asked == traits.has(Traits::RETURNS) {
         return Ok(());
     }
-    if is_asked && parser.isa.generation() >= 12 && traits.has(Traits::FLAT | Traits::GLOBAL) {
+    let is_overlooked = parser.isa.generation() >= 12 && !parser.isa.has(Features::LLVM23);
+    if is_asked && is_overlooked && traits.has(Traits::FLAT | Traits::GLOBAL) {
         let message =
             "this returns the old value but names no register for it, so `v0` would take it";
         parser.lose(parser.cursor.since(start), message);

@@ -2,22 +2,16 @@
 
 use std::ops::Range;
 
-use gfxas_target::{Processor, Target, WaveSize};
+use gfxas_target::{LlvmVersion, Processor, Target, WaveSize};
 
 use super::Cursor;
 use super::mnemonic::{DUAL_SEPARATOR, second_mnemonic};
 use crate::model::Name;
 use crate::{Error, Isa};
 
-/// The mnemonics of an instruction set; for a dual instruction, each half's.
-fn mnemonics(isa: &Isa) -> impl Iterator<Item = &'static str> {
-    let names = Name::all().filter(|&name| isa.profile.forms_named(name).len() > 0);
-    names.flat_map(|name| name.text().split(DUAL_SEPARATOR))
-}
-
 #[cold]
 pub fn unknown(isa: &Isa, base: &str, cursor: &Cursor) -> Error {
-    let is_known = |word: &str| mnemonics(isa).any(|name| name.eq_ignore_ascii_case(word));
+    let is_known = |word: &str| isa.spellings().any(|name| name.eq_ignore_ascii_case(word));
     let (word, range) = match second_mnemonic(cursor.rest()) {
         _ if !is_known(base) => (base, cursor.since(0)),
         Some(second) if is_known(second) => {
@@ -40,7 +34,7 @@ pub fn unknown(isa: &Isa, base: &str, cursor: &Cursor) -> Error {
 }
 
 fn with_suggestion(error: Error, isa: &Isa, word: &str) -> Error {
-    match gfxas_diag::nearest(word, mnemonics(isa)) {
+    match gfxas_diag::nearest(word, isa.spellings()) {
         Some(near) => error.with_help(format!("did you mean `{near}`?")),
         None => error,
     }
@@ -53,11 +47,14 @@ pub fn unavailable(isa: &Isa, name: Name, suffix: &str, range: Range<usize>) -> 
     if isa.profile.forms_named(name).len() > 0 {
         return Error::new(range, format!("`{text}` has no `{suffix}` form on {processor}"));
     }
-    let here = Processor::named(processor).map(Target::new);
+    let here = Processor::named(processor).map(|it| Target::new(it).with_llvm(isa.llvm()));
     if let Some(mode) = here.and_then(|target| mode_with(target, has_it)) {
         return Error::new(range, format!("`{text}` needs {mode} on {processor}"));
     }
-    match processors_where(has_it) {
+    if here.is_some_and(|target| has_it(&target.with_llvm(LlvmVersion::V23))) {
+        return Error::new(range, format!("`{text}` needs the dialect `llvm23`"));
+    }
+    match processors_where(|target| has_it(&target.with_llvm(isa.llvm()))) {
         others if others.is_empty() => {
             with_suggestion(Error::new(range, format!("unknown instruction `{text}`")), isa, text)
         }

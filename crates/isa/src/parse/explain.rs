@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use super::{Attempt, Cursor, MOST_SLOTS, Miss, Operand, Parser, advice};
 use crate::Error;
-use crate::flags::{Accept, Options};
+use crate::flags::Options;
 use crate::model::{Class, Field, Form, Kind, Name, Slot};
-use crate::register::Register;
 
 /// The failure that got furthest, with its rank among those at the same place.
 #[derive(Default)]
@@ -89,7 +88,7 @@ impl<'a> Parser<'a> {
 
     pub(super) fn missing_before<T>(&mut self, slot: &Slot, next: Range<usize>) -> Attempt<T> {
         self.fail_weakly(breadth(&slot.class), |parser| {
-            let expected = describe(slot, parser);
+            let expected = slot.describe(parser.isa);
             match slot.kind {
                 Kind::Value => Error::new(next, format!("too few operands: expected {expected}")),
                 _ => {
@@ -107,7 +106,7 @@ impl<'a> Parser<'a> {
     pub fn unexpected<T>(&mut self, slot: &Slot, operand: &Operand) -> Attempt<T> {
         self.fail_weakly(breadth(&slot.class), |parser| {
             let found = &parser.cursor.text[operand.range()];
-            let message = format!("expected {}, not `{found}`", describe(slot, parser));
+            let message = format!("expected {}, not `{found}`", slot.describe(parser.isa));
             let help = advice::on_unexpected(found, parser.instruction.traits());
             help.into_iter().fold(Error::new(operand.range(), message), Error::with_help)
         })
@@ -183,39 +182,4 @@ impl<'a> Parser<'a> {
 /// Of two classes that refuse an operand, the one that accepts more says more.
 fn breadth(class: &Class) -> u32 {
     3 + class.accepts.bits().count_ones()
-}
-
-/// What a slot takes, in words.
-fn describe(slot: &Slot, parser: &Parser) -> String {
-    let class = &slot.class;
-    if slot.kind != Kind::Value && slot.keyword.text().is_empty() {
-        return "another operand".into();
-    }
-    if slot.kind != Kind::Value {
-        return format!("`{}`", slot.keyword.text());
-    }
-    if slot.bits.width() == 0 && !class.accepts.intersects(Accept::LITERAL) {
-        let fixed = Register::from_scalar_code(class.base, class.words, parser.isa);
-        return fixed.map_or_else(String::new, |register| format!("`{register}`"));
-    }
-    let registers = |article, file| match class.words {
-        1 => format!("{article} {file}"),
-        2 => format!("{article} {file} pair"),
-        count => format!("a range of {count} {file}s"),
-    };
-    let constant =
-        if class.accepts.intersects(Accept::LITERAL) { "a constant" } else { "an inline constant" };
-    let choices = [
-        (Accept::VGPR, registers("a", "VGPR")),
-        (Accept::HALF, "a VGPR half such as `v0.l`".into()),
-        (Accept::AGPR, registers("an", "AGPR")),
-        (Accept::SGPR, registers("an", "SGPR")),
-        (Accept::INLINE | Accept::LITERAL, constant.into()),
-    ];
-    let taken = choices.into_iter().filter(|(flag, _)| class.accepts.intersects(*flag));
-    match &taken.map(|(_, words)| words).collect::<Vec<_>>()[..] {
-        [] => "a special register".into(),
-        [only] => only.clone(),
-        [others @ .., last] => format!("{} or {last}", others.join(", ")),
-    }
 }

@@ -6,7 +6,7 @@ use crate::constant::{INVERSE_TWO_PI, LITERAL, LITERAL64, fits};
 use crate::flags::{Accept, Features};
 use crate::instruction::Spelling;
 use crate::model::{Class, Slot, Type};
-use crate::{Deferred, Error, Fixup, FixupKind};
+use crate::{Deferred, Error, Fixup, FixupKind, Traits};
 
 /// A constant in the right place that does not fit ranks above a wrong kind of operand.
 const RIGHT_KIND: u32 = 100;
@@ -26,6 +26,9 @@ impl Parser<'_> {
         if !class.accepts.intersects(Accept::INLINE | Accept::LITERAL | Accept::LITERAL64) {
             return self.unexpected(slot, operand);
         }
+        if operand.wrappers.intersects(Wrappers::LIT64) && self.has_strict_literals() {
+            self.need_short_encoding(operand)?;
+        }
         let bits = match operand.term {
             Term::Deferred(expression) => return self.place_deferred(slot, operand, expression),
             _ if class.ty.size() == 64 => self.wide_bits(slot, operand)?,
@@ -33,6 +36,7 @@ impl Parser<'_> {
         };
         if class.accepts.intersects(Accept::INLINE)
             && !operand.wrappers.intersects(FORCED)
+            && (bits >> 16 == 0 || !class.accepts.intersects(Accept::MAY_BE_SINGLE))
             && let Some(code) = class.ty.inline_code(bits, self.isa)
             && !is_inline_only_by_way_of_literal(class, code)
         {
@@ -58,7 +62,17 @@ impl Parser<'_> {
             }
             _ => None,
         };
-        bits.map_or_else(|| self.does_not_fit(operand, ty.size()), Ok)
+        match (bits, operand.term) {
+            (Some(bits), _) => Ok(bits),
+            (None, Term::Integer(value))
+                if slot.class.accepts.intersects(Accept::MAY_BE_SINGLE)
+                    && fits(value, 32)
+                    && self.context.goes_beyond_llvm() =>
+            {
+                Ok(value as u32)
+            }
+            (None, _) => self.does_not_fit(operand, ty.size()),
+        }
     }
 
     fn narrow_literal(&mut self, slot: &Slot, operand: &Operand, bits: u32) -> Literal {
@@ -67,6 +81,9 @@ impl Parser<'_> {
                 operand.range(),
                 "this 16-bit integer operand would read only the low half of a 32-bit float",
             );
+        }
+        if let Term::Float(value) = operand.term {
+            self.float_literal = Some(value);
         }
         self.instruction.spelling = match operand.term {
             _ if operand.wrappers.intersects(Wrappers::LIT64) => Spelling::Lit64,
@@ -77,6 +94,20 @@ impl Parser<'_> {
             _ => self.instruction.spelling,
         };
         Literal::Narrow(bits)
+    }
+
+    /// Whether LLVM 23's stricter rules on `lit` and `lit64` hold. They cover vector arithmetic.
+    fn has_strict_literals(&self) -> bool {
+        self.isa.has(Features::LLVM23) && self.instruction.traits().has(Traits::VALU)
+    }
+
+    /// Fails at a `lit64(…)` in an encoding of two words or more.
+    fn need_short_encoding(&mut self, operand: &Operand) -> Attempt {
+        let is_short = self.instruction.form.shape().pattern().words == 1;
+        if is_short || self.instruction.traits().has(Traits::LANE) {
+            return Ok(());
+        }
+        self.fail(|_| Error::new(operand.range(), "only a 32-bit encoding takes `lit64`"))
     }
 
     /// The bits of a constant for a 64-bit operand.
@@ -230,12 +261,12 @@ impl Parser<'_> {
         if slot.bits.width() == 0 { Ok(()) } else { self.place_code(slot, operand, code) }
     }
 
-    /// LLVM does not count `lit(1)` as a literal, and so encodes one of the two values for both.
+    /// LLVM 22 does not count `lit(1)` as a literal, and so encodes one of the two values for both.
     #[cold]
     fn second_literal(&mut self, slot: &Slot, operand: &Operand, literal: Literal) -> Attempt {
         let is_mandatory = slot.bits.width() == 0;
         let gives_way = !is_mandatory && self.is_forced_inline_constant(slot, operand);
-        if !gives_way && !self.literal_gives_way {
+        if !gives_way && !self.literal_gives_way || self.has_strict_literals() {
             return self.claim_literal(operand, literal, 1).map(drop);
         }
         self.lose(operand.range(), ONE_LITERAL);

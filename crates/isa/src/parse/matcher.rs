@@ -11,19 +11,37 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn first_match(&mut self, forms: impl Iterator<Item = Form>) -> Attempt {
         let operands = self.cursor;
+        let mut last_resort = None;
+        self.has_tried_short_pair = false;
         for form in forms {
             self.cursor = operands;
-            if self.fill(form).is_ok() {
-                self.forget_failures();
-                let verdict = form.shape().rules().try_for_each(|rule| rule(self));
-                // A pair that breaks the short encoding's rules may suit the long one.
-                if verdict.is_ok() || !form.traits().has(Traits::DUAL) {
-                    return verdict
-                        .or_else(|miss| self.context.waives_rules().then_some(()).ok_or(miss));
-                }
+            if self.fill(form).is_err() {
+                continue;
             }
+            let verdict = self.check_rules(form);
+            let traits = form.traits();
+            if !traits.has(Traits::DUAL) || verdict.is_ok() && !self.has_folded_negation {
+                return self.unless_waived(verdict);
+            }
+            // A pair that breaks the short encoding's rules may suit the long one, which LLVM also
+            // prefers to negating a constant.
+            self.has_tried_short_pair |= !traits.has(Traits::VOPD3);
+            last_resort = last_resort.or(verdict.ok().map(|()| form));
         }
-        Err(Miss(()))
+        let form = last_resort.ok_or(Miss(()))?;
+        self.cursor = operands;
+        self.fill(form).and_then(|()| self.check_rules(form))
+    }
+
+    #[inline]
+    fn check_rules(&mut self, form: Form) -> Attempt {
+        self.forget_failures();
+        form.shape().rules().try_for_each(|rule| rule(self))
+    }
+
+    #[inline]
+    fn unless_waived(&mut self, verdict: Attempt) -> Attempt {
+        verdict.or_else(|miss| self.context.waives_rules().then_some(()).ok_or(miss))
     }
 
     #[inline]
@@ -34,8 +52,9 @@ impl Parser<'_> {
         self.instruction.len = pattern.words;
         self.instruction.spelling = Spelling::Plain;
         pattern.opcode.set(&mut self.instruction.words, form.opcode());
-        (self.literal, self.fixup, self.loss) = (None, None, None);
+        (self.literal, self.fixup, self.remark) = (None, None, None);
         (self.written, self.operands_read, self.scalar_reads) = (0, 0, 0);
+        self.has_folded_negation = false;
 
         let slots = shape.slots();
         let mut index = 0;

@@ -65,7 +65,7 @@ impl<'a> Mnemonic<'a> {
 }
 
 #[inline]
-fn split_suffix(written: &str) -> (&str, Option<Variant>) {
+pub(crate) fn split_suffix(written: &str) -> (&str, Option<Variant>) {
     let ends_with = |suffix: &[u8; 4], before: usize| {
         let end = written.as_bytes().get(..written.len().wrapping_sub(before));
         // Setting this bit of each byte makes letters small, and confuses no other word bytes.

@@ -20,11 +20,13 @@ mod register;
 use std::ops::Range;
 
 pub(crate) use cursor::{Cursor, is_word_byte};
+pub(crate) use mnemonic::{DUAL_SEPARATOR, split_suffix};
 pub(crate) use operand::{Operand, Term, Wrappers};
 
 use mnemonic::Mnemonic;
 
 use crate::context::Isolation;
+use crate::flags::Features;
 use crate::instruction::Spelling;
 use crate::model::{Field, Form, Name, Slot};
 use crate::{Assembled, Context, Error, Fixup, Instruction, Isa, RegisterCounts};
@@ -37,6 +39,16 @@ const CACHED_OPERANDS: usize = 8;
 pub(crate) struct Miss(());
 pub(crate) type Attempt<T = ()> = Result<T, Miss>;
 
+/// What is amiss with a statement that is encoded all the same, from the least to the worst. Each
+/// is reported through the method of [`Context`] with its name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Remark {
+    Doubtful,
+    Unsupported,
+    Lossy,
+    Refused,
+}
+
 /// A statement being matched against a form. Codecs and rules work through it.
 pub(crate) struct Parser<'a> {
     pub isa: &'a Isa,
@@ -48,14 +60,19 @@ pub(crate) struct Parser<'a> {
     pub fixup: Option<Fixup>,
     /// An upper bound on the scalar registers and literals that the instruction reads.
     pub scalar_reads: u8,
+    /// The float that the literal was written as, if it was one.
+    pub float_literal: Option<f64>,
+    /// Whether the short encoding of a dual instruction has matched, and was then turned down.
+    pub has_tried_short_pair: bool,
+    /// Whether `-` or `neg` has gone into the bits of a constant.
+    has_folded_negation: bool,
     context: &'a mut dyn Context,
     registers: RegisterCounts,
     literal: Option<literal::Literal>,
     /// Whether the literal is an inline constant in `lit(…)`.
     literal_gives_way: bool,
-    loss: Option<Error>,
-    /// Whether the loss is a fault in every mode.
-    is_refused: bool,
+    /// What is to be reported if this form wins.
+    remark: Option<(Remark, Error)>,
 
     operands: [Option<Operand>; CACHED_OPERANDS],
     operands_read: usize,
@@ -94,11 +111,12 @@ impl Isa {
             let absence = mnemonic.absence(self, 0..length, parser.context);
             return Err(absence.unwrap_or_else(|| parser.explain(cursor, mnemonic.forms(self))));
         }
-        if let Some(loss) = parser.loss.take() {
-            match parser.is_refused {
-                true => parser.context.refused(loss),
-                false => parser.context.lossy(loss),
-            }
+        match parser.remark.take() {
+            None => {}
+            Some((Remark::Doubtful, error)) => parser.context.doubtful(error),
+            Some((Remark::Unsupported, error)) => parser.context.unsupported(error),
+            Some((Remark::Lossy, error)) => parser.context.lossy(error),
+            Some((Remark::Refused, error)) => parser.context.refused(error),
         }
         Ok(parser.assembled())
     }
@@ -110,7 +128,7 @@ impl Isa {
         let mnemonic = Mnemonic::read(&cursor)?;
         let mut parser = Parser::new(self, cursor, &mut context);
         parser.first_match(mnemonic.forms(self)).ok()?;
-        let assembled = parser.loss.is_none().then(|| parser.assembled());
+        let assembled = parser.remark.is_none().then(|| parser.assembled());
         assembled.filter(|_| !context.is_broken)
     }
 }
@@ -130,12 +148,14 @@ impl<'a> Parser<'a> {
             spelt: "",
             fixup: None,
             scalar_reads: 0,
+            float_literal: None,
+            has_tried_short_pair: false,
+            has_folded_negation: false,
             context,
             registers: RegisterCounts::default(),
             literal: None,
             literal_gives_way: false,
-            loss: None,
-            is_refused: false,
+            remark: None,
             operands: [None; CACHED_OPERANDS],
             operands_read: 0,
             keyword: (0, None),
@@ -176,13 +196,25 @@ impl<'a> Parser<'a> {
     /// Notes that the encoding drops part of what was written, to be reported if this form wins.
     #[cold]
     pub fn lose(&mut self, range: Range<usize>, message: impl Into<String>) {
-        self.loss.get_or_insert_with(|| Error::new(range, message));
+        self.note(Remark::Lossy, Error::new(range, message));
     }
 
-    /// Notes a fault that does not stop the encoding, to be reported if this form wins.
+    /// Notes a fault that does not stop the encoding. The first of the worst kind is reported.
     #[cold]
-    pub fn refuse(&mut self, fault: Error) {
-        (self.loss, self.is_refused) = (Some(fault), true);
+    pub fn note(&mut self, kind: Remark, error: Error) {
+        if self.remark.as_ref().is_none_or(|(earlier, _)| *earlier < kind) {
+            self.remark = Some((kind, error));
+        }
+    }
+
+    /// Fails from LLVM 23 on. LLVM 22 takes the statement, which the hardware does not allow.
+    #[cold]
+    pub fn reject_from_llvm_23(&mut self, error: Error) -> Attempt {
+        if self.isa.has(Features::LLVM23) {
+            return self.fail(|_| error);
+        }
+        self.note(Remark::Unsupported, error);
+        Ok(())
     }
 
     /// Consumes a punctuation mark.

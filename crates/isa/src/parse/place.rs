@@ -72,6 +72,7 @@ impl Parser<'_> {
                 });
             }
         }
+        self.has_folded_negation |= left.intersects(Wrappers::NEG);
         Ok(left)
     }
 
@@ -124,7 +125,8 @@ impl Parser<'_> {
         if !class.takes_kind(kind) || !class.takes_width(register, kind) {
             if !(class.accepts.intersects(Accept::DROPS_UPPER)
                 && kind == Accept::VGPR
-                && register.count == 2)
+                && register.count == 2
+                && register.index.is_multiple_of(2))
             {
                 return self.unexpected(slot, operand);
             }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::operand::Part;
 use super::{Attempt, Cursor, Parser};
 use crate::Error;
+use crate::flags::Features;
 use crate::register::{File, Register, SOURCE_PREFIX, SPECIALS};
 
 pub(super) const WIDEST_TUPLE: i64 = 32;
@@ -131,7 +132,9 @@ impl Parser<'_> {
         range: Range<usize>,
     ) -> Attempt<Register> {
         let (prefix, size) = (file.prefix().unwrap_or_default(), i64::from(file.size(self.isa)));
-        if let Some(index) = [first, last].into_iter().find(|index| !(0..size).contains(index)) {
+        let may_run_on = file == File::Vgpr && self.isa.has(Features::GFX125);
+        let ends = [first, if may_run_on { first } else { last }];
+        if let Some(index) = ends.into_iter().find(|index| !(0..size).contains(index)) {
             return self.fail(|parser| {
                 let (processor, most) = (parser.isa.processor, size - 1);
                 Error::new(
@@ -142,7 +145,7 @@ impl Parser<'_> {
                 )
             });
         }
-        if !(0..WIDEST_TUPLE).contains(&(last - first)) {
+        if !(0..WIDEST_TUPLE).contains(&last.saturating_sub(first)) {
             return self.fail(|_| {
                 Error::new(range, format!("a range runs upward over at most {WIDEST_TUPLE} registers, not from {first} to {last}"))
             });
@@ -156,10 +159,12 @@ impl Parser<'_> {
         while self.cursor.eat(b',') {
             let start = self.cursor.position;
             let next = self.list_member()?;
-            if next.file != whole.file
-                || next.index != whole.end()
-                || i64::from(whole.count) == WIDEST_TUPLE
-            {
+            let longer = Register { count: whole.count + 1, ..whole };
+            let follows = match longer.reaches_vcc(self.isa) {
+                true => longer.members(self.isa).last() == Some(next),
+                false => next.file == whole.file && next.index == whole.end(),
+            };
+            if !follows || i64::from(whole.count) == WIDEST_TUPLE {
                 let range = self.cursor.since(start);
                 return self.fail(|_| Error::new(range, format!("registers in a list must be consecutive: `{next}` does not follow `{whole}`")));
             }

@@ -2,7 +2,7 @@
 
 use crate::flags::{Features, Options};
 use crate::model::{Field, Kind};
-use crate::parse::{Attempt, Parser};
+use crate::parse::{Attempt, Parser, Remark};
 use crate::register::FIRST_VGPR;
 use crate::{Error, File, Register, Traits};
 
@@ -56,6 +56,8 @@ pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
     // From gfx12, the second of two moves reads through another port.
     let are_moves = [x, y].iter().all(|ports| ports[2..] == [None, None]);
     let skips_sources = are_moves && parser.isa.generation() >= 12;
+    let shares_registers = parser.isa.has(Features::GFX125)
+        || parser.isa.generation() >= 12 && parser.isa.has(Features::LLVM23);
     for (port, pair) in x.into_iter().zip(y).enumerate() {
         let (Some((_, first)), Some((field, second))) = pair else { continue };
         // No operand is wider than a pair.
@@ -66,7 +68,7 @@ pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
         let fault = match port {
             0 if is_long => first.overlaps(second).then_some("must be different registers"),
             0 => share(2).then_some("must be one even and one odd register"),
-            _ if skips_sources || first == second && parser.isa.has(Features::GFX125) => None,
+            _ if skips_sources || first == second && shares_registers => None,
             3 if !is_long => {
                 share(2).then_some("are both addends, so one must be even and one odd")
             }
@@ -75,7 +77,12 @@ pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
         };
         let Some(fault) = fault else { continue };
         let message = || format!("`{first}` and `{second}` {fault}");
-        if port == 0 || !parser.instruction.traits().has(Traits::UNCHECKED_BANKS) {
+        // LLVM does check such a pair where the short encoding could have held it.
+        let has_short_results =
+            x[0].zip(y[0]).is_some_and(|(x, y)| (x.1.index ^ y.1.index) & 1 != 0);
+        let is_unchecked = parser.instruction.traits().has(Traits::UNCHECKED_BANKS)
+            && !(parser.has_tried_short_pair && has_short_results);
+        if port == 0 || !is_unchecked {
             return parser.reject(field, |_| message());
         }
         parser.lose(parser.span_or_all(field), message());
@@ -87,10 +94,10 @@ pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
 pub(crate) fn no_abs(parser: &mut Parser) -> Attempt {
     let words = parser.instruction.words;
     if let Some(slot) = parser.instruction.slots().find(|slot| slot.class.abs.get(&words)) {
-        parser.refuse(Error::new(
-            parser.span_or_all(slot.field),
-            "a dual instruction takes no `abs`",
-        ));
+        parser.note(
+            Remark::Refused,
+            Error::new(parser.span_or_all(slot.field), "a dual instruction takes no `abs`"),
+        );
     }
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! Checks across the operands of memory instructions.
 
+use super::vector::register;
 use crate::Error;
 use crate::codecs::{BYPASS_HINT, SYSTEM_SCOPE};
 use crate::model::Field;
-use crate::parse::{Attempt, Parser};
+use crate::parse::{Attempt, Parser, Remark};
 use crate::register::File;
 
 /// One value of `th` has two names: `BYPASS` at system scope, and another below it.
@@ -55,4 +56,15 @@ pub(crate) fn lds_load_has_no_data(parser: &mut Parser) -> Attempt {
         Error::new(parser.span_or_all(Field::VDATA), "a load with `lds` has no data register")
             .with_help("leave this operand out: the data goes to LDS at the address in `m0`")
     })
+}
+
+/// `null` as the scalar address is how the encoding says that the vector address is a pair.
+pub(crate) fn named_base(parser: &mut Parser) -> Attempt {
+    if register(parser, Field::SADDR).is_some_and(|base| base.file == File::Null) {
+        let message =
+            "with `null` here, the address is a VGPR pair, whose second half is not named";
+        let error = Error::new(parser.span_or_all(Field::SADDR), message);
+        parser.note(Remark::Unsupported, error.with_help("write the pair, and `off`"));
+    }
+    Ok(())
 }

@@ -2,12 +2,14 @@
 
 mod dual;
 mod image;
+mod matrix;
 mod memory;
 mod scalar;
 mod vector;
 
 pub(crate) use dual::*;
 pub(crate) use image::*;
+pub(crate) use matrix::*;
 pub(crate) use memory::*;
 pub(crate) use scalar::*;
 pub(crate) use vector::*;

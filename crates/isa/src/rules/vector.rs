@@ -1,11 +1,12 @@
 //! Limits on the operands of vector instructions.
 
-use crate::codecs::{ROW_BROADCASTS, WHOLE_REGISTER, matrix_width};
+use crate::codecs::{ROW_BROADCASTS, WHOLE_REGISTER};
+use crate::constant::LITERAL;
 use crate::flags::Options;
 use crate::model::{Field, Kind, Slot};
-use crate::parse::{Attempt, Parser};
+use crate::parse::{Attempt, Parser, Remark};
 use crate::value::Held;
-use crate::{Error, File, Register, Traits};
+use crate::{Error, File, OperandValue, Register, Role, Traits};
 
 /// Something that a vector instruction reads over the constant bus.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +91,7 @@ pub(crate) fn lane_write_bus(parser: &mut Parser) -> Attempt {
     }
 }
 
-fn register(parser: &Parser, field: Field) -> Option<Register> {
+pub(super) fn register(parser: &Parser, field: Field) -> Option<Register> {
     parser.instruction.register_in(parser.instruction.slot(field)?, parser.isa)
 }
 
@@ -118,14 +119,6 @@ pub(crate) fn no_scalar_source(parser: &mut Parser) -> Attempt {
     }
 }
 
-/// gfx908 has the encoding for a constant addend, but computes wrong results with it.
-pub(crate) fn register_addend(parser: &mut Parser) -> Attempt {
-    match register(parser, Field::SRC2) {
-        Some(addend) if addend.file.is_vector() => Ok(()),
-        _ => parser.reject(Field::SRC2, |_| "on gfx908 the addend must be in AGPRs"),
-    }
-}
-
 /// A 64-bit operand can only be broadcast along a row.
 pub(crate) fn wide_dpp(parser: &mut Parser) -> Attempt {
     if ROW_BROADCASTS.contains(&parser.instruction.value(Field::DPP_CTRL)) {
@@ -143,36 +136,49 @@ pub(crate) fn whole_accumulator(parser: &mut Parser) -> Attempt {
     parser.reject(Field::DST_SEL, |_| "an instruction that accumulates needs `dst_sel:DWORD`")
 }
 
-/// A result of more than four registers is written in passes, over an addend that is still being read.
-pub(crate) fn addend_overlap(parser: &mut Parser) -> Attempt {
-    match (register(parser, Field::VDST), register(parser, Field::SRC2)) {
-        (Some(result), Some(addend))
-            if result.count > 4 && result != addend && result.overlaps(addend) =>
-        {
-            let message = || {
-                format!("the addend must be the result, `{result}`, or share no register with it")
-            };
-            if !parser.instruction.traits().has(Traits::MIXED_FORMATS) {
-                return parser.reject(Field::SRC2, |_| message());
-            }
-            // LLVM misses the overlap in these.
-            parser.lose(parser.span_or_all(Field::SRC2), message());
-            Ok(())
-        }
-        _ => Ok(()),
+/// An inline float for a bf16 source has its value in the high half of the operand.
+pub(crate) fn inline_bfloat(parser: &mut Parser) -> Attempt {
+    let instruction = parser.instruction;
+    let is_inline = parser.isa.operand(&instruction, Role::Src0) == Some(OperandValue::InlineFloat);
+    if is_inline && instruction.value(Field::OP_SEL) & 1 == 0 {
+        let message = format!(
+            "on {} this constant is in the high half of the source, and the low half is read",
+            parser.isa.processor
+        );
+        let help = "use the `_e64` encoding with `op_sel:[1,0]`, or put the constant in `lit(…)`";
+        let warning = Error::new(parser.span_or_all(Field::SRC0), message).with_help(help);
+        parser.note(Remark::Doubtful, warning);
     }
+    Ok(())
 }
 
-/// A and B are as wide as their formats make them. Each format's slot has that width as its `arg`.
-pub(crate) fn format_widths(parser: &mut Parser) -> Attempt {
-    let formats = parser.instruction.slots().filter(|slot| slot.bits.width() == 3 && slot.arg >= 4);
-    for (format, matrix) in formats.zip([Field::SRC0, Field::SRC1]) {
-        let (name, value) = (format.keyword.text(), format.bits.get(&parser.instruction.words));
-        let width = matrix_width(value, parser.isa);
-        if width != format.arg {
-            return parser.reject(matrix, |_| {
-                format!("with `{name}:{value}` this matrix is {width} registers wide")
-            });
+/// A mixed FMA reads a source as 32 bits unless `op_sel_hi` says 16, but LLVM encodes every literal
+/// for it in 16 bits.
+pub(crate) fn mixed_literal(parser: &mut Parser) -> Attempt {
+    if parser.instruction.literal().is_none() {
+        return Ok(());
+    }
+    let instruction = parser.instruction;
+    for (number, field) in [Field::SRC0, Field::SRC1, Field::SRC2].into_iter().enumerate() {
+        let Some(span) = parser.span(field).filter(|_| instruction.value(field) == LITERAL.into())
+        else {
+            continue;
+        };
+        let reads_half = instruction.slot(field).is_some_and(|it| !instruction.reads_single(it));
+        match (reads_half, parser.float_literal) {
+            (false, Some(value)) => {
+                let message = "this source is read as a 32-bit float, but gets a 16-bit one's bits";
+                let bits = (value as f32).to_bits();
+                let help = format!("write {bits:#x}, or set element {number} of `op_sel_hi`");
+                parser.note(Remark::Doubtful, Error::new(span, message).with_help(help));
+            }
+            (true, None) if instruction.literal() > Some(0xffff) => {
+                return parser.reject(
+                    field,
+                    |_| "`op_sel_hi` makes this source a 16-bit float, and the value does not fit",
+                );
+            }
+            _ => {}
         }
     }
     Ok(())

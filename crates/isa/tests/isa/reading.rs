@@ -74,3 +74,22 @@ fn operands_are_found_by_their_roles() {
     let (wait, _) = assemble(&isa, "s_waitcnt vmcnt(17)").unwrap();
     assert_eq!((wait.get(Field::VMCNT), wait.get(Field::VDST)), (Some(17), None));
 }
+
+#[test]
+fn an_instruction_set_lists_and_describes_its_instructions() {
+    let isa = Isa::new(&target("gfx1100"));
+    let names: Vec<_> = isa.mnemonics().collect();
+    assert!(["s_load_b32", "s_load_dword", "v_dual_mul_f32"].iter().all(|it| names.contains(it)));
+    assert!(!names.contains(&"v_mac_f32"));
+
+    let [long] = &isa.describe("v_add_f32_e64")[..] else { panic!("expected one form") };
+    assert_eq!((long.encoding, long.opcode, long.size), ("VOP3", 0x103, 8));
+    assert_eq!(long.modifiers, ["clamp", "mul", "div"]);
+    let operands: Vec<_> = long.operands.iter().map(|it| (it.role, &*it.accepts)).collect();
+    let source = "a VGPR, an SGPR or a constant";
+    assert_eq!(operands, [(Role::Dest, "a VGPR"), (Role::Src0, source), (Role::Src1, source)]);
+
+    let [half] = &isa.describe("v_dual_and_b32")[..] else { panic!("expected one form") };
+    assert_eq!((&*half.mnemonic, half.opcode, half.operands.len()), ("v_dual_and_b32", 0x12, 3));
+    assert!(isa.describe("v_nothing").is_empty());
+}

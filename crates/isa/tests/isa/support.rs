@@ -1,11 +1,20 @@
 //! What the tests share.
 
 use gfxas_isa::{Context, Deferred, Error, Fault, Instruction, Isa, Value};
-use gfxas_target::{Processor, Target};
+use gfxas_target::{LlvmVersion, Processor, Target};
 
 /// One of each kind of instruction set.
-pub const MODES: [&str; 7] =
-    ["gfx600", "gfx803", "gfx950", "gfx1030", "gfx1100", "gfx1201 +wavefrontsize64", "gfx1250"];
+pub const MODES: [&str; 9] = [
+    "gfx600",
+    "gfx803",
+    "gfx950",
+    "gfx1030",
+    "gfx1100",
+    "gfx1201 +wavefrontsize64",
+    "gfx1250",
+    "gfx1170",
+    "gfx1251 llvm23",
+];
 
 /// A context in which every name is undefined.
 #[derive(Default)]
@@ -39,8 +48,11 @@ impl Context for NoSymbols {
     }
 }
 
-/// The target of `gfx1100` or `gfx1100 +wavefrontsize64`.
+/// The target of `gfx1100`, `gfx1100 +wavefrontsize64` or `gfx1100 llvm23`.
 pub fn target(mode: &str) -> Target {
+    if let Some(rest) = mode.strip_suffix(" llvm23") {
+        return target(rest).with_llvm(LlvmVersion::V23);
+    }
     let (processor, features) = mode.split_once(' ').unwrap_or((mode, ""));
     let mut target = Target::new(Processor::named(processor).unwrap());
     target.apply_features(features).unwrap();

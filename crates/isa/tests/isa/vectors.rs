@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 
 use gfxas_isa::Isa;
-use gfxas_target::{Processor, Target};
+use gfxas_target::{LlvmVersion, Processor, Target};
 
 use crate::support::{assemble, bytes, generator, target, text};
 
@@ -15,14 +15,19 @@ struct Recording {
 }
 
 fn recordings() -> impl Iterator<Item = Recording> {
-    fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/vectors")).unwrap().map(|entry| {
+    let folder = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/vectors")).unwrap();
+    folder.flat_map(|entry| {
         let file = fs::read_to_string(entry.unwrap().path()).unwrap();
-        let (mode, lines) = file.split_once('\n').unwrap();
-        let vectors = lines.lines().map(|line| line.split_once(' ').unwrap());
-        Recording {
-            target: target(mode),
-            vectors: vectors.map(|(code, text)| (code.into(), text.into())).collect(),
-        }
+        let lines: Vec<_> = file.lines().collect();
+        let sections = lines.chunk_by(|_, next| !next.starts_with("gfx"));
+        let recording = |section: &[&str]| {
+            let vectors = section[1..].iter().map(|line| line.split_once(' ').unwrap());
+            Recording {
+                target: target(section[0]),
+                vectors: vectors.map(|(code, text)| (code.into(), text.into())).collect(),
+            }
+        };
+        sections.map(recording).collect::<Vec<_>>()
     })
 }
 
@@ -63,11 +68,14 @@ fn every_instruction_has_a_vector_in_each_of_its_generations() {
         );
     }
     let mut missing = Vec::new();
-    for processor in Processor::all() {
-        let isa = Isa::new(&Target::new(processor));
-        let rows = isa
-            .samples(generator(1))
-            .map(|instruction| (processor.version.major, instruction.name()));
+    let mut seen = HashSet::new();
+    let releases = |processor| LlvmVersion::ALL.map(|llvm| Target::new(processor).with_llvm(llvm));
+    for target in Processor::all().iter().flat_map(releases) {
+        let (isa, generation) = (Isa::new(&target), target.processor.version.major);
+        if !seen.insert((generation, isa.mnemonics().collect::<Vec<_>>())) {
+            continue;
+        }
+        let rows = isa.samples(generator(1)).map(|instruction| (generation, instruction.name()));
         missing.extend(rows.filter(|&row| covered.insert(row)));
     }
     assert!(missing.is_empty(), "record vectors for {missing:?}");

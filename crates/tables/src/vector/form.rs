@@ -137,6 +137,8 @@ impl<'a> FormBuilder<'a> {
             }
         } else if self.signature.family == Family::Vopc && self.is_long {
             self.push(format!("vdst~{EXEC}"));
+            // Alone among the DPP forms, this one has its unused source filled.
+            self.push("src2~0x80@llvm23");
         }
     }
 
@@ -199,8 +201,9 @@ impl<'a> FormBuilder<'a> {
             }
         };
         if operand.bank == Bank::Vector || !takes_constants {
-            let is_dpp_source =
-                index == 0 && self.extension == Extension::Dpp && signature.takes_signs(index);
+            let is_dpp_source = (index == 0 || !self.is_long)
+                && self.extension == Extension::Dpp
+                && signature.takes_signs(index);
             let takes_pair =
                 is_dpp_source && operand.words == 1 && signature.profile.has("wide_dpp");
             return if takes_pair { "+drops_upper" } else { "" }.into();
@@ -214,7 +217,13 @@ impl<'a> FormBuilder<'a> {
         let classes = [
             (true, "+sconst"),
             (is_plain && (is_short || self.generation >= 10), "+literal"),
-            (is_plain && self.is_long && self.generation < 10, "+drops_literal"),
+            (
+                is_plain
+                    && self.is_long
+                    && self.generation < 10
+                    && !signature.profile.has("llvm23"),
+                "+drops_literal",
+            ),
             (self.extension == Extension::Sdwa && operand.ty == "v2f16", "+unprinted_sign"),
             (is_short && signature.profile.has("gfx125"), "+literal64"),
             (is_plain && index == 0 && operand.words == 1 && !signature.is("reversed"), "+direct"),

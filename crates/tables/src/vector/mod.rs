@@ -28,9 +28,10 @@ pub fn forms(words: &[&str], scope: &Scope) -> Result<Option<Vec<Form>>> {
                     || is_compare
                         && scope.profile.generation >= 11
                         && signature.has_16_bit_operand();
-                // From LLVM 23, a whole register no longer passes for a half.
-                let needs_halves =
-                    signature.is("halves_only") || has_halves && scope.profile.has("llvm23");
+                let needs_halves = signature.is("halves_only")
+                    || has_halves
+                        && scope.profile.has("llvm23")
+                        && needs_halves(&signature, encoding);
                 if if halves { takes_halves } else { !needs_halves } {
                     let mut words = FormBuilder::build(&signature, encoding, halves, vcc);
                     // Where there are halves, the disassembler prints them.
@@ -43,6 +44,17 @@ pub fn forms(words: &[&str], scope: &Scope) -> Result<Option<Vec<Form>>> {
         }
     }
     Ok(Some(forms))
+}
+
+/// Whether LLVM 23 refuses a whole register in the place of a half. LLVM 22 never does.
+fn needs_halves(signature: &Signature, encoding: Encoding) -> bool {
+    let has_short_result = signature.destination.is_some_and(|result| result.is_16_bit());
+    let is_dpp = encoding.extension != Extension::None;
+    match signature.family {
+        Family::Vop1 | Family::Vopc => has_short_result || is_dpp,
+        Family::Vop2 => !signature.is("accumulates") && !signature.has_constant(),
+        Family::Vop3 => signature.is("strict_halves"),
+    }
 }
 
 /// LLVM also takes the names that it gives its two sets of 16-bit VOP1 instructions.

@@ -33,6 +33,7 @@ const OPTIONS: &[&str] = &[
     "sdwa",
     "sext",
     "signed",
+    "strict_halves",
     "swaps",
 ];
 
