@@ -75,3 +75,18 @@ fn bare_instructions_are_checked_up_to_a_limit() {
     let run = folder.run("check --raw --mcpu gfx900 code.bin --max-code-size 4");
     assert!(run.status == 1 && run.stderr.contains("`--max-code-size`"), "{}", run.stderr);
 }
+
+#[test]
+fn diff_prints_what_fix_writes() {
+    let early = "ds_read_b32 v1, v0\nv_mov_b32 v2, v1\n";
+    let folder = Folder::with(&[
+        ("a.s", ".include \"k.inc\""),
+        ("b.s", ".include \"k.inc\""),
+        ("k.inc", early),
+    ]);
+    let run = folder.run("check -q --diff --mcpu gfx900 a.s b.s");
+    let patch = "--- k.inc\n+++ k.inc\n@@ -1,2 +1,3 @@\n ds_read_b32 v1, v0\n+s_waitcnt lgkmcnt(0)\n v_mov_b32 v2, v1\n";
+    assert_eq!((run.status, run.text()), (1, patch));
+    folder.pass("check -q --fix --mcpu gfx900 a.s b.s");
+    folder.pass("check -q --diff --mcpu gfx900 k.inc");
+}

@@ -60,7 +60,8 @@ impl Checker<'_> {
     pub(crate) fn with<T>(code: &Code, options: &Options, look: impl FnOnce(&Checker) -> T) -> T {
         let (image, origins) = (&code.image, code.origins.as_ref());
         let (kernels, gpu) = (&kernel::find(image), Gpu::new(&image.target));
-        let program = &Program::new(image, kernels, &[]);
+        let program =
+            &Program::new(image, kernels, origins.map_or(&[], Origins::image_instructions));
         // Nothing that a caller has in flight gets past the wait that compiled functions open with.
         let is_shared =
             |entry: &Block| waits::drains_all(gpu, entry.ops.clone().map(|id| program.op(id)));
@@ -145,8 +146,13 @@ impl Checker<'_> {
     }
 
     /// What a message calls a register that an instruction uses.
-    pub(crate) fn register_name(&self, _id: OpId, register: Register) -> String {
-        register.to_string()
+    pub(crate) fn register_name(&self, id: OpId, register: Register) -> String {
+        let spot = self.program.spot(id);
+        let named = |it: &Origins| it.register_name(it.find(spot.section, spot.offset)?, register);
+        match self.origins.and_then(named) {
+            Some(name) => format!("`{name}` ({register})"),
+            None => register.to_string(),
+        }
     }
 
     /// An instruction as the disassembler prints it, with a number in place of any label.

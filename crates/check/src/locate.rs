@@ -34,12 +34,12 @@ impl<'a> Locator<'a> {
         Self { checker, functions: OnceCell::new(), line_table: OnceCell::new() }
     }
 
-    pub fn finding(&self, violation: Violation) -> Finding {
-        let Violation { rule, level, .. } = violation;
+    pub fn finding(&self, violation: &Violation) -> Finding {
+        let Violation { rule, level, .. } = *violation;
         let new = if level == Level::Error { Diagnostic::error } else { Diagnostic::warning };
         let (gpu, op) = (self.checker.gpu, violation.op());
         let (help, insert) = (violation.remedy.help(gpu), violation.remedy.instructions(gpu));
-        let diagnostic = new(violation.message).with_code(rule.name).with_help(help);
+        let diagnostic = new(&violation.message).with_code(rule.name).with_help(help);
         let mut diagnostic = self.attach(violation.subject, diagnostic);
         if let Some(line) = self.compiled_from(violation.subject) {
             diagnostic = diagnostic.with_note("this instruction comes from this line", Some(line));
@@ -47,7 +47,7 @@ impl<'a> Locator<'a> {
         if let Some(text) = self.spelt_in_numbers(violation.subject) {
             diagnostic = diagnostic.with_note(format!("this is `{text}`"), None);
         }
-        for (subject, mut note) in violation.notes {
+        for (subject, mut note) in violation.notes.clone() {
             note.extend(self.compiled_from(subject).map(|line| format!(" (from {line})")));
             note.extend(self.spelt_in_numbers(subject).map(|text| format!(": `{text}`")));
             // Only the outermost call is added: with the line itself, it tells which expansion.
@@ -63,7 +63,16 @@ impl<'a> Locator<'a> {
             Subject::Kernel(index, _) => (Some(self.kernel_name(index)), None),
             Subject::Metadata => (None, None),
         };
-        Finding { rule, level, diagnostic, symbol: symbol.map(String::from), address, insert, op }
+        Finding {
+            rule,
+            level,
+            diagnostic,
+            symbol: symbol.map(String::from),
+            address,
+            insert,
+            edits: Vec::new(),
+            op,
+        }
     }
 
     pub fn identity(&self, violation: &Violation) -> Identity {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 
 use crate::baseline::Fingerprint;
+use crate::fix::{Edit, Planner};
 use crate::locate::Locator;
 use crate::violation::Violation;
 use crate::{Checker, Level, Rule, gaps};
@@ -34,6 +35,8 @@ pub struct Finding {
     /// The instructions that mend it if they are put before this one. There are none where only
     /// the author can mend it.
     pub insert: Vec<String>,
+    /// The changes to a source that mend this finding alone.
+    pub edits: Vec<Edit>,
     /// The instruction's position in the [`Checker`]'s program.
     #[doc(hidden)]
     #[serde(skip)]
@@ -86,10 +89,20 @@ impl Serialize for Rule {
 impl Checker<'_> {
     /// Applies the rules.
     pub fn report(&self) -> Report {
-        let locator = Locator::new(self);
+        self.report_with(|_, _| ())
+    }
+
+    /// Applies the rules, and lets `amend` change each finding.
+    pub(crate) fn report_with(&self, amend: impl Fn(&Violation, &mut Finding)) -> Report {
+        let (locator, planner) = (Locator::new(self), Planner::new(self));
         let (mut report, violations) = Report::start(self, &locator);
-        report.findings =
-            one_for_each_line(&locator, violations).map(|it| locator.finding(it)).collect();
+        for violation in one_for_each_line(&locator, violations) {
+            let edits = planner.edits_for(&violation);
+            amend(
+                &violation,
+                report.findings.push_mut(Finding { edits, ..locator.finding(&violation) }),
+            );
+        }
         report
     }
 }

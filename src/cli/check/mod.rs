@@ -1,5 +1,6 @@
 //! `gfxas check`: missing waits, hazards, races and wrong resource counts, in sources and binaries.
 
+mod fix;
 pub mod show;
 
 use std::path::{Path, PathBuf};
@@ -18,6 +19,7 @@ use super::table::{self, JsonArray};
 const EXAMPLES: &str = "\
 Examples:
   gfxas check gemm.s --mcpu gfx942
+  gfxas check --fix gemm.s
   gfxas check edited.s --baseline original.co
   gfxas check librocrand.so --mcpu gfx90a --json
   gfxas check --list-rules --mcpu gfx1100
@@ -42,6 +44,14 @@ pub struct Args {
     /// Fail on warnings as well as on errors
     #[arg(long)]
     strict: bool,
+
+    /// Put the missing waits and nops into the sources, and report what is left
+    #[arg(long, conflicts_with = "raw")]
+    fix: bool,
+
+    /// Print what --fix would change as a patch, and change no file; the status is 1 if there is any
+    #[arg(long, conflicts_with_all = ["raw", "json", "sarif"])]
+    diff: bool,
 
     /// Show only the findings that this earlier source or binary does not have
     #[arg(long, value_name = "OLD")]
@@ -122,7 +132,23 @@ pub fn run(args: &Args) -> Outcome {
         return show::rules(args.choice.mcpu);
     }
     let job = Job::new(args)?;
-    let by_input = gfxas_threads::map(&args.inputs, |path| job.file(path));
+    let mut changes = fix::Changes::default();
+    let by_input = if args.fix || args.diff {
+        if (args.json || args.sarif) && args.inputs.iter().any(|it| files::is_standard_stream(it)) {
+            return Err(report::usage(
+                "standard output cannot take both the mended source and the report",
+            ));
+        }
+        let left = args
+            .inputs
+            .iter()
+            .map(|path| Ok(vec![changes.mend(&job, path)?]))
+            .collect::<Outcome<_>>()?;
+        if args.diff { changes.print_patch() } else { changes.write(args.quiet) }?;
+        left
+    } else {
+        gfxas_threads::map(&args.inputs, |path| job.file(path))
+    };
     let checked = || by_input.iter().flatten();
     if args.json {
         let mut array = JsonArray::default();
@@ -139,7 +165,11 @@ pub fn run(args: &Args) -> Outcome {
         }
     }
     let passes = checked().all(|it| it.report().is_ok_and(|report| !report.fails()));
-    if passes { Ok(()) } else { Err(Failure::Input(Vec::new())) }
+    if passes && (!args.diff || changes.is_empty()) {
+        Ok(())
+    } else {
+        Err(Failure::Input(Vec::new()))
+    }
 }
 
 fn print_sarif(inputs: &[PathBuf], by_input: &[Vec<Checked>]) -> Outcome {
@@ -200,13 +230,17 @@ impl<'a> Job<'a> {
         } else if bytes.starts_with(b"\x7fELF") {
             checked.push(self.binary(name, bytes));
         } else {
-            let mut assembly = self.assembly.clone();
-            assembly.include_folders.extend(path.parent().map(Path::to_owned));
-            let source = Source::decode(name, bytes);
+            let (source, assembly) = (Source::decode(name, bytes), self.assembly_for(path));
             let outcome = check::source(&source, &assembly, &files::load, &self.options);
             checked.push(Checked::new(name, outcome.map_err(with_flags)));
         }
         Ok(())
+    }
+
+    fn assembly_for(&self, path: &Path) -> gfxas::Options {
+        let mut assembly = self.assembly.clone();
+        assembly.include_folders.extend(path.parent().map(Path::to_owned));
+        assembly
     }
 
     /// With `--raw`, the processor in the wave size that the flags give.

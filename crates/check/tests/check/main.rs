@@ -1,5 +1,6 @@
 //! Tests of the checker, through sources.
 
+mod fix;
 mod hazards;
 mod order;
 mod paths;

@@ -1,0 +1,174 @@
+//! Mends a source by inserting or tightening waits and nops.
+//!
+//! Each round checks the source, turns remedies into edits and applies them. Waits for memory go
+//! first, since each also gives a wait state that a hazard may need. A round is kept only if the
+//! code is otherwise as it was, and if it leaves less to mend.
+
+mod edit;
+mod place;
+mod shape;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
+
+use gfxas_asm::Loader;
+use gfxas_diag::{Diagnostic, Source};
+
+pub use edit::{Edit, patch};
+pub(crate) use place::Planner;
+
+use crate::locate::Locator;
+use crate::remedy::Remedy;
+use crate::violation::Violation;
+use crate::{Checker, Code, Options, Report};
+use shape::Shape;
+
+/// Two rounds mend most sources. Loops, and remedies that uncover other hazards, take a few more.
+const MOST_ROUNDS: usize = 16;
+const MOVES_CODE: &str = "a branch or an address across this place is written as a number, \
+                          which an inserted instruction would make wrong";
+
+/// A source with the missing waits and nops put in.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Fixed {
+    /// The source's new contents, in its own encoding and with its own line ends.
+    pub source: Vec<u8>,
+    /// The new contents of the included files that changed, by the paths that the loader was given.
+    pub included: BTreeMap<PathBuf, Vec<u8>>,
+    /// The number of edits that were made.
+    pub edits: usize,
+    /// The findings that are left. Where a wait or a nop has no place, a note says why.
+    pub report: Report,
+}
+
+/// Inserts the weakest waits and the fewest nops that mend a source's findings, or tightens those
+/// that are there. `contents` is the file as it is saved. No file is written.
+pub fn fix(
+    name: &str,
+    contents: &[u8],
+    assembly: &gfxas_asm::Options,
+    loader: Loader,
+    options: &Options,
+) -> Result<Fixed, Vec<Diagnostic>> {
+    let job = Job { name, assembly, loader, options };
+    let mut files = Files { source: contents.to_vec(), included: BTreeMap::new() };
+    let (mut frozen, mut edits) = (Vec::new(), 0);
+    let mut plan = job.plan(&files, &frozen)?;
+    for _ in 0..MOST_ROUNDS {
+        if plan.edits.is_empty() {
+            break;
+        }
+        let edited = job.apply(&files, &plan.edits)?;
+        let Ok(next) = job.plan(&edited, &frozen) else { break };
+        let Some(moved) = plan.shape.moved_in(&next.shape) else { break };
+        if !moved.is_empty() {
+            frozen.extend(moved);
+            plan = job.plan(&files, &frozen)?;
+        } else if next.to_mend < plan.to_mend {
+            edits += plan.edits.len();
+            (files, plan) = (edited, next);
+        } else {
+            break;
+        }
+    }
+    let report = job.inspect(&files, |checker| leftovers(checker, &frozen))?;
+    Ok(Fixed { source: files.source, included: files.included, edits, report })
+}
+
+/// The source, and the included files that have been edited.
+#[derive(Clone)]
+struct Files {
+    source: Vec<u8>,
+    included: BTreeMap<PathBuf, Vec<u8>>,
+}
+
+/// One round.
+struct Plan {
+    edits: Vec<Edit>,
+    /// How many violations that can be mended need a wait for memory, and how many something else.
+    to_mend: [usize; 2],
+    shape: Shape,
+}
+
+struct Job<'a> {
+    name: &'a str,
+    assembly: &'a gfxas_asm::Options,
+    loader: Loader<'a>,
+    options: &'a Options,
+}
+
+/// A path without its `.` parts, so that two spellings of one file share their edits.
+fn plain(path: &Path) -> PathBuf {
+    path.components().filter(|part| *part != Component::CurDir).collect()
+}
+
+impl Job<'_> {
+    fn load(&self, files: &Files, path: &Path) -> std::io::Result<Vec<u8>> {
+        files.included.get(&plain(path)).map_or_else(|| (self.loader)(path), |it| Ok(it.clone()))
+    }
+
+    fn inspect<T>(
+        &self,
+        files: &Files,
+        look: impl FnOnce(&Checker) -> T,
+    ) -> Result<T, Vec<Diagnostic>> {
+        let source = Source::decode(self.name, &files.source);
+        let code = Code::of_source(&source, self.assembly, &|path| self.load(files, path))?;
+        code.inspect(self.options, look).map_err(|error| vec![error])
+    }
+
+    fn plan(&self, files: &Files, frozen: &[Range<usize>]) -> Result<Plan, Vec<Diagnostic>> {
+        self.inspect(files, |checker| {
+            let (planner, shape) = (Planner::new(checker), Shape::new(checker));
+            let is_frozen = shape.within_any(frozen);
+            let (_, violations) = Report::start(checker, &Locator::new(checker));
+            let placed = violations.iter().filter_map(|it| planner.place(it)?.ok());
+            let (waits, others): (Vec<_>, Vec<_>) = (placed.filter(|it| !is_frozen(it.before)))
+                .partition(|it| matches!(it.remedy, Remedy::Wait(_)));
+            let to_mend = [waits.len(), others.len()];
+            let edits = planner.edits(if waits.is_empty() { others } else { waits });
+            Plan { edits, to_mend, shape }
+        })
+    }
+
+    /// `edits` are in order of file and offset.
+    fn apply(&self, files: &Files, edits: &[Edit]) -> Result<Files, Vec<Diagnostic>> {
+        let mut edited = files.clone();
+        for edits in edits.chunk_by(|a, b| plain(a.file.as_ref()) == plain(b.file.as_ref())) {
+            let name = &edits[0].file;
+            if name == self.name {
+                edited.source = edit::apply(&files.source, edits);
+                continue;
+            }
+            let contents = self.load(files, name.as_ref());
+            let error =
+                |cause| vec![Diagnostic::error(format!("cannot read `{name}` again: {cause}"))];
+            edited
+                .included
+                .insert(plain(name.as_ref()), edit::apply(&contents.map_err(error)?, edits));
+        }
+        Ok(edited)
+    }
+}
+
+/// The report, with the reason why each wait or nop that is still missing was not put in.
+fn leftovers(checker: &Checker, frozen: &[Range<usize>]) -> Report {
+    let (planner, shape) = (Planner::new(checker), Shape::new(checker));
+    let is_frozen = shape.within_any(frozen);
+    let reason = |violation: &Violation| {
+        Some(match planner.place(violation)? {
+            Err(reason) => reason,
+            Ok(placement) if is_frozen(placement.before) => MOVES_CODE,
+            Ok(_) => "no place in the source serves every expansion of this line",
+        })
+    };
+    checker.report_with(|violation, finding| {
+        if let Some(reason) = reason(violation) {
+            finding.edits.clear();
+            let note = format!("this was not mended, because {reason}");
+            finding.diagnostic = finding.diagnostic.clone().with_note(note, None);
+        }
+    })
+}
