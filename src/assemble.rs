@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
-use gfxas_asm::Product;
+use gfxas_asm::{Origins, Product};
+use gfxas_check::{self as check, Code, Report};
 use gfxas_object::{Object, link};
 
-use crate::{Diagnostic, Error, Limit, LinkOptions, Loader, Location, Options, Source, no_files};
+use crate::{
+    Diagnostic, Error, Limit, LinkOptions, Loader, Location, Options, Source, Target, no_files,
+};
 
 /// Assembles and links a source, and gives a code object that the runtime can load.
 ///
@@ -60,22 +63,74 @@ pub struct Assembly {
     pub dependencies: Vec<PathBuf>,
     name: String,
     object: Object<'static>,
+    target: Option<Target>,
 }
 
 impl Assembly {
     /// Assembles a source. The loader reads the files that it includes.
     pub fn new(source: &Source, options: &Options, loader: Loader) -> Result<Self, Error> {
+        Ok(Self::with_origins(source, options.clone(), loader)?.0)
+    }
+
+    /// Assembles a source and checks it in the same pass, so that each finding has its line.
+    ///
+    /// ```
+    /// use gfxas::{Assembly, Options, Source, Target, check, no_files};
+    ///
+    /// let source = Source::new("k.s", "s_load_dword s2, s[0:1], 0\ns_add_u32 s3, s2, 1\n");
+    /// let options = Options::new(Target::parse("gfx942")?);
+    /// let (assembly, report) = Assembly::checked(&source, &options, &no_files, &Default::default())?;
+    /// assert!(report.fails() && report.findings[0].diagnostic.to_string().starts_with("k.s:2:"));
+    /// assert_eq!(assembly.check(&check::Options::default())?.findings[0].address, Some(8));
+    /// # Ok::<(), gfxas::Error>(())
+    /// ```
+    pub fn checked(
+        source: &Source,
+        options: &Options,
+        loader: Loader,
+        checks: &check::Options,
+    ) -> Result<(Self, Report), Error> {
         let mut options = options.clone();
+        options.record_origins = true;
+        let (assembly, origins) = Self::with_origins(source, options, loader)?;
+        let report = assembly.check_with(Some(origins), checks)?;
+        Ok((assembly, report))
+    }
+
+    /// Checks the code. The source is no longer at hand, so findings have addresses and no lines.
+    pub fn check(&self, options: &check::Options) -> Result<Report, Error> {
+        self.check_with(None, options)
+    }
+
+    fn check_with(
+        &self,
+        origins: Option<Origins>,
+        options: &check::Options,
+    ) -> Result<Report, Error> {
+        let target = self.target.ok_or_else(|| Diagnostic::error("no processor is named"))?;
+        Ok(Code::of_object(&self.name, self.object.clone(), target, origins)?.check(options)?)
+    }
+
+    fn with_origins<'a>(
+        source: &'a Source,
+        mut options: Options,
+        loader: Loader,
+    ) -> Result<(Self, Origins<'a>), Error> {
         options.product = Product::Object;
         let assembly = gfxas_asm::assemble(source, &options, loader);
-        let Some(object) = assembly.object else { return Err(assembly.diagnostics.into()) };
-        Ok(Self {
+        let has_failed = assembly.failed();
+        let Some(object) = assembly.object.filter(|_| !has_failed) else {
+            return Err(assembly.diagnostics.into());
+        };
+        let assembled = Self {
             warnings: assembly.diagnostics,
             printed: assembly.printed,
             dependencies: assembly.dependencies,
             name: source.name().into(),
             object,
-        })
+            target: assembly.target,
+        };
+        Ok((assembled, assembly.origins))
     }
 
     fn of_text(text: &str, options: &Options) -> Result<Self, Error> {

@@ -22,7 +22,7 @@
 //! | Assemble | [`assemble()`], [`assemble_object`] | [`Assembly`] |
 //! | Link | [`link()`] | [`LinkOptions`] |
 //! | Disassemble | [`disassemble`] | [`disasm`] |
-//! | Check | [`check::source`], [`check::binary`] | [`check::Options`] |
+//! | Check | [`check::source`], [`check::binary`] | [`check::Options`], [`Assembly::checked`] |
 //! | Compare | [`diff::binaries`] | [`diff::Options`] |
 //! | Offload bundles | [`bundle::create`] | [`bundle`] |
 //! | SPIR-V | [`spirv::check`], [`spirv::format`], [`spirv::build`], [`spirv::import`] | [`spirv::Options`] |
@@ -90,7 +90,9 @@ pub mod disasm {
 /// # Ok::<(), gfxas::Error>(())
 /// ```
 pub mod check {
-    pub use gfxas_check::{Finding, Options, Report, Rule, binary, gaps, source};
+    pub use gfxas_check::{
+        Baseline, Finding, Level, Options, Report, Rule, Sarif, binary, gaps, instructions, source,
+    };
 }
 
 /// Compares the kernels of two code objects. Moved addresses and unused bits are no change.

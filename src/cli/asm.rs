@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use gfxas::{CodeObjectVersion, Options, Target, Warnings, WaveSize};
+use gfxas::{CodeObjectVersion, Options, Target, Warnings, WaveSize, check};
 
 use super::build::{self, Job, Stage};
 use super::language::{self, LanguageArgs};
@@ -14,6 +14,7 @@ use super::{depfile, files};
 const EXAMPLES: &str = "\
 Examples:
   gfxas asm saxpy.s -o saxpy.co
+  gfxas asm --check saxpy.s -o saxpy.co
   gfxas asm --mcpu gfx90a:xnack- -D TILE=32 -I include gemm.s helpers.s -o gemm.co
   gfxas asm -c kernels/*.s -o build/ --depfile build/kernels.d";
 
@@ -70,6 +71,14 @@ pub struct Args {
     #[arg(short = 'g')]
     debug: bool,
 
+    /// Also run `gfxas check`, in the same pass, and write nothing if it finds an error
+    #[arg(long)]
+    check: bool,
+
+    /// With --check, fail on its warnings too
+    #[arg(long, requires = "check")]
+    strict: bool,
+
     /// Treat warnings as errors
     #[arg(long)]
     fatal_warnings: bool,
@@ -99,7 +108,7 @@ pub fn run(args: &Args) -> Outcome {
     let jobs = args.inputs.iter().map(|path| {
         let mut options = options.clone();
         options.include_folders.extend(path.parent().map(Path::to_owned));
-        Job { path: path.clone(), options }
+        Job { path: path.clone(), options, checks: args.checks() }
     });
     let linking = args.linking.options();
     let stage = if args.relocatable { Stage::Relocatable } else { Stage::Linked };
@@ -146,10 +155,19 @@ impl SourceArgs {
 }
 
 impl Args {
+    fn checks(&self) -> Option<check::Options> {
+        self.check.then(|| {
+            let mut options = check::Options::default();
+            options.strict = self.strict || self.fatal_warnings;
+            options
+        })
+    }
+
     fn options(&self) -> Outcome<Options> {
         let target = self.mcpu.as_deref().map(Target::parse).transpose().map_err(Failure::Usage)?;
         let mut options = self.source.options(target)?;
         options.warnings = if self.fatal_warnings { Warnings::Fail } else { Warnings::Show };
+        options.record_origins = self.check;
         options.debug.generate = self.debug;
         options.debug.folder = working_folder();
         Ok(options)

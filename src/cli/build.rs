@@ -2,23 +2,25 @@
 
 use std::path::{Path, PathBuf};
 
+use gfxas::check::{self, Report};
 use gfxas::{Diagnostic, Location, Options, Source};
 use gfxas_asm::{self as asm, Assembly};
+use gfxas_check::Code;
 use gfxas_object::link::{self, Input};
 use gfxas_object::{Object, SectionId};
 
+use super::check::show;
 use super::depfile::Rule;
 use super::files;
 use super::progress::Progress;
 use super::report::{self, Failure, Outcome, usage};
 
-/// The most bytes between the start of an instruction and a relocation in it.
-const INSTRUCTION_REACH: u64 = 16;
-
 /// A source to assemble, or a relocatable object to link as it is.
 pub struct Job {
     pub path: PathBuf,
     pub options: Options,
+    /// How to check it, if at all. An input that fails its check gives no output.
+    pub checks: Option<check::Options>,
 }
 
 /// How far to take each input.
@@ -41,6 +43,7 @@ struct Log {
     diagnostics: Vec<Diagnostic>,
     printed: String,
     included: Vec<PathBuf>,
+    report: Option<Report>,
 }
 
 impl<'a> Unit<'a> {
@@ -59,13 +62,23 @@ impl<'a> Unit<'a> {
     fn object(&self, log: &mut Log) -> Outcome<Object<'_>> {
         if self.is_object() {
             let parsed = Object::parse(&self.contents);
-            return Ok(parsed.map_err(|fault| fault.at(Location::file(&self.name)))?);
+            let object = parsed.map_err(|error| error.at(Location::file(&self.name)))?;
+            if let Some(checks) = &self.job.checks {
+                log.add_report(check::binary(&self.name, &self.contents, checks)?)?;
+            }
+            return Ok(object);
         }
         self.assemble(&self.job.options, |assembly| {
             log.diagnostics.extend(assembly.diagnostics);
             log.printed.push_str(&assembly.printed);
             log.included.extend(assembly.dependencies);
-            assembly.object.ok_or(Failure::Input(Vec::new()))
+            let object = assembly.object.ok_or(Failure::Input(Vec::new()))?;
+            if let (Some(checks), Some(target)) = (&self.job.checks, assembly.target) {
+                let origins = Some(assembly.origins);
+                let code = Code::of_object(&self.name, object.clone(), target, origins)?;
+                log.add_report(code.check(checks)?)?;
+            }
+            Ok(object)
         })
     }
 
@@ -74,17 +87,19 @@ impl<'a> Unit<'a> {
         let mut options = self.job.options.clone();
         options.record_origins = true;
         let find = |Assembly { origins, .. }: Assembly| {
-            let mut starts = (offset.saturating_sub(INSTRUCTION_REACH)..=offset).rev();
-            starts
-                .find_map(|start| origins.find(section, start))
-                .map(|origin| origins.location(origin))
+            origins.nearest(section, offset).map(|origin| origins.location(origin))
         };
         if self.is_object() { None } else { self.assemble(&options, find) }
     }
 }
 
 impl Log {
-    /// Runs `work`, and takes in the faults that it finds in its input.
+    /// Keeps a report to show later, and fails if the report does.
+    fn add_report(&mut self, report: Report) -> Outcome {
+        if self.report.insert(report).fails() { Err(Failure::Input(Vec::new())) } else { Ok(()) }
+    }
+
+    /// Runs `work`, and keeps the errors that it finds in its input.
     fn of<T>(work: impl FnOnce(&mut Self) -> Outcome<T>) -> (Outcome<T>, Self) {
         let mut log = Self::default();
         let mut outcome = work(&mut log);
@@ -117,6 +132,8 @@ fn for_each<'a, I: Sync, T: Send>(
         }
         report::show(&log.diagnostics);
     }
+    let reports: Vec<_> = done.iter().filter_map(|(_, log)| log.report.as_ref()).collect();
+    show::findings(&reports, false);
     Ok(done.into_iter().map(|(outcome, log)| (outcome, log.included)).collect())
 }
 

@@ -25,7 +25,6 @@ mod table;
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -75,7 +74,8 @@ enum Command {
     },
 }
 
-pub fn run() -> ExitCode {
+/// Runs the command line, and gives the exit status.
+pub fn run() -> u8 {
     let mut words = std::env::args_os();
     let outcome = match words.next().and_then(|program| stand_in(program.as_ref())) {
         Some(run) => run(words.collect()),

@@ -1,7 +1,6 @@
 //! Diagnostics on the terminal, and the exit status.
 
 use std::io::Write;
-use std::process::ExitCode;
 
 use gfxas::Diagnostic;
 
@@ -63,15 +62,15 @@ pub fn show(diagnostics: &[Diagnostic]) {
 }
 
 /// Reports a command's failure, and gives its exit status.
-pub fn finish(outcome: Outcome) -> ExitCode {
+pub fn finish(outcome: Outcome) -> u8 {
     let (diagnostics, status) = match outcome {
-        Ok(()) => return ExitCode::SUCCESS,
+        Ok(()) => return 0,
         Err(Failure::Input(diagnostics)) => (diagnostics, 1),
         Err(Failure::Usage(diagnostic)) => (vec![diagnostic], 2),
         Err(Failure::ReportedUsage) => (Vec::new(), 2),
     };
     show(&diagnostics);
-    ExitCode::from(status)
+    status
 }
 
 /// Prints text that is no diagnostic to standard error.

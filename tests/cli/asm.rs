@@ -112,3 +112,18 @@ fn a_wrong_processor_is_a_wrong_command_line() {
     folder.fail("asm --mcpu gfx9042 k.s -o k.co", 2, "gfx942");
     folder.fail("asm --mcpu cayman k.s -o k.co", 2, "R600");
 }
+
+#[test]
+fn with_check_an_error_leaves_no_output() {
+    let sound = include_str!("../../examples/saxpy.s");
+    let folder =
+        Folder::with(&[("k.s", sound), ("bad.s", &sound.replace("s_waitcnt vmcnt(0)", ""))]);
+    folder.pass("asm k.s -o plain.co");
+    folder.pass("asm --check --strict k.s -o checked.co");
+    assert!(folder.read("plain.co") == folder.read("checked.co"));
+    folder.fail("asm --check bad.s -o bad.co", 1, "bad.s:28:3: error: v2 is read");
+    folder.fail("asm --check -c k.s bad.s -o out/", 1, "[read-before-wait]");
+    assert!(!folder.path("bad.co").exists() && folder.list("out") == ["k.o"]);
+    folder.pass("asm -c bad.s -o bad.o");
+    folder.fail("asm --check bad.o -o bad.co", 1, "[read-before-wait]");
+}

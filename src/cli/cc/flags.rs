@@ -302,7 +302,7 @@ impl Flags {
         let job = |(path, preprocesses): (PathBuf, bool)| {
             let mut options = self.options.clone();
             options.expects_preprocessor = preprocesses;
-            Job { path, options }
+            Job { path, options, checks: None }
         };
         Ok(self.inputs.drain(..).map(job).collect())
     }

@@ -1,0 +1,64 @@
+"""Comparing two code objects."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from . import _native
+from ._arguments import Buffer, as_bytes, one_or_many, unsigned
+from ._records import load
+
+
+@dataclass(frozen=True)
+class Hunk:
+    """Changed lines that lie close together, with their context."""
+
+    part: str
+    """`resources`, `descriptor`, `metadata`, `code`, `data`, `target` or `symbol`."""
+    offsets: list[int] | None
+    """For code, the bytes from the start of the old and the new function to the first line."""
+    lines: list[str]
+    """Each starts with `- `, `+ ` or two spaces."""
+
+
+@dataclass(frozen=True)
+class Change:
+    """A kernel, function or variable that differs, or the code object as a whole."""
+
+    kind: str
+    name: str
+    hunks: list[Hunk]
+
+
+@dataclass(frozen=True)
+class Diff:
+    """The differences, with the keys of `gfxas diff --json`. `str()` gives the command's text."""
+
+    old: str
+    new: str
+    changes: list[Change]
+    """Empty if nothing differs."""
+    rendered: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.rendered.rstrip("\n")
+
+
+def diff(
+    old: Buffer,
+    new: Buffer,
+    *,
+    mcpu: str | None = None,
+    kernels: Iterable[str] = (),
+    context: int = 3,
+) -> Diff:
+    """What changed between two code objects. Moved addresses and unused bits are no change.
+
+    Args:
+        old: A code object or a bundle.
+        new: Another one.
+        mcpu: The device to pick a bundle's entry for.
+        kernels: Only these kernels.
+        context: The unchanged lines to show before and after each change.
+    """
+    names, lines = one_or_many(kernels), unsigned("context", context, 32)
+    return load(Diff, _native.diff(as_bytes(old), as_bytes(new), mcpu, names, lines))

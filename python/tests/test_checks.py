@@ -1,0 +1,47 @@
+"""Checking, fixing and comparing."""
+
+import dataclasses
+import json
+
+import gfxas
+import pytest
+
+EARLY = "global_load_dword v1, v0, s[0:1]\nv_add_f32 v2, v1, v1\ns_endpgm\n"
+EARLY_BYTES = bytes.fromhex("008050dc00000001 01030402 000081bf")
+
+
+def test_text_a_code_object_and_bare_instructions_give_the_same_finding():
+    code = gfxas.assemble(EARLY, mcpu="gfx942")
+    for checked, line in [(EARLY, 2), (code, None), (EARLY_BYTES, None)]:
+        (finding,) = gfxas.check(checked, mcpu="gfx942").errors
+        assert (finding.rule, finding.location.line) == ("read-before-wait", line)
+        assert finding.insert == ["s_waitcnt vmcnt(0)"]
+        assert "[read-before-wait]" in str(finding)
+
+
+def test_a_report_has_the_keys_of_the_json(command):
+    (printed,) = json.loads(command("check --json --mcpu gfx942 -", EARLY.encode()))
+    report = dataclasses.asdict(gfxas.check(EARLY, mcpu="gfx942", name="<stdin>"))
+    del report["summary"], report["findings"][0]["rendered"]
+    assert report == printed
+
+
+def test_a_rule_can_be_allowed_by_its_exact_name():
+    assert gfxas.check(EARLY, mcpu="gfx942", allow=["read-before-wait"]).errors == []
+    with pytest.raises(gfxas.Error, match="read-before-wait"):
+        gfxas.check(EARLY, mcpu="gfx942", allow="read-before-wiat")
+
+
+def test_assembling_with_checks_raises_or_gives_the_same_bytes(saxpy):
+    assert gfxas.assemble(saxpy, check=True) == gfxas.assemble(saxpy)
+    with pytest.raises(gfxas.Error, match="read-before-wait") as raised:
+        gfxas.assemble(EARLY, mcpu="gfx942", check=True)
+    assert raised.value.diagnostics[0].location.line == 2
+
+
+def test_a_diff_shows_an_added_line(saxpy):
+    old, new = map(gfxas.assemble, [saxpy, saxpy.replace("s_endpgm", "s_sleep 3\ns_endpgm")])
+    assert gfxas.diff(old, old).changes == []
+    difference = gfxas.diff(old, new, context=0)
+    assert ["+   s_sleep 3"] in [hunk.lines for hunk in difference.changes[0].hunks]
+    assert "s_sleep 3" in str(difference)
