@@ -3,7 +3,7 @@
 use gfxas_asm::{Loader, Origins, Product};
 use gfxas_diag::{Diagnostic, Location, Severity, Source};
 use gfxas_object::image::Image;
-use gfxas_object::{Object, Place, RelocationKind, link};
+use gfxas_object::{Object, Place, RelocationKind, SymbolId, link};
 use gfxas_target::{Setting, Target};
 
 use crate::{Checker, Options, Report};
@@ -115,19 +115,22 @@ impl<'a> Code<'a> {
 /// not meant to be linked alone, so there the complaints are only warnings.
 fn link_errors(name: &str, object: &Object, origins: &Origins) -> Vec<Diagnostic> {
     let locate = |section, offset| Some(origins.location(origins.nearest(section, offset)?));
-    let mut input = link::Input::new(name, object);
+    let (mut input, mut options) = (link::Input::new(name, object), link::Options::default());
     input.locate = Some(&locate);
-    let mut errors = link::link(&[input], &link::Options::default()).err().unwrap_or_default();
-    let relocations = object.sections.iter().flat_map(|section| &section.relocations);
-    let undefined =
-        relocations.filter(|it| it.symbol.is_some_and(|id| object[id].place == Place::Undefined));
-    // A misspelt constant gives one of these kinds. A call or a pointer gives another.
-    let is_operand = |kind| matches!(kind, RelocationKind::Abs32 | RelocationKind::Rel32);
-    let mut undefined = undefined.map(|it| is_operand(it.kind)).peekable();
-    if undefined.peek().is_some() && !undefined.any(|is_operand| is_operand) {
-        errors
-            .iter_mut()
-            .for_each(|error| (error.severity, error.help) = (Severity::Warning, None));
+    options.allow_undefined = needs_other_objects(object);
+    let mut errors = link::link(&[input], &options).err().unwrap_or_default();
+    for error in errors.iter_mut().filter(|_| options.allow_undefined) {
+        (error.severity, error.help) = (Severity::Warning, None);
     }
     errors
+}
+
+/// Whether an object has undefined symbols, and uses them only as a call or a pointer would. A
+/// misspelt constant gives a plain 32-bit relocation.
+fn needs_other_objects(object: &Object) -> bool {
+    let is_undefined = |id: SymbolId| object[id].place == Place::Undefined;
+    let relocations = object.sections.iter().flat_map(|section| &section.relocations);
+    let mut kinds = relocations.filter(|it| it.symbol.is_some_and(is_undefined)).map(|it| it.kind);
+    let is_constant = |kind| matches!(kind, RelocationKind::Abs32 | RelocationKind::Rel32);
+    kinds.clone().next().is_some() && !kinds.any(is_constant)
 }

@@ -79,5 +79,6 @@ fn a_misspelt_constant_is_refused_and_an_external_function_is_not() {
         gfxas_check::source(&source, &assembly, &gfxas_asm::no_files, &Options::default())
     };
     assert!(outcome("s_add_u32 s4, 1, TYPO").unwrap_err()[0].message.contains("`TYPO`"));
-    assert_eq!(outcome("s_add_u32 s4, s4, f@gotpcrel32@lo + 4").unwrap().warnings.len(), 1);
+    assert_eq!(outcome("s_add_u32 s4, s4, f@gotpcrel32@lo + 4").unwrap().warnings, []);
+    assert_eq!(outcome("s_add_u32 s4, s4, f@rel32@lo + 4").unwrap().warnings.len(), 1);
 }
