@@ -75,10 +75,3 @@ pub(super) fn apply(contents: &[u8], edits: &[Edit]) -> Vec<u8> {
     edited.extend_from_slice(&contents[done..]);
     edited
 }
-
-/// A unified diff from one version of a file to another.
-pub fn patch(name: &str, before: &[u8], after: &[u8]) -> Vec<u8> {
-    let (diff, mut patch) = (similar::TextDiff::from_lines(before, after), Vec::new());
-    diff.unified_diff().header(name, name).to_writer(&mut patch).expect("a vector takes any write");
-    patch
-}

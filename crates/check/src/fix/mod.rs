@@ -5,6 +5,7 @@
 //! code is otherwise as it was, and if it leaves less to mend.
 
 mod edit;
+mod patch;
 mod place;
 mod shape;
 
@@ -15,7 +16,8 @@ use std::path::{Component, Path, PathBuf};
 use gfxas_asm::Loader;
 use gfxas_diag::{Diagnostic, Source};
 
-pub use edit::{Edit, patch};
+pub use edit::Edit;
+pub use patch::patch;
 pub(crate) use place::Planner;
 
 use crate::locate::Locator;
