@@ -106,7 +106,7 @@ pub fn reads_as_symbol(isa: &Isa, name: &str) -> bool {
 fn reassemble(isa: &Isa, text: &str, original: &Instruction) -> Option<(Assembled, bool)> {
     let mut context = PrintedOperands::new(PLACEHOLDER);
     context.version = (original.words()[0] & 0xffff).into();
-    let assembled = isa.assemble(text, &mut context).ok().filter(|_| context.version >= 0)?;
+    let assembled = isa.assemble(text, &mut context).ok()?;
     Some((assembled, context.breaks_rules))
 }
 
@@ -162,6 +162,6 @@ impl Context for PrintedOperands<'_> {
     }
 
     fn lossy(&mut self, _: Error) {
-        self.version = -1;
+        self.breaks_rules = true;
     }
 }

@@ -9,7 +9,7 @@ use super::{Fidelity, InstructionLines};
 use crate::scan::Scan;
 
 /// A bit counts as a habit if it differs from LLVM's at least this much more often than it agrees.
-const LEAST_MAJORITY: i64 = i64::MAX;
+const LEAST_MAJORITY: i64 = 2;
 
 /// For each mnemonic, the unused bits that mostly differ from LLVM's.
 pub fn habits(tables: &[InstructionLines], scans: &[Scan]) -> UnusedBits {
