@@ -3,6 +3,7 @@
 use std::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
+use gfxas_diag::printable;
 
 /// Back-references let a short name stand for a huge one.
 const LONGEST: usize = 1 << 14;
@@ -23,9 +24,9 @@ fn demangle_with(name: &str, options: &DemangleOptions) -> Option<String> {
     symbol.structured_demangle(&mut out, options).ok().map(|()| out.0)
 }
 
-/// The whole declaration, for a mangled name.
+/// The whole declaration, for a mangled name, with no character that a terminal would obey.
 pub fn declaration(name: &str) -> Option<String> {
-    demangle_with(name, &DemangleOptions::new())
+    demangle_with(name, &DemangleOptions::new()).map(|text| printable(&text).into())
 }
 
 /// The name with its scope and template arguments, but no parameters or return type.

@@ -181,29 +181,33 @@ impl<'a> Plan<'a> {
     }
 
     fn find_marks(&self) -> Vec<(Spot, Mark)> {
+        let label = |place| (!self.aliases.contains_key(&place)).then_some((place, Mark::Label));
         let mut marks: Vec<_> =
             self.layout.symbols.iter().map(|&(spot, id)| (spot, Mark::Symbol(id))).collect();
-        let mut places = Vec::new();
-        for (at, reference) in self.references() {
-            marks.extend(reference.anchor.map(|anchor| (at.at(anchor), Mark::Anchor)));
-            if let Referent::Place(place) = reference.referent {
-                places.push(place);
+        let of_piece = |(index, piece): (usize, &Piece)| {
+            let mut own = Vec::new();
+            for reference in &self.scans[index].references {
+                own.extend(reference.anchor.map(|anchor| (piece.start.at(anchor), Mark::Anchor)));
+                if let Referent::Place(place) = reference.referent {
+                    own.extend(label(place));
+                }
             }
-        }
+            own.sort_unstable_by_key(|mark| mark.0.offset);
+            own.dedup();
+            own
+        };
+        marks.extend(self.threads.map(self.pieces(), of_piece).into_iter().flatten());
         let described =
             self.image.object.sections.iter().filter_map(|section: &Section| section.linked_to);
         let homes = self.loose_symbols().filter_map(|(_, symbol)| match symbol.place {
             Place::Section(id) => Some(id),
             _ => None,
         });
-        places.extend(described.chain(homes).map(|section| Spot { section, offset: 0 }));
         marks.extend(
-            places
-                .into_iter()
-                .filter(|it| !self.aliases.contains_key(it))
-                .map(|it| (it, Mark::Label)),
+            described.chain(homes).filter_map(|section| label(Spot { section, offset: 0 })),
         );
-        marks.sort_unstable();
+        // Most pieces refer only to themselves, and this sort is quick on runs that are in order.
+        marks.sort();
         marks.dedup();
         marks
     }

@@ -70,6 +70,20 @@ impl Line {
         self.size.into()
     }
 
+    /// Appends the line. A copy of a fixed size needs no call, and no branch that is hard to guess.
+    #[inline]
+    pub fn append(&self, page: &str, out: &mut String) {
+        let range = self.range();
+        match page.get(range.start..range.start + FIXED_COPY) {
+            Some(more) if range.len() <= FIXED_COPY => {
+                let end = out.len() + range.len();
+                out.push_str(more);
+                out.truncate(end);
+            }
+            _ => out.push_str(&page[range]),
+        }
+    }
+
     fn range(&self) -> Range<usize> {
         self.start as usize..self.start as usize + usize::from(self.length)
     }
@@ -103,7 +117,7 @@ impl std::ops::Index<InstructionId> for InstructionLines {
     type Output = Line;
 
     fn index(&self, id: InstructionId) -> &Line {
-        &self.pages[id.index() / PAGE_SIZE].lines[id.index() % PAGE_SIZE]
+        self.with_page(id).0
     }
 }
 
@@ -157,7 +171,8 @@ impl InstructionLines {
     /// An instruction's whole line, with its indent and its line end.
     #[inline]
     pub fn text(&self, id: InstructionId) -> &str {
-        &self.pages[id.index() / PAGE_SIZE].text[self[id].range()]
+        let (line, page) = self.with_page(id);
+        &page[line.range()]
     }
 
     /// An instruction's line, without its indent and its line end.
@@ -167,18 +182,11 @@ impl InstructionLines {
         &text[INDENT.len()..text.len() - 1]
     }
 
-    /// Appends an instruction's whole line. A copy of a fixed size needs no call, and no branch that is hard to guess.
+    /// An instruction's line, and the text that [`Line::append`] takes it from.
     #[inline]
-    pub fn append(&self, id: InstructionId, out: &mut String) {
-        let (range, text) = (self[id].range(), &self.pages[id.index() / PAGE_SIZE].text);
-        match text.get(range.start..range.start + FIXED_COPY) {
-            Some(more) if range.len() <= FIXED_COPY => {
-                let end = out.len() + range.len();
-                out.push_str(more);
-                out.truncate(end);
-            }
-            _ => out.push_str(&text[range]),
-        }
+    pub fn with_page(&self, id: InstructionId) -> (&Line, &str) {
+        let page = &self.pages[id.index() / PAGE_SIZE];
+        (&page.lines[id.index() % PAGE_SIZE], &page.text)
     }
 
     /// Where an instruction's literal is, if an expression with a label can stand for it.

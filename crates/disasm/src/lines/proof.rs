@@ -106,7 +106,7 @@ pub fn reads_as_symbol(isa: &Isa, name: &str) -> bool {
 fn reassemble(isa: &Isa, text: &str, original: &Instruction) -> Option<(Assembled, bool)> {
     let mut context = PrintedOperands::new(PLACEHOLDER);
     context.version = (original.words()[0] & 0xffff).into();
-    let assembled = isa.assemble(text, &mut context).ok()?;
+    let assembled = isa.assemble(text, &mut context).ok().filter(|_| !context.is_refused)?;
     Some((assembled, context.breaks_rules))
 }
 
@@ -117,11 +117,12 @@ struct PrintedOperands<'a> {
     /// What those names stand for.
     version: i64,
     breaks_rules: bool,
+    is_refused: bool,
 }
 
 impl<'a> PrintedOperands<'a> {
     fn new(label: &'a str) -> Self {
-        Self { label, version: 0, breaks_rules: false }
+        Self { label, version: 0, breaks_rules: false, is_refused: false }
     }
 }
 
@@ -156,9 +157,17 @@ impl Context for PrintedOperands<'_> {
         word != self.label
     }
 
+    fn goes_beyond_llvm(&mut self) -> bool {
+        true
+    }
+
     fn waives_rules(&mut self) -> bool {
         self.breaks_rules = true;
         true
+    }
+
+    fn refused(&mut self, _: Error) {
+        self.is_refused = true;
     }
 
     fn lossy(&mut self, _: Error) {

@@ -1,10 +1,13 @@
 //! Prints instructions.
 
 use super::data::References;
+use super::expression::push_place;
 use super::symbol::Marks;
 use super::{SourcePrinter, put};
+use crate::interner::InstructionId;
 use crate::layout::Piece;
 use crate::lines::{Fidelity, INDENT, InstructionLines};
+use crate::reference::{Reference, ReferenceForm, Referent};
 use crate::scan::Occurrence;
 use gfxas_object::image::Spot;
 
@@ -29,16 +32,8 @@ impl SourcePrinter<'_> {
             let next_mark = marks.first().map_or(u64::MAX, |mark| mark.0.offset);
             let next_event =
                 references.first().map_or(next_mark, |reference| reference.at.min(next_mark));
-            let plain = occurrences
-                .iter()
-                .take_while(|occurrence| occurrence.offset() < next_event)
-                .count();
-            let plain = plain
-                - usize::from(
-                    occurrences[..plain].last().is_some_and(|last| end_of(last) > next_event),
-                );
+            let plain = self.plain(piece, occurrences, next_event, lines);
             if plain > 0 {
-                self.plain(piece, &occurrences[..plain], lines);
                 occurrences = &occurrences[plain..];
             } else {
                 self.marks(marks, occurrence.offset(), lines[occurrence.id].size());
@@ -70,31 +65,55 @@ impl SourcePrinter<'_> {
         scan.occurrences.iter().rev().take_while(is_spare).count()
     }
 
-    fn plain(&mut self, piece: &Piece, mut occurrences: &[Occurrence], lines: &InstructionLines) {
-        while let Some(&occurrence) = occurrences.first() {
-            let line = &lines[occurrence.id];
-            let run = if line.is_padding {
-                occurrences.iter().take_while(|it| it.id == occurrence.id).count()
-            } else {
-                1
-            };
-            let at = piece.start.at(occurrence.offset());
-            let is_zeros = line.is_padding && self.plan.image.bytes_from(at).starts_with(&[0; 4]);
-            if run < LONG_RUN && !(is_zeros && line.fidelity == Fidelity::Words) {
-                lines.append(occurrence.id, self.out);
-                self.encoding(at, line.size());
-                occurrences = &occurrences[1..];
-                continue;
+    /// Prints the instructions that end by an offset, and says how many those were.
+    fn plain(
+        &mut self,
+        piece: &Piece,
+        all: &[Occurrence],
+        until: u64,
+        lines: &InstructionLines,
+    ) -> usize {
+        let (mut count, is_listing) = (0, self.plan.options.listing);
+        while let Some(&occurrence) = all.get(count) {
+            let (line, page) = lines.with_page(occurrence.id);
+            if occurrence.offset() + line.size() > until {
+                break;
             }
-            if is_zeros {
-                put!(self.out, ".zero {}", run as u64 * line.size());
+            if line.is_padding || is_listing {
+                let is_same =
+                    |it: &&Occurrence| it.id == occurrence.id && it.offset() + line.size() <= until;
+                let run = if line.is_padding {
+                    all[count..].iter().take_while(is_same).count()
+                } else {
+                    1
+                };
+                self.repeated(piece.start.at(occurrence.offset()), occurrence.id, run, lines);
+                count += run;
             } else {
-                put!(self.out, ".rept {run}");
-                self.out.push_str(lines.text(occurrence.id));
-                self.encoding(at, line.size());
-                put!(self.out, ".endr");
+                line.append(page, self.out);
+                count += 1;
             }
-            occurrences = &occurrences[run..];
+        }
+        count
+    }
+
+    /// Prints a run of one instruction that starts at a place.
+    #[inline(never)]
+    fn repeated(&mut self, at: Spot, id: InstructionId, run: usize, lines: &InstructionLines) {
+        let (line, size) = (&lines[id], lines[id].size());
+        let is_zeros = line.is_padding && self.plan.image.bytes_from(at).starts_with(&[0; 4]);
+        if is_zeros && (run >= LONG_RUN || line.fidelity == Fidelity::Words) {
+            put!(self.out, ".zero {}", run as u64 * size);
+        } else if run >= LONG_RUN {
+            put!(self.out, ".rept {run}");
+            self.out.push_str(lines.text(id));
+            self.encoding(at, size);
+            put!(self.out, ".endr");
+        } else {
+            for offset in (at.offset..).step_by(size as usize).take(run) {
+                self.out.push_str(lines.text(id));
+                self.encoding(at.at(offset), size);
+            }
         }
     }
 
@@ -113,6 +132,20 @@ impl SourcePrinter<'_> {
             .find(|reference| reference.form.is_operand())
             .zip(lines.instruction(occurrence.id))
         {
+            // Nearly all references are branches, whose line only needs a new last word.
+            Some((
+                &Reference {
+                    form: ReferenceForm::Branch,
+                    referent: Referent::Place(place),
+                    bias: 0,
+                    ..
+                },
+                _,
+            )) => {
+                self.out.push_str(lines.text(occurrence.id).trim_end_matches(|c| c != ' '));
+                push_place(self.plan, place, self.out);
+                self.out.push('\n');
+            }
             Some((reference, instruction)) => {
                 let operand = self.expression(at, reference);
                 self.out.push_str(INDENT);

@@ -6,43 +6,49 @@ use gfxas_object::SymbolId;
 
 use super::SourcePrinter;
 use super::code::push_hex;
+use crate::plan::Plan;
 use crate::reference::{Reference, ReferenceForm, Referent};
 use gfxas_object::image::Spot;
 
 pub const LABEL: &str = ".L";
 pub const ANCHOR: &str = ".Lpc";
 
+/// A label holds the address that its place had, so an edit elsewhere does not renumber it.
+pub fn push_label(plan: &Plan, prefix: &str, spot: Spot, out: &mut String) {
+    let (image, section) = (&plan.image, &plan.image.object[spot.section]);
+    out.push_str(prefix);
+    let has_own_address = image.spot_at(image.address(spot)) == Some(spot);
+    if !has_own_address && (image.object.linked || spot.section.index() > 0) {
+        let _ = write!(out, "{}_", spot.section.0);
+    }
+    push_hex(out, image.address(spot), 1);
+    // A slot of the global offset table says whose address it holds.
+    if section.name == ".got"
+        && let [relocation] = image.relocations(spot, 1)
+        && let Some(id) = relocation.symbol
+    {
+        out.extend([".got.", plan.names.symbol(image, id)]);
+    }
+}
+
+/// Appends the name of a place: a symbol if one will do, or else its label.
+pub fn push_place(plan: &Plan, spot: Spot, out: &mut String) {
+    match plan.aliases.get(&spot) {
+        Some(&id) => out.push_str(plan.names.symbol(&plan.image, id)),
+        None => push_label(plan, LABEL, spot, out),
+    }
+}
+
 impl<'p> SourcePrinter<'p> {
     pub(super) fn name(&self, id: SymbolId) -> &'p str {
         self.plan.names.symbol(&self.plan.image, id)
     }
 
-    /// A label holds the address that its place had, so an edit elsewhere does not renumber it.
-    pub(super) fn label(&self, prefix: &str, spot: Spot) -> String {
-        let image = &self.plan.image;
-        let section = &image.object[spot.section];
-        let mut label = String::with_capacity(32) + prefix;
-        let has_own_address = image.spot_at(image.address(spot)) == Some(spot);
-        if !has_own_address && (image.object.linked || spot.section.index() > 0) {
-            let _ = write!(label, "{}_", spot.section.0);
-        }
-        push_hex(&mut label, section.address.wrapping_add(spot.offset), 1);
-        // A slot of the global offset table says whose address it holds.
-        if section.name == ".got"
-            && let [relocation] = image.relocations(spot, 1)
-            && let Some(id) = relocation.symbol
-        {
-            label.extend([".got.", self.name(id)]);
-        }
-        label
-    }
-
     /// The name of a place: a symbol if one will do, or else its label.
     pub(super) fn place(&self, spot: Spot) -> String {
-        match self.plan.aliases.get(&spot) {
-            Some(&id) => self.name(id).to_owned(),
-            None => self.label(LABEL, spot),
-        }
+        let mut name = String::new();
+        push_place(self.plan, spot, &mut name);
+        name
     }
 
     /// The text for a reference in the instruction or the data at a place.
@@ -54,7 +60,11 @@ impl<'p> SourcePrinter<'p> {
         };
         let bias =
             if reference.bias == 0 { String::new() } else { format!("{:+}", reference.bias) };
-        let anchor = reference.anchor.map(|anchor| self.label(ANCHOR, at.at(anchor)));
+        let anchor = reference.anchor.map(|anchor| {
+            let mut label = String::new();
+            push_label(self.plan, ANCHOR, at.at(anchor), &mut label);
+            label
+        });
         let from = anchor.as_deref().unwrap_or(".");
         match reference.form {
             ReferenceForm::Low => format!("({referent}-{from}{bias})&0xffffffff"),

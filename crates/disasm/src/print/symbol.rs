@@ -1,10 +1,11 @@
 //! Prints labels, and the directives that describe symbols.
 
+use std::borrow::Cow;
+
 use gfxas_analysis::end_of;
-use gfxas_diag::printable;
 use gfxas_object::{Binding, Place, Symbol, SymbolId, SymbolKind, Visibility};
 
-use super::expression::{ANCHOR, LABEL};
+use super::expression::{ANCHOR, LABEL, push_label};
 use super::{SourcePrinter, put};
 use crate::demangle;
 use crate::layout::{Content, Piece};
@@ -25,16 +26,15 @@ impl<'p> SourcePrinter<'p> {
     pub(super) fn marks(&mut self, marks: &mut Marks, offset: u64, size: u64) {
         let count = marks.iter().take_while(|mark| mark.0.offset - offset < size).count();
         for &(spot, mark) in marks.split_off(..count).unwrap_or_default() {
-            let name = match mark {
-                Mark::Anchor => self.label(ANCHOR, spot),
-                Mark::Label => self.label(LABEL, spot),
+            match mark {
+                Mark::Anchor => push_label(self.plan, ANCHOR, spot, self.out),
+                Mark::Label => push_label(self.plan, LABEL, spot, self.out),
                 Mark::Symbol(id) if self.is_defined_by_block(spot, id) => continue,
                 Mark::Symbol(id) => {
                     self.describe(id);
-                    self.name(id).to_owned()
+                    self.out.push_str(self.name(id));
                 }
-            };
-            self.out.push_str(&name);
+            }
             match spot.offset - offset {
                 0 if mark == Mark::Anchor => self.out.push_str(": // must follow the line above\n"),
                 0 => self.out.push_str(":\n"),
@@ -83,11 +83,12 @@ impl<'p> SourcePrinter<'p> {
             Place::Undefined => self.plan.used.contains(&id),
             _ => true,
         };
-        let known = self.plan.declarations.get(&id).cloned();
+        let known = self.plan.declarations.get(&id).map(Cow::from);
         if is_worth_reading
-            && let Some(declaration) = known.or_else(|| demangle::declaration(&symbol.name))
+            && let Some(declaration) =
+                known.or_else(|| demangle::declaration(&symbol.name).map(Cow::from))
         {
-            self.out.extend(["// ", &printable(&declaration), "\n"]);
+            self.out.extend(["// ", &declaration, "\n"]);
         }
         self.stored_name(name, &symbol.name);
         self.binding(id);

@@ -26,12 +26,15 @@ pub struct CodeScanner<'s> {
 }
 
 impl CodeScanner<'_> {
-    pub fn references(&self) -> Vec<Reference> {
+    /// In the same pass, raises `sgprs` to the count that the instructions need.
+    pub fn references(&self, sgprs: &mut u8) -> Vec<Reference> {
         let mut references = Vec::new();
         // The anchor for each instruction whose literal a relocation fills.
         let mut anchors = FxHashMap::default();
         for (position, &occurrence) in self.occurrences.iter().enumerate() {
-            if !self.line(occurrence).uses_addresses {
+            let line = self.line(occurrence);
+            *sgprs = line.sgprs.max(*sgprs);
+            if !line.uses_addresses {
                 continue;
             }
             let Some(instruction) = self.lines.instruction(occurrence.id) else { continue };

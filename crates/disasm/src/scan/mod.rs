@@ -147,8 +147,8 @@ impl<'s> Scanner<'s> {
             let mut references = match piece.content {
                 Content::Code => {
                     let (lines, occurrences) = (&tables[scan.table], &scan.occurrences[..]);
-                    scan.sgprs = occurrences.iter().map(|it| lines[it.id].sgprs).max().unwrap_or(0);
-                    CodeScanner { image, layout, piece, lines, occurrences }.references()
+                    CodeScanner { image, layout, piece, lines, occurrences }
+                        .references(&mut scan.sgprs)
                 }
                 Content::Data => data::references(image, layout, piece),
                 Content::Header(_) | Content::Notes => Vec::new(),

@@ -204,3 +204,20 @@ fn a_pointer_outside_every_section_moves_with_the_nearest_one() {
     let distances: Vec<_> = object.dynamic_relocations.iter().map(|it| it.addend - table).collect();
     assert_eq!(distances, [-8, 1000]);
 }
+
+#[test]
+fn an_edit_cannot_part_a_label_from_its_program_counter() {
+    for file in [COMPILED[1].1, COMPILED[1].2] {
+        let edited = source(file).replacen("\n.Lpc", "\ns_nop 0\n.Lpc", 1);
+        let edited = gfxas_diag::Source::new("k.s", edited);
+        let assembly = gfxas_asm::assemble(&edited, &Default::default(), &gfxas_asm::no_files);
+        assert!(assembly.object.is_none());
+        assert!(assembly.diagnostics[0].message.contains("must directly follow"));
+    }
+}
+
+#[test]
+fn a_prefetch_of_the_code_is_no_fixed_address() {
+    let body = "s_get_pc_i64 s[0:1]\ns_prefetch_inst s[0:1], 0x1000, m0, 31";
+    assert!(!round_trip(&linked(&on("gfx1250", &kernel("k", body, "")))).contains("warning"));
+}

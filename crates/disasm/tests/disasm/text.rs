@@ -194,3 +194,21 @@ fn the_printed_sgpr_count_covers_a_kernel_and_what_it_calls() {
     let counts = text.lines().filter_map(|line| line.strip_prefix("  .amdhsa_next_free_sgpr "));
     assert_eq!(Vec::from_iter(counts), ["10", "14", "16"]);
 }
+
+#[test]
+fn a_producers_unused_bits_are_said_once() {
+    const ODD_NOP: u32 = 0x7e00_0100;
+    // `v_pk_mul_f32` with `op_sel_hi` set for its second source: first a scalar pair, then VGPRs.
+    let (scalar, vector) = ([0xcc28_4004, 0x1800_cd9e], [0xcc28_4004, 0x1802_059e]);
+    let words = [&[ODD_NOP; 3][..], &[0x7e00_0000], &scalar, &scalar, &vector].concat();
+    let text = of_code("gfx1250", &words);
+    for line in
+        [".gfxas_unused_bits v_nop, 0x100", ".gfxas_unused_bits v_pk_mul_f32, 0x0, 0x10000000"]
+    {
+        assert!(text.contains(line), "{text}");
+    }
+    assert_eq!(
+        Vec::from_iter(text.lines().filter(|it| it.contains("flip"))),
+        ["  v_nop flip:{0x0}"]
+    );
+}
