@@ -23,6 +23,7 @@
 //! | Link | [`link()`] | [`LinkOptions`] |
 //! | Disassemble | [`disassemble`] | [`disasm`] |
 //! | Check | [`check::source`], [`check::binary`] | [`check::Options`], [`Assembly::checked`] |
+//! | Analyze | [`analyze::source`], [`analyze::binary`] | [`analyze::Options`] |
 //! | Compare | [`diff::binaries`] | [`diff::Options`] |
 //! | Offload bundles | [`bundle::create`] | [`bundle`] |
 //! | SPIR-V | [`spirv::check`], [`spirv::format`], [`spirv::build`], [`spirv::import`] | [`spirv::Options`] |
@@ -92,6 +93,26 @@ pub mod disasm {
 pub mod check {
     pub use gfxas_check::{
         Baseline, Finding, Level, Options, Report, Rule, Sarif, binary, gaps, instructions, source,
+    };
+}
+
+/// Counts where a kernel's registers and instructions go.
+///
+/// ```
+/// use gfxas::{Options, Target, analyze};
+///
+/// let text = "top: ds_read_b64 v[2:3], v0\ns_waitcnt lgkmcnt(0)\nv_add_f32 v1, v2, v3\n\
+///             s_cbranch_scc1 top\ns_endpgm";
+/// let code = gfxas::assemble(text, &Options::new(Target::parse("gfx942")?))?;
+///
+/// let kernel = &analyze::binary("k.co", &code, &analyze::Options::default())?.kernels[0];
+/// assert_eq!((kernel.peak_live_vgprs, kernel.loops[0].bytes.lds_read), (3, 8 * 64));
+/// # Ok::<(), gfxas::Error>(())
+/// ```
+pub mod analyze {
+    pub use gfxas_review::analyze::{
+        Advice, Analysis, Bytes, Kernel, Loop, Mix, Occupancy, Options, Position, Registers,
+        Savings, binary, page, source,
     };
 }
 

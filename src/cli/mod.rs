@@ -1,5 +1,6 @@
 //! The command line: one module a command.
 
+mod analyze;
 mod asm;
 mod atomic;
 mod binary;
@@ -52,6 +53,8 @@ enum Command {
     Check(check::Args),
     /// Show the kernels of a binary: code size, registers, memory, arguments and occupancy
     Info(info::Args),
+    /// Show live registers, occupancy, loops, and waits that could be weaker
+    Analyze(analyze::Args),
     /// Show what differs between the kernels of two sources or binaries
     Diff(diff::Args),
     /// List, extract, create and replace the entries of clang offload bundles
@@ -108,6 +111,7 @@ fn dispatch(command: Command) -> report::Outcome {
         Command::Disasm(args) => disasm::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Info(args) => info::run(&args),
+        Command::Analyze(args) => analyze::run(&args),
         Command::Diff(args) => diff::run(&args),
         Command::Bundle(command) => bundle::run(command),
         Command::Spirv(command) => spirv::run(command),

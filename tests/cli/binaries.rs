@@ -71,3 +71,24 @@ fn a_closed_pipe_ends_the_run_quietly() {
     let output = child.wait_with_output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn diff_has_the_statuses_of_diff() {
+    let folder = built();
+    folder.write("edited.s", folder.text("saxpy.s").replace("s_endpgm", "s_sleep 3\ns_endpgm"));
+    assert_eq!(folder.pass("diff saxpy.co saxpy.s") + &folder.pass("diff both both"), "");
+    let run = folder.run("diff both edited.s --kernel saxpy");
+    assert!(run.status == 1 && run.stdout.windows(14).any(|line| line == b"+   s_sleep 3\n"));
+    folder.fail("diff both saxpy.co", 2, "do not pair up");
+    folder.fail("diff saxpy.co missing.co", 2, "missing.co");
+}
+
+#[test]
+fn analyze_reads_every_entry_of_a_bundle_into_one_array_and_one_page() {
+    let folder = built();
+    let kernels: Value =
+        serde_json::from_str(&folder.pass("analyze both --json --html k.html")).unwrap();
+    assert_eq!([&kernels[0]["name"], &kernels[1]["name"]], ["saxpy", "sum"]);
+    assert!(["v_fmac_f32", "gfx1100"].iter().all(|text| folder.text("k.html").contains(text)));
+    folder.fail("analyze saxpy.co --kernel saxpi", 1, "did you mean `saxpy`?");
+}

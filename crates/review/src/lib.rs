@@ -3,4 +3,5 @@
 //!
 //! This crate is an implementation detail of `gfxas`, and any release may change it.
 
+pub mod analyze;
 pub mod diff;

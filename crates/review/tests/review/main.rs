@@ -1,5 +1,6 @@
 //! Tests of `analyze` and `diff`, through the assembler.
 
+mod analyze;
 mod diff;
 
 use gfxas_diag::Source;
