@@ -10,55 +10,64 @@ use std::process::{Command, Output};
 use crate::Result;
 
 /// Parts of opcode names that differ between llvm-mc and llc.
-const RENAMED: [(&str, &str); 5] = [
+const RENAMED: [(&str, &str); 6] = [
     ("LOAD_B32", "LOAD_DWORD"),
     ("LOAD_B64", "LOAD_DWORDX2"),
     ("_VBUFFER_", "_"),
     ("V_ADDC_CO_", "V_ADDC_"),
+    ("V_ADD_CO_CI_", "V_ADDC_"),
     ("V_FMA_F16", "V_FMA_F16_gfx9_e64"),
 ];
+/// The instruction that ends each run, so that llc looks no further back than the run's start.
+pub const END: &str = "    S_ENDPGM 0\n";
 const MOST_ATTEMPTS: usize = 16;
 
-/// A processor with its settings, such as `gfx906:xnack+` or `gfx1100/64`.
+/// A processor with its settings, such as `gfx906:xnack+`, `gfx1100/64` or `gfx1250/expert`.
 pub struct Mode {
     pub name: &'static str,
+    llvm: u8,
     flags: [String; 2],
 }
 
 impl Mode {
-    pub fn new(name: &'static str) -> Self {
+    pub fn new(name: &'static str, llvm: u8) -> Self {
         let features = [("xnack+", "+xnack"), ("xnack-", "-xnack"), ("/64", "+wavefrontsize64")];
-        let feature = features.iter().find(|it| name.ends_with(it.0)).map_or("", |it| it.1);
+        let feature = features.iter().find(|it| name.contains(it.0)).map_or("", |it| it.1);
         let processor = name.split([':', '/']).next().unwrap_or(name);
-        Self { name, flags: [format!("-mcpu={processor}"), format!("-mattr={feature}")] }
+        // The cases name whole registers, which LLVM 23 takes only when asked to.
+        let flags = [format!("-mcpu={processor}"), format!("-mattr=-real-true16,{feature}")];
+        Self { name, llvm, flags }
     }
 
     fn run(&self, tool: &str, arguments: &[&str], input: &str) -> Result<Output> {
         let mut file = tempfile::tempfile()?;
         file.write_all(input.as_bytes())?;
         file.rewind()?;
-        let mut command = Command::new(tool);
+        let mut command = Command::new(format!("{tool}-{}", self.llvm));
         command.args(&self.flags).args(arguments).env("LLVM_DISABLE_SYMBOLIZATION", "1");
         Ok(command.stdin(file).output()?)
     }
 
-    /// Runs llc's last passes, from the one that finds hazards, on kernels named `f0`, `f1`, ….
-    pub fn llc(&self, bodies: &[String]) -> Result<Output> {
-        let function = |(index, body)| {
-            format!(
-                "---\nname: f{index}\nmachineFunctionInfo: {{isEntryFunction: true}}\nbody: |\n  bb.0:\n{body}...\n"
-            )
-        };
-        let arguments = [
-            "-mtriple=amdgcn-amd-amdhsa",
-            "-x=mir",
-            "-start-before=post-RA-hazard-rec",
-            "-amdgpu-enable-delay-alu=0",
-        ];
-        let heading = |index| format!("  define amdgpu_kernel void @f{index}() {{ ret void }}\n");
-        let module: String = (0..bodies.len()).map(heading).collect();
-        let functions: String = bodies.iter().enumerate().map(function).collect();
-        self.run("llc-22", &arguments, &format!("--- |\n{module}...\n{functions}"))
+    /// Runs llc's last passes on a kernel that ends at once. `blocks` are numbered from 2.
+    pub fn llc(&self, blocks: &str) -> Result<Output> {
+        let mut arguments =
+            vec!["-mtriple=amdgcn-amd-amdhsa", "-x=mir", "-amdgpu-enable-delay-alu=0"];
+        let mut entry = String::new();
+        if self.name.ends_with("/expert") {
+            arguments
+                .extend(["-start-before=si-insert-waitcnts", "-amdgpu-expert-scheduling-mode"]);
+            arguments.push("-amdgpu-hard-clause-length-limit=1");
+            // That pass skips blocks that nothing leads to.
+            let starts = blocks.split_terminator(END).filter_map(|run| run.split(':').next());
+            let starts: String = starts.map(|label| format!(", %{}", label.trim())).collect();
+            entry =
+                format!("    successors: %bb.1{starts}\n    S_SETPC_B64 $sgpr90_sgpr91\n  bb.1:\n");
+        } else {
+            arguments.push("-start-before=post-RA-hazard-rec");
+        }
+        let module = "--- |\n  define amdgpu_kernel void @f() { ret void }\n...\n";
+        let heading = "---\nname: f\nmachineFunctionInfo: {isEntryFunction: true}\nbody: |\n";
+        self.run("llc", &arguments, &format!("{module}{heading}  bb.0:\n{entry}{END}{blocks}...\n"))
     }
 
     /// The lines that llvm-mc takes, as it reads them.
@@ -66,7 +75,9 @@ impl Mode {
         let marked =
             lines.iter().enumerate().map(|(index, line)| format!("line{index}:\n{line}\n"));
         let arguments = ["-triple=amdgcn-amd-amdhsa", "-show-inst"];
-        let output = self.run("llvm-mc-22", &arguments, &marked.collect::<String>())?.stdout;
+        // LLVM 23 prints the target just before the first instruction.
+        let source = format!("s_nop 0\n{}", marked.collect::<String>());
+        let output = self.run("llvm-mc", &arguments, &source)?.stdout;
         let output = String::from_utf8(output)?;
         let listings = lines.iter().zip(output.split("\nline").skip(1));
         Ok(listings.filter_map(|(&line, listing)| Some((line, Parsed::new(listing)?))).collect())
@@ -116,8 +127,12 @@ impl Parsed {
         if plain.starts_with("V_CMPX") && generation == b'1' {
             names.push(plain.replace("_e32", "_nosdst_e32").replace("_e64", "_nosdst_e64"));
         }
+        if plain.starts_with("V_WMMA") {
+            names.push(format!("{}_threeaddr", plain.trim_end_matches("_twoaddr")));
+        }
         names.extend([renamed, format!("{plain}_e64"), plain.replace("_e64", "")]);
-        if plain.starts_with("IMAGE_") {
+        names.push(plain.replace("_e32", "_pseudo_e32"));
+        if plain.starts_with("IMAGE_") || plain.starts_with("V_DUAL") {
             names.insert(0, self.opcode.clone());
         }
         names
@@ -147,7 +162,11 @@ impl Opcode {
             format!("{}{operand}", if index < self.definitions { "def " } else { "" })
         });
         let all: Vec<_> = marked.chain(self.implied.iter().cloned()).collect();
-        let memory = if self.name.starts_with("IMAGE_") { " :: (load (s32))" } else { "" };
+        let memory = match self.name.strip_prefix("IMAGE_") {
+            Some(access) if access.starts_with("STORE") => " :: (store (s32))",
+            Some(_) => " :: (load (s32))",
+            None => "",
+        };
         format!("    {} {}{memory}\n", self.name, all.join(", "))
     }
 
@@ -159,9 +178,9 @@ impl Opcode {
         for _ in 0..MOST_ATTEMPTS {
             let mut line = opcode.line(parsed);
             if let Some(label) = parsed.operands.iter().find(|it| it.starts_with('%')) {
-                line = line.replace(label, "%bb.1") + "  bb.1:\n";
+                line = line.replace(label, "%bb.3") + "  bb.3:\n";
             }
-            let output = mode.llc(&[line])?;
+            let output = mode.llc(&format!("  bb.2:\n{line}{END}"))?;
             if output.status.success() {
                 return Ok(Some(opcode));
             }
