@@ -151,11 +151,6 @@ impl<'a> Op<'a> {
         self.instruction.get(field).unwrap_or(0)
     }
 
-    /// A field of the encoding, or 0 where there is none of that name.
-    pub fn field(&self, name: &str) -> u32 {
-        self.instruction.field(name).unwrap_or(0)
-    }
-
     /// The constant of an instruction with a 16-bit one.
     pub fn immediate(&self) -> u16 {
         self.instruction.words()[0] as u16
@@ -178,11 +173,6 @@ impl<'a> Op<'a> {
             Role::Src2 => operand.is_scalar() && operand.register.count == 2 && is_narrow(),
             role => matches!(role, Role::Implied | Role::Other) && operand.is(File::Vcc),
         }
-    }
-
-    /// Whether it waits until one of the ALUs' counters, such as `va_vdst`, is zero.
-    pub fn drains(&self, counter: &str) -> bool {
-        self.is(Traits::WAITS_IDLE) || self.is(Traits::WAITS_ALU) && self.field(counter) == 0
     }
 
     /// Whether it accesses the global data share.

@@ -10,14 +10,15 @@ use crate::violation::Subject;
 
 #[rustfmt::skip]
 const KNOWN: &[(Families, &str)] = &[
-    (Families::ALL, "order in memory: waits before barriers, for stores, and for loads that go to LDS"),
-    (GFX6.to(GFX950), "`vccz` or `execz` as operands, `vskip`, and registers picked by an index"),
+    (Families::ALL, "which LDS addresses two accesses touch, and the order of accesses to global memory"),
+    (Families::ALL, "registers that are picked by an index"),
+    (UNSTUDIED, "hazards, since those of this processor are not known"),
     (GFX6.to(GFX7), "a VALU write of an SGPR before a vector memory access, and `vccz` after a scalar load"),
-    (GFX90A, "a 64-bit shift by the last VGPR of an allocation"),
-    (GFX101.to(GFX125), "what `s_clause` may hold, and registers picked by an index"),
+    (GFX110.to(GFX117), "a reported erratum of dual instructions whose sources are both even or both odd"),
     (GFX115, "wave priority around exports"),
     (GFX120, "SGPR reads by the VALU in one function before writes in another"),
-    (GFX125, "`asynccnt` and `tensorcnt`, and `s_set_vgpr_msb` across branches"),
+    (GFX120.to(GFX125), "expert scheduling that is turned on from an SGPR"),
+    (GFX125, "reported errata of bf16 inline constants and of the instruction after `v_perm_pk16`"),
 ];
 
 /// What is not checked on a target, each in a phrase.
@@ -25,8 +26,10 @@ pub fn gaps(target: &Target) -> Vec<String> {
     let gpu = Gpu::new(target);
     let known = KNOWN.iter().filter(|(on, _)| gpu.is(*on)).map(|&(_, gap)| gap.into());
     let clauses = (gpu.xnack == Setting::Any && gpu.is(GFX8.to(GFX101).and(GFX125)))
-        .then(|| "replay after page violations, since the target does not say `xnack+`".into());
-    known.chain(clauses).collect()
+        .then(|| "replay after page faults, since the target does not say `xnack+`".into());
+    let slower = (gpu.is(GFX942) && target.processor.is_generic())
+        .then(|| "the longer waits of gfx950, which LLVM leaves out of generic code too".into());
+    known.chain(clauses).chain(slower).collect()
 }
 
 /// The gaps of the target, and those of this input.

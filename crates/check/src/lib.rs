@@ -75,6 +75,8 @@ pub struct Options {
     pub device: Option<Target>,
     /// The most bytes of code to check. Checking takes up to 20 times as much memory.
     pub max_code_size: u64,
+    /// Whether every remedy will be applied, those of warnings too.
+    pub(crate) is_fixing: bool,
 }
 
 impl Options {
@@ -85,7 +87,14 @@ impl Options {
 impl Default for Options {
     fn default() -> Self {
         let (allowed, strict, baseline, device) = Default::default();
-        Self { allowed, strict, baseline, device, max_code_size: Self::MAX_CODE_SIZE }
+        Self {
+            allowed,
+            strict,
+            baseline,
+            device,
+            max_code_size: Self::MAX_CODE_SIZE,
+            is_fixing: false,
+        }
     }
 }
 

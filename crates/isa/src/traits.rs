@@ -308,6 +308,6 @@ traits! {
     DOUBLE,
     /// Its result must share no register with a source.
     DISTINCT_RESULT,
-    /// Looks elements up in a table that it is given in registers.
-    LOOKS_UP,
+    /// A WMMA that later steppings of gfx1250 run in half its passes.
+    QUICKENED,
 }

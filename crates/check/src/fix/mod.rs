@@ -54,7 +54,8 @@ pub fn fix(
     loader: Loader,
     options: &Options,
 ) -> Result<Fixed, Vec<Diagnostic>> {
-    let job = Job { name, assembly, loader, options };
+    let job =
+        Job { name, assembly, loader, options: &Options { is_fixing: true, ..options.clone() } };
     let mut files = Files { source: contents.to_vec(), included: BTreeMap::new() };
     let (mut frozen, mut edits) = (Vec::new(), 0);
     let mut plan = job.plan(&files, &frozen)?;
@@ -75,7 +76,7 @@ pub fn fix(
             break;
         }
     }
-    let report = job.inspect(&files, |checker| leftovers(checker, &frozen))?;
+    let report = Job { options, ..job }.inspect(&files, |checker| leftovers(checker, &frozen))?;
     Ok(Fixed { source: files.source, included: files.included, edits, report })
 }
 

@@ -1,207 +1,164 @@
-//! The terms in which the tables of hazards are written.
+//! A row of the tables of hazards.
 
-use gfxas_isa::{File, Traits};
+use gfxas_analysis::Op;
+use gfxas_isa::Traits;
 
-use crate::gpu::{Families, Gpu};
+use super::pair::{ANY, Distance, Pair};
+use crate::alu_wait::{AluCounter, AluWait};
+use crate::gpu::Gpu;
+use crate::remedy::Remedy;
 use crate::rule::Rule;
-use gfxas_analysis::{Op, Operand, Role, VMEM};
 
-/// Every instruction.
-pub const ANY: Traits = Traits::SALU.with(Traits::SMEM).with(Traits::VALU).with(VECTOR_MEMORY);
-/// What moves vector registers to or from memory, LDS or the graphics pipeline.
-pub const VECTOR_MEMORY: Traits = VMEM.with(Traits::DS).with(Traits::EXPORT);
-/// As a distance: so far that every hazard has passed.
-pub const PASSED: u8 = u8::MAX;
-
-/// An instruction, and one that may run some time before it.
-pub struct Pair<'a> {
-    pub gpu: Gpu,
-    pub first: Op<'a>,
-    pub second: Op<'a>,
-}
-
-/// Whether any register of one list is in the other.
-#[inline]
-pub fn meet<'a>(
-    mut these: impl Iterator<Item = &'a Operand>,
-    those: impl Iterator<Item = &'a Operand> + Clone,
-) -> bool {
-    these.any(|this| those.clone().any(|that| this.register.overlaps(that.register)))
-}
-
-impl Pair<'_> {
-    /// Whether the first writes what the second reads, in an operand that is `wanted`.
-    #[inline]
-    pub fn feeds(&self, wanted: impl Fn(&Operand) -> bool + Copy) -> bool {
-        meet(self.first.writes(), self.second.reads().filter(move |it| wanted(it)))
-    }
-
-    pub fn feeds_role(&self, role: Role) -> bool {
-        self.feeds(|operand| operand.role == role)
-    }
-
-    /// Whether the first writes a vector register that the second reads or writes.
-    #[inline]
-    pub fn shares_result(&self) -> bool {
-        meet(self.first.writes().filter(|it| it.is_vector()), self.second.operands.iter())
-    }
-
-    /// Whether both write one vector register.
-    #[inline]
-    pub fn overwrites_result(&self) -> bool {
-        meet(self.first.writes().filter(|it| it.is_vector()), self.second.writes())
-    }
-
-    /// Whether the second writes what the first reads, in an operand that is `wanted`.
-    #[inline]
-    pub fn overwrites_source(&self, wanted: impl Fn(&Operand) -> bool + Copy) -> bool {
-        meet(self.second.writes(), self.first.reads().filter(move |it| wanted(it)))
-    }
-
-    pub fn first_writes_exec(&self) -> bool {
-        self.first.writes_file(File::Exec)
-    }
-}
-
-/// What to put before the second instruction.
-#[derive(Debug, Clone, Copy)]
-pub enum Remedy {
-    /// As many wait states as are missing.
+/// What a distance is counted in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unit {
     WaitStates,
-    /// As many `v_nop`s as VALU instructions are missing.
-    VectorNops,
-    /// A wait until these counters of the ALUs are zero.
-    Drain(&'static [&'static str]),
-    /// The whole advice.
-    Advice(&'static str),
+    /// Only VALU instructions count.
+    Valus,
+}
+
+impl Unit {
+    pub fn of(self, distance: Distance) -> u8 {
+        if self == Self::Valus { distance.valus } else { distance.wait_states }
+    }
+
+    /// The distance that this many nops give.
+    pub fn nops(self, count: u8) -> Distance {
+        Distance { wait_states: count, valus: if self == Self::Valus { count } else { 0 } }
+    }
 }
 
 /// What a pattern makes of one more instruction, going back from the second.
+#[derive(PartialEq, Eq)]
 pub enum Step {
-    /// Go on, with this much seen.
+    /// Go on, and note this in [`Between::seen`](super::pair::Between::seen).
     Back(u16),
     Safe,
     /// This is the first instruction of the hazard.
     Found,
 }
 
+/// The instructions at one end of a hazard: those that have one of the traits and pass the test.
 #[derive(Clone, Copy)]
-pub enum Test {
-    /// Instructions that conflict must be some distance apart.
-    Spacing {
-        conflicts: fn(&Pair) -> bool,
-        /// The distance, where it is not always `most`.
-        needs: Option<fn(&Pair) -> u8>,
-        most: u8,
-        /// The distance that `first` adds, when it stands between the two.
-        distance: fn(&Pair) -> u8,
-    },
-    /// More than two instructions take part. The number is what the last step gave, at first 0.
-    Pattern(fn(&Pair, u16) -> Step),
+pub struct End {
+    pub traits: Traits,
+    test: Option<fn(&Op) -> bool>,
 }
 
-/// A row of the tables. `first` and `second` are traits of which each instruction has some.
+impl End {
+    #[inline]
+    pub fn takes(&self, op: &Op) -> bool {
+        op.is(self.traits) && self.test.is_none_or(|test| test(op))
+    }
+}
+
+/// Given a pair and the distance that it needs, says why its finding may be harmless.
+pub type Doubt = fn(&Pair, u8) -> Option<&'static str>;
+
+/// Two instructions that may not follow each other closely.
 pub struct Hazard {
-    pub rule: Rule,
-    pub first: Traits,
-    pub second: Traits,
-    /// What else the second instruction must be.
-    pub concerns: fn(&Op) -> bool,
-    pub test: Test,
-    pub remedy: Remedy,
-}
-
-/// The wait states that `first` gives.
-pub fn wait_states(pair: &Pair) -> u8 {
-    let is_nop = pair.first.is(Traits::NOP);
-    1 + if is_nop { pair.first.immediate() as u8 % pair.gpu.longest_nop() } else { 0 }
+    pub rule: &'static Rule,
+    pub first: End,
+    pub second: End,
+    /// How the two must share a register, if they must.
+    pub sharing: Option<fn(&Pair) -> bool>,
+    /// The greatest distance that the two can need. Without one, only `ended_by` parts them.
+    pub spacing: Option<(Unit, u8)>,
+    /// The distance, where it is not always the greatest.
+    pub needs: Option<fn(&Pair) -> u8>,
+    /// Whether an instruction between the two ends the hazard.
+    pub ended_by: Option<fn(Gpu, &Op) -> bool>,
+    /// Takes the place of the four fields above where more than two instructions take part.
+    pub pattern: Option<fn(&Pair) -> Step>,
+    /// What mends it, if not the nops that are missing.
+    pub remedy: Option<fn(&Pair) -> Remedy>,
+    pub doubt: Option<Doubt>,
 }
 
 impl Hazard {
-    /// A row that `between`, and one of the methods that give a test, must complete.
-    pub const fn new(name: &'static str, on: Families, summary: &'static str) -> Self {
+    /// A hazard from an instruction with one of the traits `first` to one with one of `second`.
+    pub const fn new(rule: &'static Rule, first: Traits, second: Traits) -> Self {
         Self {
-            rule: Rule::new(name, on, summary),
-            first: ANY,
-            second: ANY,
-            concerns: |_| true,
-            test: Test::Pattern(|_, _| Step::Safe),
-            remedy: Remedy::WaitStates,
+            rule,
+            first: End { traits: first, test: None },
+            second: End { traits: second, test: None },
+            sharing: None,
+            spacing: None,
+            needs: None,
+            ended_by: None,
+            pattern: None,
+            remedy: None,
+            doubt: None,
         }
     }
 
-    pub const fn between(self, first: Traits, second: Traits) -> Self {
-        Self { first, second, ..self }
-    }
-
-    pub const fn where_second(self, concerns: fn(&Op) -> bool) -> Self {
-        Self { concerns, ..self }
-    }
-
-    pub const fn with_xnack(self) -> Self {
-        Self { rule: self.rule.with_xnack(), ..self }
-    }
-
-    pub const fn cautious(self) -> Self {
-        Self { rule: self.rule.cautious(), ..self }
-    }
-
-    pub const fn remedy(self, remedy: Remedy) -> Self {
-        Self { remedy, ..self }
-    }
-
-    pub const fn spaced(
-        self,
-        most: u8,
-        distance: fn(&Pair) -> u8,
-        conflicts: fn(&Pair) -> bool,
+    /// A hazard that `step` finds, and that only code with one of the traits `first` can have.
+    pub const fn pattern(
+        rule: &'static Rule,
+        first: Traits,
+        second: Traits,
+        step: fn(&Pair) -> Step,
     ) -> Self {
-        Self { test: Test::Spacing { conflicts, needs: None, most, distance }, ..self }
+        Self { pattern: Some(step), ..Self::new(rule, first, second) }
     }
 
-    pub const fn wait_states(self, most: u8, conflicts: fn(&Pair) -> bool) -> Self {
-        self.spaced(most, wait_states, conflicts)
+    /// A hazard of an instruction that needs a certain other just before it.
+    pub const fn after_any(rule: &'static Rule, second: Traits, step: fn(&Pair) -> Step) -> Self {
+        Self::pattern(rule, ANY, second, step)
     }
 
-    /// Only VALU instructions count as distance.
-    pub const fn valus(self, most: u8, conflicts: fn(&Pair) -> bool) -> Self {
-        let distance = |pair: &Pair| pair.first.is(Traits::VALU) as u8;
-        self.spaced(most, distance, conflicts).remedy(Remedy::VectorNops)
-    }
-
-    /// Makes the distance depend on the pair.
-    pub const fn depending(mut self, distance: fn(&Pair) -> u8) -> Self {
-        if let Test::Spacing { needs, .. } = &mut self.test {
-            *needs = Some(distance);
-        }
+    pub const fn where_first(mut self, test: fn(&Op) -> bool) -> Self {
+        self.first.test = Some(test);
         self
     }
 
-    pub const fn pattern(self, step: fn(&Pair, u16) -> Step) -> Self {
-        Self { test: Test::Pattern(step), ..self }
+    pub const fn where_second(mut self, test: fn(&Op) -> bool) -> Self {
+        self.second.test = Some(test);
+        self
+    }
+
+    /// `test` is only asked where one of the two may write a register that the other uses.
+    pub const fn sharing(self, test: fn(&Pair) -> bool) -> Self {
+        Self { sharing: Some(test), ..self }
+    }
+
+    pub const fn wait_states(self, most: u8) -> Self {
+        Self { spacing: Some((Unit::WaitStates, most)), ..self }
+    }
+
+    pub const fn valus(self, most: u8) -> Self {
+        Self { spacing: Some((Unit::Valus, most)), ..self }
+    }
+
+    /// Makes the distance depend on the pair.
+    pub const fn depending(self, needs: fn(&Pair) -> u8) -> Self {
+        Self { needs: Some(needs), ..self }
+    }
+
+    pub const fn until(self, ends: fn(Gpu, &Op) -> bool) -> Self {
+        Self { ended_by: Some(ends), ..self }
+    }
+
+    pub const fn remedy(self, remedy: fn(&Pair) -> Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+
+    /// A finding that `doubt` gives a reason against is a warning.
+    pub const fn doubt(self, doubt: Doubt) -> Self {
+        Self { doubt: Some(doubt), ..self }
+    }
+
+    pub fn unit(&self) -> Unit {
+        self.spacing.map_or(Unit::WaitStates, |(unit, _)| unit)
+    }
+
+    /// The distance that a pair needs. A hazard that has no distance needs one remedy.
+    pub fn distance(&self, pair: &Pair) -> u8 {
+        self.needs.map_or(self.spacing.map_or(1, |(_, most)| most), |needs| needs(pair))
     }
 }
 
-impl Hazard {
-    #[inline]
-    pub fn may_end_in(&self, op: &Op) -> bool {
-        op.is(self.second) && (self.concerns)(op)
-    }
-
-    pub fn takes_nops(&self) -> bool {
-        matches!(self.remedy, Remedy::WaitStates | Remedy::VectorNops)
-    }
-}
-
-impl Step {
-    /// The step of a hazard that lasts until something ends it.
-    pub fn until(is_found: bool, has_ended: impl FnOnce() -> bool) -> Self {
-        if is_found {
-            Self::Found
-        } else if has_ended() {
-            Self::Safe
-        } else {
-            Self::Back(0)
-        }
-    }
+/// A wait until these counters of the ALUs are zero.
+pub fn drain(counters: &[AluCounter]) -> Remedy {
+    Remedy::AluWait(counters.iter().fold(AluWait::NONE, |wait, &counter| wait.until(counter, 0)))
 }

@@ -1,99 +1,127 @@
 //! Finds instructions that are too close together, where the hardware does not wait by itself.
 //!
-//! `gcn`, `matrix` and `rdna` are tables of such hazards, and `search` applies them.
+//! Most hazards are rows of a table, in the file of their processors, and `search` applies them.
+//! `scalar_writes` and `expert` follow state along the paths instead, and `clauses` and `single`
+//! need no path at all. `docs/hazards.md` is the users' view.
 
+mod clauses;
+mod expert;
+mod forwarding;
 mod gcn;
+mod gfx10;
+mod gfx11;
+mod gfx12;
 mod hazard;
 mod matrix;
-mod rdna;
+mod pair;
 mod scalar_writes;
+mod scheduling;
 mod search;
+mod single;
+mod spare;
+mod wmma;
 
-use gfxas_isa::Traits;
+use std::cmp::Reverse;
 
-use hazard::{Hazard, Remedy, Test};
-use search::{Hit, Search};
+use gfxas_analysis::OpId;
+
+use hazard::{Hazard, Unit};
+use search::{HazardSet, Hit, Search, Summary};
+pub use spare::spare_nops;
 
 use crate::Checker;
-use crate::alu_wait::{AluCounter, AluWait};
-use crate::gpu::GFX101;
-use crate::remedy;
-use crate::rule::Rule;
+use crate::remedy::Remedy;
+use crate::rule::{Level, Rule};
 use crate::violation::{Subject, Violation};
 
-const BRANCH_OFFSET: Rule =
-    Rule::new("branch-offset-3f", GFX101, "a branch over exactly 63 words, which goes astray");
-
 fn table() -> impl Iterator<Item = &'static Hazard> {
-    gcn::HAZARDS.iter().chain(matrix::HAZARDS).chain(rdna::HAZARDS)
+    let cdna = [gcn::HAZARDS, forwarding::HAZARDS, matrix::HAZARDS];
+    let rdna = [gfx10::HAZARDS, gfx11::HAZARDS, wmma::HAZARDS, gfx12::HAZARDS];
+    cdna.into_iter().chain(rdna).flatten()
 }
 
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    let others =
-        [&BRANCH_OFFSET, &scalar_writes::MASK, &scalar_writes::VALU_MASK, &scalar_writes::SGPR];
-    table().map(|hazard| &hazard.rule).chain(others)
+    let cdna = [gcn::RULES, forwarding::RULES, matrix::RULES];
+    let rdna = [gfx10::RULES, gfx11::RULES, scalar_writes::RULES, wmma::RULES, gfx12::RULES];
+    let others = [expert::RULES, clauses::RULES, single::RULES];
+    cdna.into_iter().chain(rdna).chain(others).flatten().copied()
 }
 
 pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
-    let can_occur = |it: &&Hazard| checker.traits.has(it.first) && checker.traits.has(it.second);
-    let hazards = table().filter(can_occur).filter(|it| checker.runs(&it.rule));
-    let (cautious, firm): (Vec<_>, Vec<_>) = hazards.partition(|it| it.rule.is_cautious);
-    let mut search = Search::new(checker);
-    for hazards in [firm, cautious] {
-        violations.extend(search.all(&hazards).into_iter().map(violation));
-    }
-    scalar_writes::check(checker, violations);
-    if checker.runs(&BRANCH_OFFSET) {
-        check_branch_offsets(checker, violations);
+    for check in [check_table, scalar_writes::check, expert::check, clauses::check, single::check] {
+        check(checker, violations);
     }
 }
 
-fn check_branch_offsets(checker: &Checker, violations: &mut Vec<Violation>) {
-    let blocks = checker.program.blocks.iter().zip(&checker.graph.is_reached);
-    for id in blocks.filter(|(_, is_reached)| **is_reached).map(|(block, _)| block.last()) {
-        let op = checker.program.op(id);
-        if op.is(Traits::CONTROL) && op.instruction.branch_offset() == Some(4 * 0x3f) {
-            let (message, help) = (BRANCH_OFFSET.summary.into(), "insert `s_nop 0` after it");
-            violations.push(Violation::new(&BRANCH_OFFSET, Subject::Op(id), message, help));
+fn check_table(checker: &Checker, violations: &mut Vec<Violation>) {
+    let mut search = Search::new(checker, table().filter(|it| checker.runs(it.rule)));
+    let mut hits = Vec::new();
+    for &node in &checker.graph.order {
+        for id in checker.graph.nodes[node].ops.clone() {
+            search.hits(node, id, HazardSet::MAX, &mut hits);
+            if !hits.is_empty() {
+                count_advised_nops(checker, &mut hits);
+                report(id, &mut search.summaries[id], &mut hits, violations);
+            }
         }
     }
 }
 
-fn violation(hit: Hit) -> Violation {
-    let Hit { hazard, first, second, needs, has } = hit;
-    let plural = if needs == 1 { "" } else { "s" };
-    let lack = match (hazard.test, hazard.remedy) {
-        (Test::Spacing { .. }, Remedy::WaitStates) => {
-            format!("needs {needs} wait state{plural}, and has {has}")
-        }
-        (_, Remedy::VectorNops) => {
-            format!("needs {needs} VALU instruction{plural} between the two, and has {has}")
-        }
-        _ => "needs a workaround".into(),
-    };
-    let remedy = match hazard.remedy {
-        Remedy::WaitStates => remedy::Remedy::WaitStates(hit.missing()),
-        Remedy::VectorNops => remedy::Remedy::VectorNops(hit.missing()),
-        Remedy::Drain(counters) => drain(counters),
-        Remedy::Advice(advice) => advice.into(),
-    };
-    Violation::new(
-        &hazard.rule,
-        Subject::Op(second),
-        format!("{} {lack}", hazard.rule.summary),
-        remedy,
-    )
-    .with_note(Subject::Op(first), "the earlier instruction is here")
+/// The nops that a warning asks for count only against other warnings, so no warning hides an
+/// error. A fix inserts them all, so there they count against errors too.
+fn count_advised_nops(checker: &Checker, hits: &mut [Hit]) {
+    let counts = |hit: &Hit| hit.level() == Level::Warning || checker.options.is_fixing;
+    for hit in hits.iter_mut().filter(|hit| hit.remedy.is_none() && counts(hit)) {
+        hit.has = hit.has.saturating_add(hit.hazard.unit().of(hit.between.advised));
+    }
 }
 
-fn drain(counters: &[&str]) -> remedy::Remedy {
-    let named = |name: &&str| match *name {
-        "sa_sdst" => AluCounter::SaSdst,
-        "va_vdst" => AluCounter::VaVdst,
-        "va_sdst" => AluCounter::VaSdst,
-        "va_vcc" => AluCounter::VaVcc,
-        _ => AluCounter::VmVsrc,
+/// Reports the hits of one instruction that the remedies of worse ones do not mend.
+fn report(id: OpId, second: &mut Summary, hits: &mut Vec<Hit>, violations: &mut Vec<Violation>) {
+    hits.sort_by_key(|hit| Reverse((hit.level(), hit.hazard.unit() == Unit::Valus, hit.missing())));
+    let (mut added, mut others) = (pair::Distance::default(), Vec::new());
+    for mut hit in hits.drain(..) {
+        if let Some(remedy) = hit.remedy.take() {
+            second.mended |= hit.bit;
+            if !others.contains(&(hit.hazard.rule.name, remedy.clone())) {
+                others.push((hit.hazard.rule.name, remedy.clone()));
+                violations.push(violation(id, &hit, "needs a workaround", remedy));
+            }
+            continue;
+        }
+        let unit = hit.hazard.unit();
+        hit.has = hit.has.saturating_add(unit.of(added));
+        if let missing @ 1.. = hit.missing() {
+            let asked = if hit.level() == Level::Error {
+                &mut second.required
+            } else {
+                &mut second.advised
+            };
+            (*asked, added) = (asked.plus(unit.nops(missing)), added.plus(unit.nops(missing)));
+            violations.push(too_close(id, &hit));
+        }
+    }
+}
+
+fn too_close(id: OpId, hit: &Hit) -> Violation {
+    let (Hit { needs, has, .. }, missing) = (hit, hit.missing());
+    let plural = if *needs == 1 { "" } else { "s" };
+    let (what, remedy) = match hit.hazard.unit() {
+        Unit::WaitStates => (format!("wait state{plural}"), Remedy::WaitStates(missing)),
+        Unit::Valus => {
+            (format!("VALU instruction{plural} between the two"), Remedy::VectorNops(missing))
+        }
     };
-    let wait = counters.iter().map(named).fold(AluWait::NONE, |wait, it| wait.until(it, 0));
-    remedy::Remedy::AluWait(wait)
+    violation(id, hit, &format!("needs {needs} {what}, and has {has}"), remedy)
+}
+
+fn violation(id: OpId, hit: &Hit, lack: &str, remedy: Remedy) -> Violation {
+    let rule = hit.hazard.rule;
+    let message = match hit.doubt {
+        Some(doubt) => format!("{} {lack}; {doubt}", rule.summary),
+        None => format!("{} {lack}", rule.summary),
+    };
+    Violation::new(rule, Subject::Op(id), message, remedy)
+        .with_note(Subject::Op(hit.first), "the earlier instruction is here")
+        .error_only_if(hit.doubt.is_none())
 }

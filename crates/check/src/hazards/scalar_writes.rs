@@ -4,34 +4,51 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use gfxas_analysis::{Analysis, Edge, Op, OpId, Operand, Program};
 use gfxas_isa::{File, Register, Traits as T};
 use gfxas_target::WaveSize;
 
-use super::drain;
+use super::hazard::drain;
+use super::pair::drains;
 use crate::Checker;
-use crate::gpu::{GFX110, GFX115, GFX120};
-use crate::rule::Rule;
+use crate::alu_wait::AluCounter::{self, SaSdst, VaSdst, VaVcc};
+use crate::gpu::{GFX110, GFX117, GFX120};
+use crate::rule::declare_rules;
 use crate::violation::{Subject, Violation};
-use gfxas_analysis::Program;
-use gfxas_analysis::{Analysis, Edge};
-use gfxas_analysis::{Op, OpId, Operand};
 
-pub const MASK: Rule = Rule::new(
-    "mask-overwrite",
-    GFX110.to(GFX115),
-    "a read of an SALU result in an SGPR that a wave64 VALU instruction used as a lane mask",
-);
-pub const VALU_MASK: Rule = Rule::new(
-    "mask-overwrite-by-valu",
-    GFX110.to(GFX115),
-    "a read of a VALU result in an SGPR that a wave64 VALU instruction used as a lane mask",
-)
-.cautious();
-pub const SGPR: Rule = Rule::new(
-    "valu-read-sgpr-overwrite",
-    GFX120,
-    "a read of a new value in an SGPR pair that the VALU read before",
-);
+declare_rules! {
+    /// Through an erratum of gfx11, an SGPR that a wave64 VALU instruction has read as a lane mask
+    /// can keep its old value for a while after the SALU writes it. LLVM and Mesa both work around
+    /// it.
+    ///
+    /// ```asm gfx1100/64
+    /// v_cndmask_b32 v0, v1, v2, s[0:1]
+    /// s_mov_b64 s[0:1], 0
+    /// v_mov_b32 v3, s0
+    /// ```
+    MaskOverwrite("mask-overwrite", Error, GFX110.to(GFX117), "a read of an SALU result in an SGPR that a wave64 VALU instruction used as a lane mask");
+
+    /// llc also waits where it is the VALU that overwrites a lane mask. AMD's manuals do not list
+    /// this case.
+    ///
+    /// ```asm gfx1100/64
+    /// v_cndmask_b32 v0, v1, v2, s[0:1]
+    /// v_readfirstlane_b32 s0, v1
+    /// v_mov_b32 v3, s0
+    /// ```
+    MaskOverwriteByValu("mask-overwrite-by-valu", Warning, GFX110.to(GFX117), "a read of a VALU result in an SGPR that a wave64 VALU instruction used as a lane mask")
+        .cautious();
+
+    /// Through an erratum of gfx12.0, a pair of SGPRs that the VALU has once read can keep its old
+    /// value for a while after it is written. LLVM and Mesa both work around it.
+    ///
+    /// ```asm gfx1201
+    /// v_mov_b32 v0, s0
+    /// s_mov_b32 s0, 0
+    /// v_mov_b32 v2, s0
+    /// ```
+    ValuReadSgprOverwrite("valu-read-sgpr-overwrite", Error, GFX120, "a read of a new value in an SGPR pair that the VALU read before");
+}
 
 /// A bit for each SGPR and for the halves of `vcc`.
 type Sgprs = u128;
@@ -62,13 +79,13 @@ fn whole_pairs(sgprs: Sgprs) -> Sgprs {
 struct Write {
     sgprs: Sgprs,
     /// The counter that tells when it has.
-    counter: &'static str,
+    counter: AluCounter,
     op: OpId,
 }
 
 impl Write {
     fn is_by_valu(&self) -> bool {
-        self.counter != "sa_sdst"
+        self.counter != SaSdst
     }
 }
 
@@ -89,7 +106,7 @@ impl State {
         sgprs != 0
     }
 
-    fn finish(&mut self, counter: &str) {
+    fn finish(&mut self, counter: AluCounter) {
         self.writes.retain(|write| write.counter != counter);
     }
 
@@ -97,7 +114,7 @@ impl State {
     fn read(&mut self, op: &Op) -> Option<Write> {
         let read = all_bits(op.reads());
         // The SALU waits for the VALU's writes unasked.
-        for (sgprs, counter) in [(VCC, "va_vcc"), (!VCC, "va_sdst")] {
+        for (sgprs, counter) in [(VCC, VaVcc), (!VCC, VaSdst)] {
             if op.is(T::SALU) && read & sgprs != 0 {
                 self.finish(counter);
             }
@@ -117,10 +134,10 @@ impl State {
         });
         let sgprs = written & self.read_by_valu;
         if op.is(T::SALU) {
-            self.add(Write { sgprs, counter: "sa_sdst", op: id });
+            self.add(Write { sgprs, counter: SaSdst, op: id });
         } else {
-            self.add(Write { sgprs: sgprs & VCC, counter: "va_vcc", op: id });
-            self.add(Write { sgprs: sgprs & !VCC, counter: "va_sdst", op: id });
+            self.add(Write { sgprs: sgprs & VCC, counter: VaVcc, op: id });
+            self.add(Write { sgprs: sgprs & !VCC, counter: VaSdst, op: id });
         }
     }
 }
@@ -158,7 +175,7 @@ impl Analysis for Tracker<'_> {
     fn step(&self, state: &mut State, id: OpId) {
         let op = self.program.op(id);
         if op.is(T::WAITS_ALU | T::WAITS_IDLE) {
-            state.writes.retain(|write| !op.drains(write.counter));
+            state.writes.retain(|write| !drains(&op, write.counter));
         } else if op.is(T::SMEM | T::BUFFER | T::IMAGE) {
             state.writes.clear();
         } else if op.is(T::SALU | T::VALU) {
@@ -178,10 +195,10 @@ impl Analysis for Tracker<'_> {
 }
 
 pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
-    if ![MASK, VALU_MASK, SGPR].iter().any(|rule| checker.runs(rule)) {
+    if !RULES.iter().any(|rule| checker.runs(rule)) {
         return;
     }
-    let masks_only = MASK.holds_on(checker.gpu);
+    let masks_only = MaskOverwrite::RULE.holds_on(checker.gpu);
     if masks_only && !checker.program.has_wave64() {
         return;
     }
@@ -194,9 +211,9 @@ pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
     });
     for (id, write) in early {
         let rule = match masks_only {
-            true if write.is_by_valu() => &VALU_MASK,
-            true => &MASK,
-            false => &SGPR,
+            true if write.is_by_valu() => MaskOverwriteByValu::RULE,
+            true => MaskOverwrite::RULE,
+            false => ValuReadSgprOverwrite::RULE,
         };
         let message = format!("{} needs a wait", rule.summary);
         let violation = Violation::new(rule, Subject::Op(id), message, drain(&[write.counter]))

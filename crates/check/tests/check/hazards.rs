@@ -1,118 +1,266 @@
-//! The hazard rules, against what llc answered for the same instructions.
+//! The levels of hazards, and those that AMD's manuals give and llc does not.
 
-use std::collections::BTreeSet;
+use gfxas_check::{Options, Rule};
 
-use gfxas_check::{Finding, Options, Rule};
-
+use crate::llc::EXPERT;
 use crate::support::*;
 
-/// One run of instructions, on one processor, as llc left it.
-struct Record {
-    rule: &'static str,
-    mode: &'static str,
-    marked: &'static str,
-}
+const MFMA: &str = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], v[0:3]";
+const OTHER_MFMA: &str = "v_mfma_f32_16x16x16_f16 v[8:11], v[4:5], v[6:7], v[8:11]";
+const WMMA: &str = "v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[24:31]";
 
-fn records() -> Vec<Record> {
-    let (mut records, mut rule) = (Vec::new(), "");
-    for line in include_str!("../llc/padded.txt").lines() {
-        match line.split_once(" @ ") {
-            Some((marked, modes)) => {
-                records.extend(modes.split(' ').map(|mode| Record { rule, mode, marked }))
-            }
-            None => rule = line.trim_matches(['[', ']']),
-        }
-    }
-    records
-}
-
-impl Record {
-    fn without(&self, mark: char) -> String {
-        let kept = self.marked.split(" | ").filter(|line| !line.starts_with(mark));
-        kept.map(|line| line.trim_start_matches(['+', '-'])).collect::<Vec<_>>().join(" | ")
-    }
-
-    fn bare(&self) -> String {
-        self.without('+')
-    }
-
-    fn padded(&self) -> String {
-        self.without('-')
-    }
-
-    fn is_padded(&self) -> bool {
-        self.marked.split(" | ").any(|line| line.starts_with('+'))
-    }
-
-    /// The runs leave their loads unawaited, so only hazards count.
-    fn hazards(&self, text: &str) -> Vec<Finding> {
-        let mut options = Options::default();
-        options.strict = true;
-        options.allowed = Rule::all().filter(|rule| rule.name().ends_with("before-wait")).collect();
-        check_with(self.mode, text, &options).findings
-    }
-}
-
-/// The wait states that the nops in a text give.
-fn nops(text: &str) -> u32 {
-    let states = |line: &str| match line.strip_prefix("s_nop ") {
-        Some(count) => count.parse::<u32>().unwrap() + 1,
-        None => u32::from(line == "v_nop"),
-    };
-    text.split(" | ").map(states).sum()
-}
-
+/// Each case is a processor, its code, and the findings with their levels.
 #[track_caller]
-fn assert_all(holds: impl Fn(&Record) -> bool) {
-    let wrong = records().into_iter().filter(|record| !holds(record));
-    let wrong: Vec<_> =
-        wrong.map(|it| format!("[{}] {}: {}", it.rule, it.mode, it.marked)).collect();
-    assert!(wrong.is_empty(), "\n{}", wrong.join("\n"));
-}
-
-#[test]
-fn what_llc_leaves_is_clean() {
-    assert_all(|record| record.hazards(&record.padded()).is_empty());
-}
-
-#[test]
-fn what_llc_pads_is_found() {
-    assert_all(|record| !record.is_padded() || !record.hazards(&record.bare()).is_empty());
-}
-
-#[test]
-fn remedies_mend_with_as_many_nops_as_llcs() {
-    assert_all(|record| {
-        let findings = record.hazards(&record.bare());
-        if findings.is_empty() || findings.iter().any(|finding| remedy(finding).is_empty()) {
-            return true;
-        }
-        let mended = mended(&record.bare(), &findings);
-        record.hazards(&mended).is_empty() && nops(&mended) == nops(&record.padded())
-    });
-}
-
-#[test]
-fn each_rule_fires_and_keeps_quiet_on_each_of_its_processors() {
-    let records = records();
-    let modes: BTreeSet<_> = records.iter().map(|record| record.mode).collect();
-    let mut lacking = Vec::new();
-    for rule in Rule::all().filter(|rule| records.iter().any(|it| it.rule == rule.name())) {
-        for processor in
-            modes.iter().filter(|mode| !mode.ends_with("/64") && rule.applies_to(&target(mode)))
-        {
-            let own = || {
-                records.iter().filter(|it| it.rule == rule.name() && it.mode.starts_with(processor))
-            };
-            let fires = |it: &Record| {
-                it.hazards(&it.bare()).iter().any(|found| found.rule.name() == rule.name())
-            };
-            let is_tested =
-                own().any(|it| it.is_padded() && fires(it)) && own().any(|it| !it.is_padded());
-            if !is_tested {
-                lacking.push(format!("{} on {processor}", rule.name()));
-            }
-        }
+fn assert_leveled(cases: &[(&str, &str, &[&str])]) {
+    for &(mode, code, expected) in cases {
+        assert_eq!(leveled(mode, code), expected, "{mode}: {code}");
     }
-    assert!(lacking.is_empty(), "\n{}", lacking.join("\n"));
+}
+
+fn remedies(mode: &str, code: &str) -> Vec<String> {
+    check(mode, code).findings.iter().map(|it| remedy(it).join(" | ")).collect()
+}
+
+#[test]
+fn what_only_llvm_pads_is_a_warning() {
+    let lane = "v_readlane_b32 s0, v1, 0";
+    assert_leveled(&[
+        (
+            "gfx942",
+            "s_mov_b32 m0, 0 | buffer_load_dword off, s[4:7], 0 lds",
+            &["warning m0-buffer-load@2"],
+        ),
+        ("gfx942", "s_mov_b32 m0, 0 | global_load_lds_dword v[0:1], off", &["error m0-index@2"]),
+        (
+            "gfx942",
+            &format!("{lane} | s_and_b32 s0, s0, 3 | v_mov_b32 v2, s0"),
+            &["warning valu-sgpr-valu@3"],
+        ),
+        (
+            "gfx942",
+            &format!("{lane} | s_and_b32 s1, s1, 3 | v_mov_b32 v2, s0"),
+            &["error valu-sgpr-valu@3"],
+        ),
+        (
+            "gfx906",
+            &format!("{lane} | s_mov_b32 s1, 0 | global_store_dword v0, v1, s[0:1]"),
+            &["error valu-sgpr-vmem@3"],
+        ),
+        ("gfx1250", "v_rcp_f32 v0, v1 | s_nop 0 | v_mov_b32 v2, v0", &["warning trans-overlap@3"]),
+        ("gfx1250", "v_rcp_f32 v0, v1 | v_mov_b32 v2, v0", &["error trans-overlap@2"]),
+        (
+            "gfx1100",
+            "v_cmpx_eq_u32 v0, v1 | v_nop | v_permlane64_b32 v2, v3",
+            &["warning cmpx-permlane@3"],
+        ),
+        (
+            "gfx1030",
+            "v_cmpx_eq_u32 v0, v1 | v_permlane16_b32 v2, v3, s0, s1",
+            &["warning cmpx-permlane@2"],
+        ),
+        ("gfx1030", "v_cmpx_eq_u32 v0, v1 | s_nop 0 | v_permlane16_b32 v2, v3, s0, s1", &[]),
+    ]);
+}
+
+#[test]
+fn an_mfma_in_between_takes_its_time() {
+    let read = "v_mov_b32 v20, v0";
+    // The result needs 7 wait states. The second MFMA starts after 3, and gives 1 itself.
+    assert_leveled(&[
+        (
+            "gfx942",
+            &format!("{MFMA} | {OTHER_MFMA} | s_nop 1 | {read}"),
+            &["error mfma-result-read@4"],
+        ),
+        (
+            "gfx942",
+            &format!("{MFMA} | {OTHER_MFMA} | s_nop 2 | {read}"),
+            &["warning mfma-result-read@4"],
+        ),
+        (
+            "gfx942",
+            &format!("{MFMA} | s_nop 2 | {OTHER_MFMA} | {read}"),
+            &["error mfma-result-read@4"],
+        ),
+        (
+            "gfx942",
+            &format!("{MFMA} | {OTHER_MFMA} | {OTHER_MFMA} | {read}"),
+            &["warning mfma-result-read@4"],
+        ),
+        ("gfx942", &format!("{MFMA} | {OTHER_MFMA} | s_nop 5 | {read}"), &[]),
+    ]);
+}
+
+#[test]
+fn a_wmma_may_end_sooner_than_llvm_assumes() {
+    let (read, fp8) =
+        ("v_mov_b32 v40, v0", "v_wmma_f32_16x16x64_fp8_fp8 v[0:7], v[8:15], v[16:23], 0");
+    let alone = "s_setreg_imm32_b32 hwreg(26, 2, 1), 1";
+    assert_leveled(&[
+        ("gfx1250", &format!("{WMMA} | v_nop | {read}"), &["error wmma-overlap@3"]),
+        ("gfx1250", &format!("{fp8} | {read}"), &["error wmma-overlap@2"]),
+        ("gfx1250", &format!("{fp8} | v_nop | {read}"), &["warning wmma-overlap@3"]),
+        ("gfx1251", &format!("{fp8} | v_nop | {read}"), &["error wmma-overlap@3"]),
+        ("gfx1250", &format!("{alone} | {WMMA} | {read}"), &["warning wmma-overlap@3"]),
+        (
+            "gfx1250",
+            &format!("{WMMA} | {} | {read}", WMMA.replace("v[0:7]", "v[48:55]")),
+            &["warning wmma-overlap@3"],
+        ),
+    ]);
+}
+
+#[test]
+fn the_manuals_ask_for_more_than_llc() {
+    let single = "v_mfma_f32_16x16x4_f32 v[0:3], v10, v11, v[0:3]";
+    for (mode, code, expected) in [
+        ("gfx942", &*format!("{MFMA} | {single}"), "s_nop 4"),
+        ("gfx942", &format!("{single} | {MFMA}"), "s_nop 7"),
+        (
+            "gfx90a",
+            "v_mfma_f32_16x16x16f16 a[0:3], v[0:1], v[2:3], 0 | v_mfma_f32_4x4x4f16 a[0:3], v[0:1], v[2:3], a[0:3]",
+            "s_nop 7",
+        ),
+        ("gfx942", &format!("v_dot4_i32_i8 v10, v20, v21, v22 | {single}"), "s_nop 2"),
+        ("gfx906", "s_setvskip 1, 0 | s_getreg_b32 s0, hwreg(HW_REG_MODE)", "s_nop 1"),
+        ("gfx906", "v_cmpx_eq_u32 vcc, v0, v1 | v_mov_b32 v2, execz", "s_nop 4"),
+        ("gfx1250", &format!("{WMMA} | v_nop | v_nop | v_mov_b32 v25, 0"), "v_nop | v_nop"),
+    ] {
+        assert_eq!(remedies(mode, code), [expected], "{mode}: {code}");
+    }
+    assert_clean("gfx950", &format!("{single} | {MFMA}"));
+    assert_clean("gfx906", "v_cmp_eq_u32 vcc, v0, v1 | v_mov_b32 v2, execz");
+    assert_clean("gfx906", "s_setreg_b32 hwreg(HW_REG_MODE, 0, 23), s0 | v_mov_b32 v0, 0");
+}
+
+#[test]
+fn one_mistake_gives_one_finding() {
+    assert_eq!(
+        found("gfx942", &format!("{MFMA} | v_mov_b32 v20, v0 | v_mov_b32 v21, v1")),
+        ["mfma-result-read@2"]
+    );
+    let stored = "buffer_store_dword v0, off, s[0:3], s4 | s_mov_b32 s4, 0 | s_mov_b32 s0, 0";
+    assert_eq!(found("gfx1010", stored), ["vmem-sgpr-overwrite@2"]);
+}
+
+#[test]
+fn a_warning_hides_no_error() {
+    let code = "v_readlane_b32 s0, v9, 0 | v_cndmask_b32 v2, v3, v4, s[0:1] | v_mov_b32 v5, s0";
+    assert_eq!(leveled("gfx942", code), ["warning valu-mask-valu@2", "error valu-sgpr-valu@3"]);
+}
+
+#[test]
+fn a_finding_is_the_same_among_many() {
+    let pair = "v_cmp_eq_u32 vcc, v0, v1 | v_cndmask_b32 v2, v3, v4, vcc";
+    let findings = check("gfx942", &vec![pair; 50].join(" | ")).findings;
+    assert_eq!(findings.len(), 50);
+    assert!(findings.iter().all(|it| remedy(it) == ["s_nop 1"]));
+}
+
+#[test]
+fn allowing_a_rule_allows_the_parts_that_were_split_off() {
+    let code = "s_mov_b32 m0, 0 | buffer_load_dword off, s[4:7], 0 lds | v_mov_b32 v1, 0 | v_add_f32_dpp v2, v3, v1 row_shl:1";
+    assert_eq!(found("gfx942", code), ["m0-buffer-load@2", "dpp-other-source@4"]);
+    let mut options = Options::default();
+    options.allowed = ["m0-index", "valu-vgpr-dpp"].map(|name| Rule::named(name).unwrap()).into();
+    assert!(check_with("gfx942", code, &options).findings.is_empty());
+}
+
+#[test]
+fn a_hazard_is_found_past_many_branches() {
+    let diamonds: String =
+        (0..8).map(|n| format!("s_cbranch_scc1 l{n} | s_nop {} | l{n}: | ", n % 3)).collect();
+    let code = format!(
+        "v_mfma_f32_32x32x8_f16 v[0:15], v[20:21], v[22:23], 0 | {diamonds}v_mov_b32 v30, v0"
+    );
+    assert_eq!(remedies("gfx942", &code), ["s_nop 2"]);
+}
+
+#[test]
+fn expert_scheduling_gets_the_weakest_wait() {
+    let (write, store) = ("v_mov_b32 v0, 0", "ds_store_b32 v0, v1");
+    for (code, expected) in [
+        (format!("{write} | v_mov_b32 v2, 0 | v_mov_b32 v3, 0 | {store}"), "va_vdst(2)"),
+        // A transcendental instruction can end before an earlier plain one, or after a later one.
+        (format!("{write} | v_rcp_f32 v2, v9 | v_mov_b32 v3, 0 | {store}"), "va_vdst(1)"),
+        (format!("v_rcp_f32 v0, v9 | v_mov_b32 v3, 0 | {store}"), "va_vdst(0)"),
+        (format!("{write} | s_cbranch_scc1 on | v_mov_b32 v2, 0 | on: {store}"), "va_vdst(0)"),
+        (
+            format!("{store} | ds_store_b32 v2, v3 | global_store_b32 v2, v3, s[0:1] | {write}"),
+            "vm_vsrc(1)",
+        ),
+        (format!("{store} | ds_store_b32 v2, v3 | s_wait_dscnt 2 | {write}"), "vm_vsrc(1)"),
+        (format!("{store} | s_wait_storecnt 0 | {write}"), "vm_vsrc(0)"),
+    ] {
+        let code = format!("{EXPERT} | {code}");
+        assert_eq!(remedies("gfx1201", &code), [format!("s_wait_alu depctr_{expected}")], "{code}");
+    }
+}
+
+#[test]
+fn expert_scheduling_counts_only_while_it_is_on() {
+    let (pair, off) =
+        ("v_mov_b32 v0, 0 | ds_store_b32 v0, v1", "s_setreg_imm32_b32 hwreg(26, 0, 2), 0");
+    assert_leveled(&[
+        ("gfx1201", pair, &[]),
+        ("gfx1201", &format!("{EXPERT} | {pair}"), &["error expert-valu-memory@3"]),
+        ("gfx1201", &format!("{EXPERT} | {off} | {pair}"), &[]),
+        (
+            "gfx1201",
+            &format!("{EXPERT} | {}", pair.replace('|', "| s_nop 7 |")),
+            &["warning expert-valu-memory@4"],
+        ),
+        (
+            "gfx1201",
+            &format!("{EXPERT} | ds_store_b32 v0, v1 | s_wait_dscnt 0 | v_mov_b32 v1, 0"),
+            &[],
+        ),
+        (
+            "gfx1201",
+            &format!(
+                "{EXPERT} | again: ds_store_b32 v0, v1 | s_wait_alu depctr_vm_vsrc(0) | v_mov_b32 v0, 0 | s_cbranch_scc1 again"
+            ),
+            &["error expert-valu-memory@2"],
+        ),
+    ]);
+}
+
+#[test]
+fn a_clause_holds_one_kind() {
+    let (load, store) = ("global_load_b32 v1, v0, s[0:1]", "global_store_b32 v0, v2, s[0:1]");
+    assert_leveled(&[
+        (
+            "gfx1100",
+            &format!("s_clause 2 | {load} | s_nop 0 | buffer_load_b32 v3, off, s[0:3], 0"),
+            &[],
+        ),
+        ("gfx1100", &format!("s_clause 1 | {load} | {store}"), &["error clause-contents@3"]),
+        (
+            "gfx1100",
+            &format!("s_clause 1 | {load} | s_waitcnt vmcnt(0)"),
+            &["error clause-contents@3"],
+        ),
+        ("gfx1250", &format!("global_wb | v_nop | s_clause 1 | {load} | {store}"), &[]),
+        (
+            "gfx1250",
+            &format!("s_cbranch_scc1 on | global_wb | on: s_clause 1 | {load} | {store}"),
+            &["warning first-access-in-clause@3"],
+        ),
+    ]);
+}
+
+#[test]
+fn an_atomic_is_not_repeated_once_earlier_accesses_are_translated() {
+    let (store, atomic) =
+        ("global_store_b32 v0, v1, s[0:1]", "global_atomic_add_u32 v0, v2, s[2:3]");
+    assert_eq!(
+        remedies("gfx1250:xnack+", &format!("{store} | {atomic} | {atomic}")),
+        ["s_wait_xcnt 0"]
+    );
+    assert_eq!(
+        found("gfx1250:xnack+", &format!("{store} | s_wait_loadcnt 0 | {atomic}")),
+        ["xnack-atomic@3"]
+    );
+    assert_clean("gfx1250:xnack+", &format!("{store} | s_wait_storecnt 0 | {atomic}"));
+    assert_clean("gfx1250:xnack-", &format!("{store} | {atomic}"));
 }

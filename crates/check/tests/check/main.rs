@@ -2,6 +2,8 @@
 
 mod fix;
 mod hazards;
+mod llc;
+mod nops;
 mod order;
 mod paths;
 mod reports;

@@ -41,8 +41,7 @@ pub fn remedy(finding: &Finding) -> Vec<&str> {
     {
         return vec!["v_nop"; count];
     }
-    let quoted = rest.split('`').skip(1).step_by(2);
-    quoted.skip(usize::from(rest.contains("other than"))).collect()
+    rest.split('`').skip(1).step_by(2).collect()
 }
 
 /// A source with the remedies of its findings put in.
