@@ -5,11 +5,11 @@
 
 use std::collections::BTreeMap;
 
-use gfxas_analysis::{Analysis, Direction, Op, OpId, Program};
+use gfxas_analysis::{Analysis, Direction, Op, OpId, Program, VMEM};
 use gfxas_isa::Traits;
 use rustc_hash::FxHashMap;
 
-use super::{arrives, is_lds_access, reads_lds, writes_lds};
+use super::{CONCERNED, arrives, is_lds_access, reads_lds, writes_lds};
 use crate::Checker;
 use crate::gpu::{Families, Gpu};
 use crate::remedy::Remedy;
@@ -177,6 +177,9 @@ impl Analysis for LookAhead<'_> {
 
     #[inline]
     fn step(&self, ahead: &mut Ahead, id: OpId) {
+        if !self.0.traits(id).has(CONCERNED) {
+            return;
+        }
         let op = self.0.op(id);
         let known = if arrives(&op) { Ahead::default() } else { *ahead };
         *ahead =
@@ -212,19 +215,22 @@ impl Tracker<'_> {
     fn late(&self, state: &State, id: OpId, op: &Op) -> Vec<(Late, Pending)> {
         let barrier = self.after_barriers.get(&id).filter(|_| arrives(op));
         let mut late = Vec::new();
+        let mut note =
+            |kind, pending: Pending| late.extend((pending.ages != 0).then_some((kind, pending)));
         if barrier.map_or_else(|| reads_lds(op), |ahead| ahead.reads) {
             // A wave's own LDS accesses keep their order.
             for (index, writes) in state.writes.iter().enumerate().skip(barrier.is_none().into()) {
-                late.push((Late::FirstWrite(index), writes.first));
+                note(Late::FirstWrite(index), writes.first);
                 let last_round = writes.at_barriers.iter().find(|it| it.0 == id && index > 0);
-                late.extend(last_round.map(|it| (Late::Overdue(index), it.1)));
+                note(Late::Overdue(index), last_round.map(|it| it.1).unwrap_or_default());
             }
         }
         if let Some(ahead) = barrier {
-            late.push((Late::Write, state.unreported_writes));
-            late.extend(ahead.writes.then_some((Late::Read, state.unreported_reads)));
+            note(Late::Write, state.unreported_writes);
+            if ahead.writes {
+                note(Late::Read, state.unreported_reads);
+            }
         }
-        late.retain(|(_, pending)| pending.ages != 0);
         late
     }
 
@@ -282,6 +288,9 @@ impl Analysis for Tracker<'_> {
 
     #[inline]
     fn step(&self, state: &mut State, id: OpId) {
+        if !self.program.traits(id).has(CONCERNED.with(ANY_WAIT).with(VMEM)) {
+            return;
+        }
         let op = self.program.op(id);
         if op.is(ANY_WAIT) {
             return self.wait(state, &op);
@@ -336,11 +345,10 @@ pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
     let polls = traits.has(Traits::ASYNC_COUNT) && (0..program.len()).any(is_arrival);
     let tracker = Tracker { program, gpu, after_barriers, polls };
     let found = checker.find_on_feasible_paths(&tracker, |state, id, found| {
-        let op = program.op(id);
-        if !arrives(&op) && !reads_lds(&op) {
+        if !program.traits(id).has(CONCERNED) {
             return;
         }
-        for (late, pending) in tracker.late(state, id, &op) {
+        for (late, pending) in tracker.late(state, id, &program.op(id)) {
             let is_certain = matches!(late, Late::FirstWrite(index)
                 if WRITE_QUEUES[index] != Queue::Tensor && !state.has_other_data(index));
             let here: &mut Found = found.entry(id).or_default();

@@ -13,6 +13,10 @@ use gfxas_isa::Traits;
 /// The id of the barrier that all waves of a workgroup belong to.
 const WORKGROUP_BARRIER: i64 = -1;
 
+/// Every instruction that arrives at a barrier, or reads or writes LDS.
+const CONCERNED: Traits =
+    Traits::SIGNALS_BARRIER.with(Traits::DS).with(Traits::TO_LDS).with(Traits::FROM_LDS);
+
 /// Whether an instruction tells other waves of its workgroup that this one has arrived.
 fn arrives(op: &Op) -> bool {
     // Lower ids are the barriers of clusters and of the trap handler.

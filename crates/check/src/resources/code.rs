@@ -194,8 +194,7 @@ fn dead_end(survey: &Survey) -> Option<Violation> {
 pub(super) fn load_past_arguments(survey: &Survey, size: u64) -> Option<Violation> {
     let program = survey.checker.program;
     let pointer = Register::new(File::Sgpr, survey.allocation.kernarg_pointer?, 2);
-    let entry = program.op_at(survey.kernel.entry?)?;
-    for id in entry..program.len() {
+    for id in program.blocks[survey.entry?].ops.clone() {
         let op = program.op(id);
         let offset = argument_offset(&op, pointer, survey.checker.gpu.generation);
         if let Some(offset) = offset.filter(|&offset| offset >= size) {
@@ -206,9 +205,7 @@ pub(super) fn load_past_arguments(survey: &Survey, size: u64) -> Option<Violatio
             let help = "mend the offset, or the kernarg size in the descriptor and the metadata";
             return Some(Violation::new(KernargSize::RULE, Subject::Op(id), message, help));
         }
-        if op.instruction.flow() != Flow::Next
-            || op.writes().any(|it| it.register.overlaps(pointer))
-        {
+        if op.writes().any(|it| it.register.overlaps(pointer)) {
             break;
         }
     }

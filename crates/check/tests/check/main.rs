@@ -1,5 +1,7 @@
 //! Tests of the checker, through sources.
 
+mod advice;
+mod analysis;
 mod fix;
 mod hazards;
 mod llc;
