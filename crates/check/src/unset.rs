@@ -90,6 +90,8 @@ fn needs_value(op: &Op, operand: &Operand) -> bool {
     let cancels = || op.is(Traits::CANCELS) && op.register(Role::Src0) == op.register(Role::Src1);
     // These keep the lanes, halves or bits that they do not write.
     let keeps_rest = op.is(Traits::LANE | Traits::PERMLANE | Traits::SALU) && operand.is_written;
+    // Compilers build a lane mask from `exec` and whatever the other lanes held.
+    let keeps_rest = keeps_rest || op.is(Traits::SALU) && op.reads_file(File::Exec);
     match operand.register.file {
         File::Vgpr | File::Agpr | File::Sgpr | File::Vcc => !keeps_rest && !cancels(),
         File::M0 => op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC),
@@ -136,7 +138,7 @@ fn violation(checker: &Checker, kernel: Option<usize>, id: OpId, register: Regis
     let name = checker.register_name(id, register);
     let op = checker.program.op(id);
     let help = kernel.and_then(|kernel| missing_input(checker, kernel, &op, register));
-    let accumulates = op.writes().any(|it| it.register.overlaps(register));
+    let accumulates = op.is(Traits::VALU) && op.writes().any(|it| it.register.overlaps(register));
     let help = help.unwrap_or_else(|| match accumulates {
         true => format!("clear {name} before it is added to"),
         false => format!("give {name} a value before this instruction"),

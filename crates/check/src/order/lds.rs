@@ -50,7 +50,8 @@ declare_rules! {
     /// A load to LDS, an asynchronous load or a tensor load is not ordered with reads of LDS, so it
     /// needs a wait before the barrier that hands its data on, or before this wave reads it. The next
     /// tile may stay in flight: the rule applies only while no such load has been waited for at all,
-    /// or where one goes round a whole loop with no wait.
+    /// or where one goes round a whole loop with no wait. Nor does it apply while
+    /// the data of a `ds_write` is yet to be read.
     ///
     /// It is an error where nothing else can have filled LDS. For a tensor load it is a warning,
     /// since its descriptor can signal the end through a barrier in LDS.
@@ -160,6 +161,18 @@ struct State {
     /// The LDS's own writes and reads that no finding has named yet.
     unreported_writes: Pending,
     unreported_reads: Pending,
+    own_data: OwnData,
+}
+
+/// What has become of the data of the LDS's own writes. While it is in use, a read need not mean
+/// the data of a load to LDS.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum OwnData {
+    /// There is none, or it was read and a barrier has passed since.
+    #[default]
+    Spent,
+    BeingRead,
+    Unread,
 }
 
 /// What is done with LDS between a point and the next barrier.
@@ -219,7 +232,9 @@ impl Tracker<'_> {
             |kind, pending: Pending| late.extend((pending.ages != 0).then_some((kind, pending)));
         if barrier.map_or_else(|| reads_lds(op), |ahead| ahead.reads) {
             // A wave's own LDS accesses keep their order.
-            for (index, writes) in state.writes.iter().enumerate().skip(barrier.is_none().into()) {
+            let in_use = if barrier.is_some() { OwnData::Unread } else { OwnData::BeingRead };
+            let kinds = state.writes.iter().enumerate().skip(barrier.is_none().into());
+            for (index, writes) in kinds.filter(|it| it.0 == 0 || state.own_data < in_use) {
                 note(Late::FirstWrite(index), writes.first);
                 let last_round = writes.at_barriers.iter().find(|it| it.0 == id && index > 0);
                 note(Late::Overdue(index), last_round.map(|it| it.1).unwrap_or_default());
@@ -313,12 +328,20 @@ impl Analysis for Tracker<'_> {
                 writes.note_barrier(id, writes.pending);
             }
         }
+        state.own_data = match state.own_data {
+            _ if is_lds_access(&op, Traits::STORE) => OwnData::Unread,
+            OwnData::Unread if reads_lds(&op) => OwnData::BeingRead,
+            OwnData::BeingRead if arrives(&op) => OwnData::Spent,
+            same => same,
+        };
         self.issue(state, id, &op);
     }
 
     fn merge(state: &mut State, other: &State) -> bool {
+        let is_news = other.own_data > state.own_data;
+        state.own_data = state.own_data.max(other.own_data);
         let writes = state.writes.iter_mut().zip(&other.writes);
-        writes.fold(false, |is_news, (own, other)| own.merge(other) | is_news)
+        writes.fold(is_news, |is_news, (own, other)| own.merge(other) | is_news)
             | state.unreported_writes.merge(other.unreported_writes)
             | state.unreported_reads.merge(other.unreported_reads)
     }

@@ -24,7 +24,7 @@ declare_rules! {
     AccumOffset("accum-offset", Error, GFX90A.to(GFX950), "a VGPR at or past the start of the AGPRs");
 
     /// Before gfx10, a wave gets only the SGPRs that its descriptor declares, and `vcc` takes the
-    /// last two of those.
+    /// last two of those. It is a warning where the count happens to be rounded up far enough.
     SgprCount("sgpr-count", Error, GFX6.to(GFX950), "an SGPR beyond those that the kernel declares");
 
     /// A kernel gets scratch memory only if its descriptor asks for some, or for a dynamic stack.
@@ -149,13 +149,12 @@ fn sgprs(survey: &Survey) -> Option<Violation> {
     };
     let with_vcc = u64::from(used.count) + if usage.uses_vcc { VCC_SGPRS } else { 0 };
     let allocated = allocation.sgprs?;
-    (allocation.numbered_sgprs.and_then(|declared| violation(declared, used.count.into()))).or_else(
-        || {
-            let violation = violation(allocated, with_vcc)?;
-            let note = "that count includes `vcc`, unless `.amdhsa_reserve_vcc` is 0";
-            Some(violation.with_note(survey.field(Field::ReserveVcc), note))
-        },
-    )
+    let undeclared = allocation.numbered_sgprs.and_then(|it| violation(it, used.count.into()));
+    undeclared.map(|it| it.error_only_if(with_vcc > allocated)).or_else(|| {
+        let violation = violation(allocated, with_vcc)?;
+        let note = "that count includes `vcc`, unless `.amdhsa_reserve_vcc` is 0";
+        Some(violation.with_note(survey.field(Field::ReserveVcc), note))
+    })
 }
 
 fn scratch(survey: &Survey) -> Option<Violation> {

@@ -1,6 +1,6 @@
 //! Kernels that the runtime cannot find, or that the hardware cannot start.
 
-use gfxas_analysis::{OpId, preloaded_entry};
+use gfxas_analysis::{Block, OpId, preloaded_entry};
 use gfxas_isa::Traits;
 use gfxas_object::descriptor::Field;
 use gfxas_object::image::Spot;
@@ -141,38 +141,30 @@ pub(super) fn oversized_workgroup(survey: &Survey, entry: &Node) -> Option<Viola
 
 fn preload_entry(survey: &Survey) -> Option<Violation> {
     let Checker { image, program, .. } = survey.checker;
-    let (start, second) = (survey.entry?, preloaded_entry(image, survey.kernel)?);
-    let second = program
-        .op_at(second)
-        .filter(|&id| survey.checker.kernel_starting(id) == Some(survey.index));
-    // Older compilers trap here, since they do not support older firmware.
-    let mut skipped = None::<OpId>;
-    for id in program.blocks[start].ops.start..second.unwrap_or(0) {
-        let (traits, block) = (program.traits(id), &program.blocks[program.block_of(id)]);
-        let jumps_there = traits.has(Traits::JUMP)
-            && block.target().map(|it| program.blocks[it].ops.start) == second;
-        if jumps_there || traits.has(Traits::TRAPS | Traits::ENDS) {
-            break;
-        } else if !traits.has(Traits::SALU | Traits::SMEM)
-            || traits.has(Traits::JUMP | Traits::BRANCH)
-        {
-            skipped = Some(id);
-            break;
-        }
-    }
-    let (name, subject) = (survey.name, survey.field(Field::KernargPreloadLength));
-    let help = "start with loads of the preloaded SGPRs, a wait and an `s_branch`, then `.p2align 8` and the kernel's code";
+    let first = program.blocks[survey.entry?].ops.start;
+    let second = program.op_at(preloaded_entry(image, survey.kernel)?);
     let violation = |what| {
-        let message = format!("`{name}` preloads arguments, so it is entered 256 bytes in, {what}");
-        Violation::new(PreloadEntry::RULE, subject, message, help)
+        let message =
+            format!("`{}` preloads arguments, so it is entered 256 bytes in, {what}", survey.name);
+        let help = "start with loads of the preloaded SGPRs, a wait and an `s_branch`, then \
+                    `.p2align 8` and the kernel's code";
+        Violation::new(PreloadEntry::RULE, survey.field(Field::KernargPreloadLength), message, help)
     };
-    match (second, skipped) {
-        (None, _) => Some(violation("where it has no instruction")),
-        (_, Some(id)) => {
-            Some(violation("past some of its work").with_note(Subject::Op(id), "this is skipped"))
-        }
-        _ => None,
-    }
+    let Some(second) =
+        second.filter(|&id| survey.checker.kernel_starting(id) == Some(survey.index))
+    else {
+        return Some(violation("where it has no instruction"));
+    };
+    // A prologue that goes its own way, as Tensile's does, is a whole second start.
+    let block = program.block_of(second);
+    let joins = |it: &&Block| it.successors().any(|to| to == block);
+    let prologue = &program.blocks[program.block_of(first)..block];
+    let reached = prologue.iter().zip(&survey.checker.graph.is_reached[program.block_of(first)..]);
+    let last = reached.filter(|it| *it.1).map(|it| it.0).rfind(joins)?;
+    let is_work = |&id: &OpId| !program.traits(id).has(Traits::SALU | Traits::SMEM);
+    let is_padded = program.traits(last.last()).has(Traits::NOP | Traits::JUMP);
+    let skipped = (first..last.ops.end).find(is_work).or((!is_padded).then(|| last.last()))?;
+    Some(violation("past some of its work").with_note(Subject::Op(skipped), "this is skipped"))
 }
 
 pub(super) fn missing_padding(checker: &Checker) -> Option<Violation> {

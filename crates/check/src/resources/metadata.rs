@@ -22,8 +22,8 @@ declare_rules! {
     MetadataWaveSize("metadata-wave-size", Error, Families::ALL, "a wave size that differs between metadata and descriptor");
 
     /// Runtimes and tools take the sizes of LDS, scratch memory and arguments from either place, so the
-    /// two should agree.
-    MetadataSegmentSize("metadata-segment-size", Error, Families::ALL, "an LDS, scratch or kernarg size that differs between metadata and descriptor");
+    /// two should agree. It is a warning, because libraries ship kernels where they do not.
+    MetadataSegmentSize("metadata-segment-size", Warning, Families::ALL, "an LDS, scratch or kernarg size that differs between metadata and descriptor");
 
     /// The runtime works out occupancy from the metadata's register counts. The hardware allocates
     /// by the descriptor, so the kernel still runs, and this is a warning.

@@ -100,3 +100,12 @@ fn signals_and_waits_alternate() {
         assert_eq!(leveled("gfx1201", &text), findings, "{text}");
     }
 }
+
+#[test]
+fn a_load_to_lds_may_be_in_flight_while_written_data_is_read() {
+    let staged =
+        format!("ds_write_b32 v0, v1 | s_waitcnt lgkmcnt(0) | s_barrier | {LOAD_TO_LDS} | {READ}");
+    assert_clean("gfx950", &staged);
+    let then_the_tile = format!("{staged} | s_barrier | {READ}");
+    assert_eq!(leveled("gfx950", &then_the_tile), ["warning load-to-lds-before-wait@7"]);
+}

@@ -80,6 +80,10 @@ fn preloaded_arguments_need_a_prologue_of_256_bytes() {
     };
     assert_clean("gfx942", &code("s_nop 0"));
     assert!(found("gfx942", &code("v_mov_b32 v2, 0"))[0].starts_with("preload-entry"));
+    let own_way = code("v_mov_b32 v2, 0 | s_branch 2f").replace("v1, s2", "v1, s2 | 2:");
+    assert_clean("gfx942", &own_way);
+    let no_prologue = kernel(".rept 80 | s_mov_b32 s4, 0 | .endr", directives);
+    assert!(found("gfx942", &no_prologue)[0].starts_with("preload-entry"));
 }
 
 #[test]
