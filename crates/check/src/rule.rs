@@ -42,9 +42,14 @@ macro_rules! declare_rules {
 
             impl $type {
                 pub const RULE: &'static $crate::Rule = &$crate::Rule {
+                    name: $name,
                     level: $crate::Level::$level,
+                    on: $on,
+                    summary: $summary,
                     explanation: concat!($($doc, "\n"),+),
-                    ..$crate::Rule::new($name, $on, $summary)
+                    needs_xnack: false,
+                    is_cautious: false,
+                    part_of: None,
                 }$(.$method($($argument)?))*;
             }
         )+
@@ -69,12 +74,6 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub(crate) const fn new(name: &'static str, on: Families, summary: &'static str) -> Self {
-        let (level, explanation) = (Level::Error, "");
-        let (needs_xnack, is_cautious, part_of) = (false, false, None);
-        Self { name, level, on, summary, explanation, needs_xnack, is_cautious, part_of }
-    }
-
     /// Marks a rule that asks for padding which only LLVM adds.
     pub(crate) const fn cautious(self) -> Self {
         Self { is_cautious: true, level: Level::Warning, ..self }
