@@ -123,7 +123,7 @@ impl Isa {
     }
 
     /// Takes in an instruction's literal and drops the words after it, if its operands decode.
-    #[inline]
+    #[inline(always)]
     fn complete(&self, instruction: &mut Instruction, operands: Operands) -> Option<()> {
         let len = instruction.len;
         let mut literal_reader = None;
@@ -181,6 +181,10 @@ impl Isa {
 /// The words that an instruction at the start of `bytes` may have, with zeros past their end.
 #[inline]
 fn words_of(bytes: &[u8]) -> Words {
+    if let Some(whole) = bytes.first_chunk::<{ 4 * ENCODED_WORDS }>() {
+        let word = |index| whole.as_chunks().0.get(index).copied().map_or(0, u32::from_le_bytes);
+        return std::array::from_fn(word);
+    }
     let available = &bytes.as_chunks().0[..ENCODED_WORDS.min(bytes.len() / 4)];
     std::array::from_fn(|index| available.get(index).map_or(0, |&word| u32::from_le_bytes(word)))
 }

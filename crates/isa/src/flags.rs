@@ -59,7 +59,7 @@ bitflags! {
 bitflags! {
     /// How a slot is used, written and printed.
     #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-    pub(crate) struct Options: u8 {
+    pub(crate) struct Options: u16 {
         const READ = 1 << 0;
         const WRITTEN = 1 << 1;
         /// A comma is printed before it.
@@ -71,5 +71,7 @@ bitflags! {
         const HIDDEN = 1 << 6;
         /// It is printed, but not written.
         const IMPLIED = 1 << 7;
+        /// An optional modifier whose codec prints nothing at its default, and so need not be asked.
+        const QUIET = 1 << 8;
     }
 }

@@ -33,6 +33,21 @@ pub(crate) enum Spelling {
     Lit64,
 }
 
+/// What the source had around one operand's literal. Operands that share it may differ in this.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wrapping {
+    Bare = 1,
+    Lit,
+    Lit64,
+}
+
+impl Wrapping {
+    /// The spelling bits of the `nth` operand that is the literal. No layout with one has a field there.
+    fn place(nth: u8) -> Option<Bits> {
+        (nth < 4).then(|| Bits([(184 + 2 * nth, 2), (0, 0), (0, 0)]))
+    }
+}
+
 /// Where execution goes after an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -118,12 +133,6 @@ impl Instruction {
         }
     }
 
-    /// The value of a bit field, by its name in the encoding's layout.
-    pub fn field(&self, name: &str) -> Option<u32> {
-        let mut fields = self.form.shape().pattern().fields().iter();
-        fields.find(|(field, _)| field.name() == name).map(|(_, bits)| bits.get(&self.words))
-    }
-
     /// The value of a bit field, if the encoding has it.
     pub fn get(&self, field: Field) -> Option<u32> {
         self.bits_of(field).map(|bits| bits.get(&self.words))
@@ -164,6 +173,20 @@ impl Instruction {
             && number.is_some_and(|number| self.value(Field::OP_SEL_HI) >> number & 1 == 0)
     }
 
+    /// How the `nth` operand that is the literal was written, if the instruction came from source.
+    pub(crate) fn wrapping(&self, nth: u8) -> Option<Wrapping> {
+        let code = Wrapping::place(nth)?.get(&self.words);
+        [Wrapping::Bare, Wrapping::Lit, Wrapping::Lit64].into_iter().find(|&it| it as u32 == code)
+    }
+
+    /// Notes how the next operand that is the literal was written.
+    pub(crate) fn add_wrapping(&mut self, wrapping: Wrapping) {
+        let mut places = (0..).map_while(Wrapping::place);
+        if let Some(free) = places.find(|place| place.get(&self.words) == 0) {
+            free.set(&mut self.words, wrapping as u32);
+        }
+    }
+
     /// The first slot of a field.
     pub(crate) fn slot(&self, field: Field) -> Option<&'static Slot> {
         self.slots().find(|slot| slot.field == field)
@@ -175,7 +198,7 @@ impl Instruction {
     }
 
     /// The register in a slot.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn register_in(&self, slot: &Slot, isa: &Isa) -> Option<Register> {
         match slot.kind {
             Kind::Value => match slot.held(&self.words, isa)? {

@@ -39,7 +39,7 @@ mod traits;
 mod unused_bits;
 mod value;
 
-use gfxas_target::{LlvmVersion, Setting, Target, Version};
+use gfxas_target::{LlvmVersion, Setting, Target, Version, WaveSize};
 
 pub use catalogue::{OperandSyntax, Syntax};
 pub use context::{
@@ -56,14 +56,20 @@ pub use unused_bits::{Masks, UnusedBits};
 #[derive(Debug, Clone, Copy)]
 pub struct Isa {
     profile: &'static model::Profile,
+    /// The wave64 profile, where `profile` is for wave32 and source for either is taken.
+    other_wave: Option<&'static model::Profile>,
     processor: &'static str,
+    /// The number of SGPRs, which most operands are checked against.
+    sgprs: u16,
     has_xnack_mask: bool,
     has_branch_bug: bool,
 }
 
 impl PartialEq for Isa {
     fn eq(&self, other: &Self) -> bool {
-        let rest = |isa: &Self| (isa.processor, isa.has_xnack_mask, isa.has_branch_bug);
+        let rest = |isa: &Self| {
+            (isa.processor, isa.other_wave.is_some(), isa.has_xnack_mask, isa.has_branch_bug)
+        };
         std::ptr::eq(self.profile, other.profile) && rest(self) == rest(other)
     }
 }
@@ -71,10 +77,19 @@ impl PartialEq for Isa {
 impl Isa {
     /// The instruction set of a target.
     pub fn new(target: &Target) -> Self {
+        let profile = |wave| {
+            tables::profile(target, wave)
+                .expect("a test checks that every processor is in the tables")
+        };
         Self {
-            profile: tables::profile(target)
-                .expect("a test checks that every processor is in the tables"),
+            profile: profile(if target.takes_either_wave { WaveSize::Wave32 } else { target.wave }),
+            other_wave: target.takes_either_wave.then(|| profile(WaveSize::Wave64)),
             processor: target.processor.name,
+            sgprs: match target.processor.version.major {
+                ..=7 => 104,
+                8..=9 => 102,
+                _ => 106,
+            },
             has_xnack_mask: target.xnack != Setting::Unsupported,
             has_branch_bug: matches!(target.processor.version, Version { major: 10, minor: 1, .. }),
         }

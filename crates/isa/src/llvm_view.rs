@@ -10,7 +10,7 @@ use crate::instruction::Spelling;
 use crate::model::{Class, Kind, Type};
 use crate::print::Printer;
 use crate::value::Held;
-use crate::{Instruction, Isa};
+use crate::{Field, File, Instruction, Isa, Register, Traits, image};
 
 impl Isa {
     /// The instruction at the start of `bytes` as llvm-mc shows it, and the bytes that it takes.
@@ -22,6 +22,10 @@ impl Isa {
         let size = 4 * instruction.words().len();
         instruction = self.canonical(&instruction);
         self.rewrite_short_constants(&mut instruction);
+        self.align_scalar_tuples(&mut instruction);
+        if instruction.traits().has(Traits::IMAGE) {
+            instruction = self.without_unused_addresses(instruction);
+        }
         Some((instruction, size))
     }
 
@@ -32,7 +36,7 @@ impl Isa {
         symbolic: Option<&str>,
         out: &mut String,
     ) {
-        Printer { isa: self, instruction, symbolic, out, as_llvm: true }.instruction();
+        Printer::new(self, instruction, symbolic, out, true).instruction();
     }
 
     /// The instruction whose bits llvm-mc lists. It puts the value of a constant, not its code, in
@@ -58,6 +62,38 @@ impl Isa {
         }
         widen_literal(&mut listed);
         listed
+    }
+
+    /// LLVM reads a misaligned tuple of scalar registers as the aligned one below it.
+    fn align_scalar_tuples(&self, instruction: &mut Instruction) {
+        for slot in instruction.slots().filter(|slot| slot.kind == Kind::Value) {
+            let is_tuple =
+                |it: &Register| matches!(it.file, File::Sgpr | File::Ttmp) && it.count > 1;
+            if let Some(tuple) = instruction.register_in(slot, self).filter(is_tuple) {
+                let excess = (tuple.index % tuple.scalar_alignment()) >> slot.class.shift;
+                let aligned = slot.bits.get(&instruction.words) - u32::from(excess);
+                slot.bits.set(&mut instruction.words, aligned);
+            }
+        }
+    }
+
+    /// LLVM writes zeros after the last address of a list, and on gfx10 no more words than it needs.
+    fn without_unused_addresses(&self, mut instruction: Instruction) -> Instruction {
+        let Some(slot) = instruction.slot(Field::VADDR).filter(|it| it.kind != Kind::Value) else {
+            return instruction;
+        };
+        let listed = image::address(&instruction, slot, self).count();
+        for unused in listed..image::list_room(&instruction, self).into() {
+            image::place(slot, unused).set(&mut instruction.words, 0);
+        }
+        let needed_words = (listed as u32 - 1).div_ceil(4);
+        if needed_words == 0 || needed_words >= instruction.value(Field::NSA) {
+            return instruction;
+        }
+        instruction.set(Field::NSA, needed_words);
+        let bytes: Vec<_> =
+            instruction.words().iter().flat_map(|word| word.to_le_bytes()).collect();
+        self.decode_with(&bytes, Operands::Any).unwrap_or(instruction)
     }
 
     /// LLVM keeps 16 bits of a 16-bit float's literal. LLVM 22 also turns an inline float that a

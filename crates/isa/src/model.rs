@@ -48,33 +48,30 @@ impl Bits {
         low_bits(self.width())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(self, words: &Words) -> u32 {
-        let (mut value, mut filled) = (0, 0);
-        for (start, width) in self.0 {
-            if width == 0 {
-                break;
-            }
-            value |=
-                (words[usize::from(start / 32)] >> (start % 32) & low_bits(width.into())) << filled;
-            filled += width;
+        let piece = |(start, width): (u8, u8)| {
+            words[usize::from(start / 32)] >> (start % 32) & low_bits(width.into())
+        };
+        // Most fields are in one piece.
+        match self.0 {
+            [only, (_, 0), _] => piece(only),
+            [low, middle, high] => piece(low) | (piece(middle) | piece(high) << middle.1) << low.1,
         }
-        value
     }
 
     /// Stores as much of `value` as fits, and gives the rest.
-    #[inline]
+    #[inline(always)]
     pub fn set(self, words: &mut Words, value: u32) -> u32 {
-        let mut rest = u64::from(value);
-        for (start, width) in self.0 {
-            if width == 0 {
-                break;
-            }
+        let mut piece = |(start, width): (u8, u8), value: u32| {
             let (word, mask) = (&mut words[usize::from(start / 32)], low_bits(width.into()));
-            *word = *word & !(mask << (start % 32)) | (rest as u32 & mask) << (start % 32);
-            rest >>= width;
+            *word = *word & !(mask << (start % 32)) | (value & mask) << (start % 32);
+            (u64::from(value) >> width) as u32
+        };
+        match self.0 {
+            [only, (_, 0), _] => piece(only, value),
+            pieces => pieces.into_iter().fold(value, |rest, place| piece(place, rest)),
         }
-        rest as u32
     }
 }
 
@@ -90,6 +87,7 @@ pub(crate) struct Bit(pub u8);
 impl Bit {
     pub const NONE: Self = Self(u8::MAX);
 
+    #[inline(always)]
     pub fn exists(self) -> bool {
         self != Self::NONE
     }
@@ -99,8 +97,9 @@ impl Bit {
         self.0 < FIRST_SPELLING_BIT
     }
 
+    #[inline(always)]
     pub fn get(self, words: &Words) -> bool {
-        words.get(usize::from(self.0 / 32)).is_some_and(|word| word >> (self.0 % 32) & 1 != 0)
+        self.exists() && words[usize::from(self.0 / 32)] >> (self.0 % 32) & 1 != 0
     }
 
     pub fn set(self, words: &mut Words) {

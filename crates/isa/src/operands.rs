@@ -80,8 +80,6 @@ pub enum OperandValue {
 pub struct Use {
     /// The register.
     pub register: Register,
-    /// The field that names it, such as `vdst`; `_` where the encoding implies it.
-    pub field: &'static str,
     /// Which operand it is.
     pub role: Role,
     /// Whether it belongs to the second instruction of a dual pair.
@@ -97,12 +95,21 @@ pub struct Use {
 const SECOND_HALF: [Field; 4] = [Field::VDSTY, Field::SRC0Y, Field::SRC1Y, Field::SRC2Y];
 
 /// Registers that traits say are read and written, and whether each holds a bit for every lane.
-const IMPLICIT: [(File, Traits, Traits, bool); 4] = [
+static IMPLICIT: [(File, Traits, Traits, bool); 4] = [
     (File::Scc, Traits::READS_SCC, Traits::WRITES_SCC, false),
     (File::Vcc, Traits::READS_VCC, Traits::WRITES_VCC, true),
     (File::Exec, Traits::READS_EXEC, Traits::WRITES_EXEC, true),
     (File::M0, Traits::READS_M0, Traits::WRITES_M0, false),
 ];
+
+const ANY_IMPLICIT: Traits = {
+    let (mut any, mut row) = (Traits::EMPTY, 0);
+    while row < IMPLICIT.len() {
+        any = any.with(IMPLICIT[row].1).with(IMPLICIT[row].2);
+        row += 1;
+    }
+    any
+};
 
 impl Isa {
     /// The registers that an instruction names, then those that it implies. `null` is
@@ -116,7 +123,6 @@ impl Isa {
             let is_half = register.file == File::Vgpr && slot.class.high.exists();
             Some(Use {
                 register: Register { count, ..register },
-                field: slot.field.name(),
                 role: slot.role,
                 is_second_half: SECOND_HALF.contains(&slot.field),
                 is_read: slot.options.intersects(Options::READ),
@@ -125,11 +131,11 @@ impl Isa {
             })
         });
         let traits = instruction.traits();
-        let implied = IMPLICIT.iter().filter_map(move |&(file, reads, writes, is_mask)| {
+        let candidates = if traits.has(ANY_IMPLICIT) { &IMPLICIT[..] } else { &[] };
+        let implied = candidates.iter().filter_map(move |&(file, reads, writes, is_mask)| {
             let count = 1 + u8::from(is_mask && self.has(Features::WAVE64));
             traits.has(reads | writes).then_some(Use {
                 register: Register::new(file, 0, count),
-                field: "_",
                 role: Role::Implied,
                 is_second_half: false,
                 is_read: traits.has(reads),
@@ -139,7 +145,6 @@ impl Isa {
         });
         let listed = image::later_addresses(instruction, self).map(|register| Use {
             register,
-            field: Field::VADDR.name(),
             role: Role::Address,
             is_second_half: false,
             is_read: true,

@@ -2,10 +2,10 @@
 
 use crate::constant::Inline;
 use crate::flags::{Accept, Options};
-use crate::instruction::Spelling;
-use crate::model::{Kind, Slot, Type};
+use crate::instruction::{Spelling, Wrapping};
+use crate::model::{Kind, Slot, Type, Variant, Words};
 use crate::value::Held;
-use crate::{Instruction, Isa, Register, llvm_view, tables};
+use crate::{Instruction, Isa, Register, Role, llvm_view, tables};
 
 /// What codecs print with.
 pub(crate) struct Printer<'a> {
@@ -16,23 +16,42 @@ pub(crate) struct Printer<'a> {
     pub out: &'a mut String,
     /// Whether to print llvm-mc's remarks and omissions.
     pub as_llvm: bool,
+    /// The operands so far that were the literal.
+    literals: u8,
+    /// The bits of the instruction's form before any modifier is given.
+    defaults: &'static Words,
 }
 
 impl Isa {
     /// Appends an instruction's text as LLVM prints it. `symbolic` stands in for the literal or
     /// the branch offset.
     pub fn print(&self, instruction: &Instruction, symbolic: Option<&str>, out: &mut String) {
-        Printer { isa: self, instruction, symbolic, out, as_llvm: false }.instruction();
+        Printer::new(self, instruction, symbolic, out, false).instruction();
     }
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
+    #[inline]
+    pub fn new(
+        isa: &'a Isa,
+        instruction: &'a Instruction,
+        symbolic: Option<&'a str>,
+        out: &'a mut String,
+        as_llvm: bool,
+    ) -> Self {
+        let defaults = &instruction.form.shape().pattern().base;
+        Self { isa, instruction, symbolic, out, as_llvm, literals: 0, defaults }
+    }
+
     pub fn instruction(&mut self) {
         let shape = self.instruction.form.shape();
         self.text(self.instruction.name());
         self.text(shape.suffix().text());
         let first = self.out.len();
         for slot in shape.slots().filter(|slot| !slot.options.intersects(Options::HIDDEN)) {
+            if slot.options.intersects(Options::QUIET) && self.shown_value(slot).is_none() {
+                continue;
+            }
             let before = self.out.len();
             if before > first && slot.options.intersects(Options::COMMA) {
                 self.out.push(',');
@@ -57,11 +76,11 @@ impl Printer<'_> {
     }
 
     /// The value of a slot's field, unless it is a modifier at its default and so is left out.
-    #[inline]
+    #[inline(always)]
     pub fn shown_value(&self, slot: &Slot) -> Option<u32> {
         let value = self.value(slot);
-        let default = || slot.bits.get(&self.instruction.form.shape().pattern().base);
-        (!slot.options.intersects(Options::OPTIONAL) || value != default()).then_some(value)
+        (!slot.options.intersects(Options::OPTIONAL) || value != slot.bits.get(self.defaults))
+            .then_some(value)
     }
 
     #[inline]
@@ -81,9 +100,12 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
     pub fn decimal(&mut self, value: impl Into<i64>) {
-        push_decimal(self.out, value.into());
+        let value: i64 = value.into();
+        if value < 0 {
+            self.out.push('-');
+        }
+        push_digits(self.out, value.unsigned_abs());
     }
 
     pub fn hex(&mut self, value: impl Into<u64>) {
@@ -97,23 +119,32 @@ impl Printer<'_> {
     }
 
     /// A register or constant, with its source modifiers.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, slot: &Slot) {
         let (class, words) = (&slot.class, &self.instruction.words);
         let Some(held) = slot.held(words, self.isa) else { return };
+        if class.neg.get(words) || class.abs.get(words) || class.sext.get(words) {
+            return self.modified(&held, slot);
+        }
+        self.held(&held, slot);
+    }
+
+    #[inline(never)]
+    fn modified(&mut self, held: &Held, slot: &Slot) {
+        let (class, words) = (&slot.class, &self.instruction.words);
         let shows_sign = !(self.as_llvm && class.accepts.intersects(Accept::UNPRINTED_SIGN));
         let (open, close) =
             match (shows_sign && class.neg.get(words), shows_sign && class.abs.get(words)) {
-                (false, false) if !class.sext.get(words) => return self.held(&held, slot),
+                (false, false) if !class.sext.get(words) => return self.held(held, slot),
                 (false, false) => ("sext(", ")"),
                 (false, true) => ("|", "|"),
                 (true, true) => ("-|", "|"),
                 // `-1` would be another constant.
-                (true, false) if self.is_plain_constant(&held) => ("neg(", ")"),
+                (true, false) if self.is_plain_constant(held) => ("neg(", ")"),
                 (true, false) => ("-", ""),
             };
         self.text(open);
-        self.held(&held, slot);
+        self.held(held, slot);
         self.text(close);
     }
 
@@ -125,7 +156,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn held(&mut self, held: &Held, slot: &Slot) {
         match *held {
             Held::Register(register) if register.reaches_vcc(self.isa) => self.list(register),
@@ -143,7 +174,21 @@ impl Printer<'_> {
             Held::Inline(Inline::Float(text)) => self.text(text),
             Held::Literal(_) => self.literal(slot),
         }
-        if self.as_llvm && llvm_view::is_invalid(&slot.class, held, self.isa) {
+        if self.as_llvm {
+            self.remark(held, slot);
+        }
+    }
+
+    /// What llvm-mc adds after an operand.
+    #[inline(never)]
+    fn remark(&mut self, held: &Held, slot: &Slot) {
+        // With both wave sizes on, llvm-mc prints the `vcc` of a 32-bit encoding as in wave32.
+        let is_pair = matches!(held, Held::Register(Register { count: 2, .. }));
+        let is_short = || self.instruction.form.shape().is(Variant::E32);
+        if self.isa.other_wave.is_some() && slot.role == Role::Implied && is_pair && is_short() {
+            self.text("_lo");
+        }
+        if llvm_view::is_invalid(&slot.class, held, self.isa) {
             self.text(&llvm_view::remark(&slot.class, held, self.isa));
         }
     }
@@ -158,6 +203,7 @@ impl Printer<'_> {
         self.text("]");
     }
 
+    #[inline(never)]
     fn literal(&mut self, slot: &Slot) {
         if let Some(text) = self.symbolic {
             return self.text(text);
@@ -168,8 +214,21 @@ impl Printer<'_> {
         let is_short = slot.class.ty.size() == 16
             && slot.class.accepts.intersects(Accept::INLINE)
             && (self.as_llvm || !self.instruction.reads_single(slot));
-        let (open, value) = match self.instruction.spelling {
-            Spelling::Lit if slot.class.accepts.intersects(Accept::INLINE) => ("lit(", literal),
+        let wrapping = self.instruction.wrapping(self.literals);
+        self.literals += 1;
+        let spelling = match (wrapping, self.instruction.spelling) {
+            (Some(Wrapping::Lit), Spelling::NegativeLit) => Spelling::NegativeLit,
+            (Some(Wrapping::Lit), _) => Spelling::Lit,
+            (Some(Wrapping::Bare), Spelling::Lit | Spelling::NegativeLit) => Spelling::Plain,
+            // Without its wrapper, a small value would read as a 32-bit literal.
+            (Some(Wrapping::Bare), Spelling::Lit64) if literal >> 32 != 0 => Spelling::Plain,
+            (None, Spelling::Lit) if !slot.class.accepts.intersects(Accept::INLINE) => {
+                Spelling::Plain
+            }
+            (_, shared) => shared,
+        };
+        let (open, value) = match spelling {
+            Spelling::Lit => ("lit(", literal),
             Spelling::NegativeLit if is_short => ("lit(", literal as i16 as u64),
             Spelling::NegativeLit => ("lit(", literal as i32 as u64),
             Spelling::Lit64 => ("lit64(", literal),
@@ -186,20 +245,20 @@ impl Printer<'_> {
     }
 }
 
-#[inline]
-pub(crate) fn push_decimal(out: &mut String, value: i64) {
-    fn digits(out: &mut String, value: u64) {
-        let digit = |value: u64| char::from((b'0' + (value % 10) as u8) & 0x7f);
-        if value >= 100 {
-            digits(out, value / 100);
-        }
-        if value >= 10 {
-            out.push(digit(value / 10));
-        }
-        out.push(digit(value));
+#[inline(always)]
+pub(crate) fn push_digits(out: &mut String, value: u64) {
+    // The mask tells the compiler that the character is one byte.
+    let digit = |value: u64| char::from((b'0' + (value % 10) as u8) & 0x7f);
+    if value >= 100 {
+        push_hundreds(out, value / 100);
     }
-    if value < 0 {
-        out.push('-');
+    if value >= 10 {
+        out.push(digit(value / 10));
     }
-    digits(out, value.unsigned_abs());
+    out.push(digit(value));
+}
+
+#[inline(never)]
+fn push_hundreds(out: &mut String, hundreds: u64) {
+    push_digits(out, hundreds);
 }

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use crate::Isa;
 use crate::flags::{Accept, Features};
-use crate::print::push_decimal;
+use crate::print::push_digits;
 
 /// The operand code of `v0`.
 pub(crate) const FIRST_VGPR: u16 = 256;
@@ -151,13 +151,12 @@ impl File {
     }
 
     /// How many numbered registers the file has.
+    #[inline]
     pub(crate) fn size(self, isa: &Isa) -> u16 {
-        match (self, isa.generation()) {
-            (Self::Sgpr, ..=7) => 104,
-            (Self::Sgpr, 8..=9) => 102,
-            (Self::Sgpr, _) => 106,
-            (Self::Ttmp, ..=8) => 12,
-            (Self::Ttmp, _) => 16,
+        match self {
+            Self::Sgpr => isa.sgprs,
+            Self::Ttmp if isa.generation() <= 8 => 12,
+            Self::Ttmp => 16,
             _ => VECTOR_REGISTERS,
         }
     }
@@ -185,7 +184,7 @@ impl Register {
 
     /// What a scalar tuple's first register must be a multiple of.
     pub(crate) fn scalar_alignment(self) -> u16 {
-        u16::from(self.count).next_power_of_two().min(4)
+        if self.count <= 2 { self.count.max(1).into() } else { 4 }
     }
 
     #[inline]
@@ -260,19 +259,25 @@ impl Register {
     /// Appends the register's name.
     #[inline]
     pub(crate) fn print(self, out: &mut String) {
-        let Some(prefix) = self.file.prefix() else { return self.print_special(out) };
-        // A letter or two, for which a call to copy them costs more.
-        prefix.bytes().for_each(|letter| out.push(char::from(letter & 0x7f)));
+        match self.file {
+            File::Vgpr => out.push('v'),
+            File::Sgpr => out.push('s'),
+            file => match file.prefix() {
+                Some(prefix) => out.push_str(prefix),
+                None => return self.print_special(out),
+            },
+        }
         if self.count == 1 {
-            return push_decimal(out, self.index.into());
+            return push_digits(out, self.index.into());
         }
         out.push('[');
-        push_decimal(out, self.index.into());
+        push_digits(out, self.index.into());
         out.push(':');
-        push_decimal(out, i64::from(self.end()) - 1);
+        push_digits(out, u64::from(self.end()) - 1);
         out.push(']');
     }
 
+    #[inline(never)]
     fn print_special(self, out: &mut String) {
         let Some(special) = SPECIALS.iter().find(|special| special.file == self.file) else {
             return;

@@ -48,11 +48,11 @@ impl Run {
     }
 }
 
-pub(crate) fn profile(target: &Target) -> Option<&'static Profile> {
+pub(crate) fn profile(target: &Target, wave: WaveSize) -> Option<&'static Profile> {
     let (_, by_release) = PROCESSORS.iter().find(|row| row.0 == target.processor.name)?;
     let release = LlvmVersion::ALL.iter().position(|&release| release == target.llvm)?;
     let true16 = target.true16.map_or(2, usize::from);
-    let mode = usize::from(target.wave == WaveSize::Wave64) + 2 * true16;
+    let mode = usize::from(wave == WaveSize::Wave64) + 2 * true16;
     Some(&PROFILES[usize::from(by_release.get(release)?[mode])])
 }
 
@@ -200,7 +200,8 @@ impl Lists {
     #[inline]
     fn get(&self, list: usize) -> impl ExactSizeIterator<Item = Form> + Clone + use<> {
         let block = number(&INDEX[self.0 + list / BLOCK], 0);
-        Run::at(&RUNS[block * BLOCK + list % BLOCK], 0).numbers().map(|form| Form(form as u16))
+        let list = number(&BLOCKS[block * BLOCK + list % BLOCK], 0);
+        Run::at(&LISTS[list], 0).numbers().map(|form| Form(form as u16))
     }
 }
 

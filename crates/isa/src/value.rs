@@ -22,14 +22,14 @@ pub(crate) enum Held {
 
 impl Slot {
     /// The operand code: below 256 a scalar or a constant, and from there a vector register.
-    #[inline]
+    #[inline(always)]
     pub fn code(&self, words: &Words) -> u16 {
         let base = if self.class.scalar.get(words) { 0 } else { self.class.base };
         ((self.bits.get(words) as u16) << self.class.shift) + base
     }
 
     /// What the slot holds, if its code means anything at the slot's width.
-    #[inline]
+    #[inline(always)]
     pub fn held(&self, words: &Words, isa: &Isa) -> Option<Held> {
         let (class, code) = (&self.class, self.code(words));
         if let Some(index) = code.checked_sub(FIRST_VGPR) {
@@ -37,6 +37,15 @@ impl Slot {
                 .filter(|it| it.is_in_vector_file(isa))
                 .map(Held::Register);
         }
+        if code < isa.sgprs {
+            return Some(Held::Register(Register::new(File::Sgpr, code, class.words)));
+        }
+        self.held_special(code, isa)
+    }
+
+    /// What a code that is neither an SGPR nor a vector register stands for.
+    fn held_special(&self, code: u16, isa: &Isa) -> Option<Held> {
+        let class = &self.class;
         match code {
             LITERAL => Some(Held::Literal(1)),
             LITERAL64 if isa.has(Features::GFX125) => Some(Held::Literal(2)),
@@ -53,7 +62,7 @@ impl Slot {
 }
 
 impl Class {
-    #[inline]
+    #[inline(always)]
     fn vector_register(&self, index: u16, words: &Words) -> Register {
         let is_agpr = self.acc.get(words) || !self.accepts.intersects(Accept::VGPR | Accept::HALF);
         let half_bit_in_field = self.accepts.intersects(Accept::LOW128) && self.high.exists();
@@ -89,7 +98,7 @@ impl Class {
     }
 
     /// Whether the assembler would accept what a decoded slot holds.
-    #[inline]
+    #[inline(always)]
     pub fn takes(&self, held: &Held, isa: &Isa) -> bool {
         match *held {
             Held::Register(register) if register.file.is_vector() => {
@@ -102,14 +111,23 @@ impl Class {
                     && !(self.accepts.intersects(Accept::LOW128) && register.index >= LOW_REGISTERS)
                     && !(register.index % 2 != 0 && self.needs_even_start(isa))
             }
-            Held::Register(register) => register.code(isa).is_some_and(|(_, kind)| {
-                self.takes_kind(kind) && self.takes_width(register, kind) && register.is_aligned()
-            }),
+            Held::Register(register)
+                if register.file == File::Sgpr && register.end() <= isa.sgprs =>
+            {
+                self.accepts.intersects(Accept::SGPR) && register.is_aligned()
+            }
+            Held::Register(register) => self.takes_special(register, isa),
             Held::Inline(_) => self.accepts.intersects(Accept::INLINE),
             Held::Literal(1) => self.accepts.intersects(Accept::LITERAL),
             Held::Literal(_) => {
                 self.accepts.intersects(Accept::LITERAL | Accept::LITERAL64) && self.ty.size() == 64
             }
         }
+    }
+
+    fn takes_special(&self, register: Register, isa: &Isa) -> bool {
+        register.code(isa).is_some_and(|(_, kind)| {
+            self.takes_kind(kind) && self.takes_width(register, kind) && register.is_aligned()
+        })
     }
 }

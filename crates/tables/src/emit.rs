@@ -197,9 +197,9 @@ impl Output {
                  by_name: Lists({}), buckets: {}, by_bits: Lists({}), encodings: Run({}) }}",
                 profile.generation,
                 profile.features,
-                self.index.lists(&by_name)?,
+                self.index.table(&by_name)?,
                 self.index.start_of(&buckets.collect::<Vec<_>>()),
-                self.index.lists(&decoder.lists)?,
+                self.index.table(&decoder.lists)?,
                 self.index.run(&encodings)?,
             ));
         }
@@ -215,10 +215,10 @@ impl Output {
     }
 
     fn finish(mut self) -> Result<Compiled> {
-        let Index { numbers, blocks, .. } = std::mem::take(&mut self.index);
+        let Index { numbers, lists, blocks, .. } = std::mem::take(&mut self.index);
         self.records("INDEX", 2, index::to_bytes(numbers)?);
-        let runs = blocks.values.into_iter().flatten();
-        self.records("RUNS", 4, runs.flat_map(u32::to_le_bytes).collect());
+        self.records("BLOCKS", 2, index::to_bytes(blocks.values.into_iter().flatten())?);
+        self.records("LISTS", 4, lists.values.into_iter().flat_map(u32::to_le_bytes).collect());
         self.constant("BLOCK", "usize", index::BLOCK);
         self.constant("LENGTH_BITS", "u32", index::LENGTH_BITS);
         self.constant("BUCKET_SHIFT", "u32", decoder::BUCKET_SHIFT);

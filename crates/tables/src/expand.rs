@@ -11,7 +11,7 @@ use crate::source::{Named, Statement, Tables, call};
 const DEEPEST: usize = 16;
 
 /// The words of one form, with no condition, parameter or call left.
-pub type Form = Vec<String>;
+pub type FormWords = Vec<String>;
 
 pub struct Scope<'a> {
     pub tables: &'a Tables<'a>,
@@ -55,12 +55,12 @@ impl<'a> Scope<'a> {
     }
 
     /// The forms that words stand for, once their calls are expanded.
-    pub fn forms<W: AsRef<str>>(&self, words: &[W]) -> Result<Vec<Form>> {
+    pub fn forms<W: AsRef<str>>(&self, words: &[W]) -> Result<Vec<FormWords>> {
         self.forms_at(words, 0)
     }
 
-    fn forms_at<W: AsRef<str>>(&self, words: &[W], depth: usize) -> Result<Vec<Form>> {
-        let mut forms = vec![Form::new()];
+    fn forms_at<W: AsRef<str>>(&self, words: &[W], depth: usize) -> Result<Vec<FormWords>> {
+        let mut forms = vec![FormWords::new()];
         for word in words {
             let Some(word) = self.profile.select(word.as_ref())? else { continue };
             let Some((name, arguments)) = call(word) else {
@@ -69,13 +69,13 @@ impl<'a> Scope<'a> {
             };
             let tails = self.signature(name, &arguments, depth + 1)?;
             let joined =
-                |head: &Form| tails.iter().map(|tail| [&head[..], tail].concat()).collect();
+                |head: &FormWords| tails.iter().map(|tail| [&head[..], tail].concat()).collect();
             forms = forms.iter().flat_map::<Vec<_>, _>(joined).collect();
         }
         Ok(forms)
     }
 
-    fn signature(&self, name: &str, arguments: &[&str], depth: usize) -> Result<Vec<Form>> {
+    fn signature(&self, name: &str, arguments: &[&str], depth: usize) -> Result<Vec<FormWords>> {
         if depth > DEEPEST {
             return Err(format!("`{name}` contains itself"));
         }
@@ -90,7 +90,7 @@ impl<'a> Scope<'a> {
         statement.locate(self.alternatives(&words, depth))
     }
 
-    fn alternatives(&self, words: &[String], depth: usize) -> Result<Vec<Form>> {
+    fn alternatives(&self, words: &[String], depth: usize) -> Result<Vec<FormWords>> {
         let starts_form = |word: &String| word.starts_with('|');
         let (common, rest) =
             words.split_at(words.iter().position(starts_form).unwrap_or(words.len()));

@@ -17,7 +17,10 @@ pub const LENGTH_BITS: u32 = 10;
 pub struct Index {
     pub numbers: Vec<usize>,
     starts: FxHashMap<Vec<usize>, usize>,
-    pub blocks: Interner<[u32; BLOCK]>,
+    /// The runs of all lists.
+    pub lists: Interner<u32>,
+    /// Each holds places in `lists`.
+    pub blocks: Interner<[usize; BLOCK]>,
 }
 
 impl Index {
@@ -40,12 +43,13 @@ impl Index {
     }
 
     /// Stores a table of lists, and gives the start of its block numbers.
-    pub fn lists(&mut self, lists: &[Vec<usize>]) -> Result<usize> {
+    pub fn table(&mut self, lists: &[Vec<usize>]) -> Result<usize> {
         let mut blocks = Vec::new();
         for chunk in lists.chunks(BLOCK) {
-            let mut block = [0; BLOCK];
-            for (run, list) in block.iter_mut().zip(chunk).filter(|(_, list)| !list.is_empty()) {
-                *run = self.run(list)?;
+            let mut block = [self.lists.intern(0); BLOCK];
+            for (place, list) in block.iter_mut().zip(chunk).filter(|(_, list)| !list.is_empty()) {
+                let run = self.run(list)?;
+                *place = self.lists.intern(run);
             }
             blocks.push(self.blocks.intern(block));
         }

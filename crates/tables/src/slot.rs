@@ -65,7 +65,11 @@ pub fn compile(word: &str, layout: &Layout, scope: &Scope, pool: &mut Pool) -> R
          class: {class}, keyword: Name({keyword}), arg: {} }}",
         pool.fields.intern(field.into()),
         bits.to_rust()?,
-        flag_set("Options", options.flags(is_modifier, fixed_word.is_some()), pool),
+        flag_set(
+            "Options",
+            options.flags(is_modifier, fixed_word.is_some(), scope.tables.is_quiet(syntax)),
+            pool
+        ),
         options.number("arg")?.unwrap_or(0),
     );
     Ok(Slot { rust, writes })
@@ -156,7 +160,12 @@ impl<'w> Options<'w> {
         self.get(name).map(number).transpose()
     }
 
-    fn flags(&self, is_modifier: bool, is_word: bool) -> impl Iterator<Item = &'static str> {
+    fn flags(
+        &self,
+        is_modifier: bool,
+        is_word: bool,
+        is_quiet: bool,
+    ) -> impl Iterator<Item = &'static str> {
         let has = |name| self.get(name).is_some();
         let flags = [
             ("read", !has("w")),
@@ -164,6 +173,7 @@ impl<'w> Options<'w> {
             ("comma", !is_modifier && !has("bare")),
             ("modifier", is_modifier && !is_word),
             ("optional", is_modifier && !is_word && !has("required")),
+            ("quiet", is_modifier && is_quiet && !has("required")),
             ("unordered", has("unordered")),
             ("hidden", has("hidden")),
             ("implied", has("implied")),

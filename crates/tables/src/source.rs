@@ -28,6 +28,7 @@ pub struct Tables<'a> {
     pub releases: Vec<Statement<'a>>,
     pub roles: Vec<Statement<'a>>,
     pub selectors: Vec<Statement<'a>>,
+    pub quiet: Vec<Statement<'a>>,
     pub encodings: Vec<Statement<'a>>,
     pub layouts: Named<'a>,
     pub classes: Named<'a>,
@@ -54,6 +55,10 @@ impl<'a> Tables<'a> {
         self.selectors.iter().any(|statement| statement.words.contains(&field))
     }
 
+    pub fn is_quiet(&self, codec: &str) -> bool {
+        self.quiet.iter().any(|statement| statement.words.contains(&codec))
+    }
+
     fn add(&mut self, mut statement: Statement<'a>) -> Result<()> {
         let named = match statement.name {
             "layout" => &mut self.layouts,
@@ -65,6 +70,7 @@ impl<'a> Tables<'a> {
                     "releases" => &mut self.releases,
                     "role" => &mut self.roles,
                     "selectors" => &mut self.selectors,
+                    "quiet" => &mut self.quiet,
                     "encoding" => &mut self.encodings,
                     _ => &mut self.rows,
                 };

@@ -43,9 +43,13 @@ impl Target {
     /// A feature that would change the instruction set in a way that gfxas lacks is an error.
     pub fn apply_features(&mut self, list: &str) -> Result<Vec<Diagnostic>, Diagnostic> {
         let mut warnings = Vec::new();
+        // gfx1250 has wave32 as a feature of its own; on the others it is only the default.
+        let mut waves =
+            [("wavefrontsize32", self.processor.is_gfx125x()), ("wavefrontsize64", false)];
         for item in list.to_ascii_lowercase().split(',').filter(|item| !item.is_empty()) {
             let name = item.strip_prefix(['+', '-']).unwrap_or(item);
             let on = !item.starts_with('-');
+            waves.iter_mut().filter(|wave| wave.0 == name).for_each(|wave| wave.1 = on);
             if !self.set_feature(name, on)? && on {
                 let processor = self.processor.name;
                 warnings.push(Diagnostic::warning(format!(
@@ -53,6 +57,8 @@ impl Target {
                 )));
             }
         }
+        self.takes_either_wave |=
+            waves.iter().all(|wave| wave.1) && self.supports_wave(WaveSize::Wave32);
         Ok(warnings)
     }
 

@@ -66,6 +66,9 @@ pub struct Target {
     /// The LLVM release whose instruction rules hold.
     #[doc(hidden)]
     pub llvm: LlvmVersion,
+    /// Whether the features of both wave sizes are on, so that instructions for either are taken.
+    #[doc(hidden)]
+    pub takes_either_wave: bool,
 }
 
 impl Target {
@@ -81,6 +84,7 @@ impl Target {
             cu_mode: processor.is_gfx125x(),
             tg_split: false,
             llvm: processor.since,
+            takes_either_wave: false,
         }
     }
 

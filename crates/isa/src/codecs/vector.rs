@@ -80,6 +80,16 @@ pub(crate) const SPOKEN_OP_SEL: Codec = Codec::new(
     },
 );
 
+/// Like [`OP_SEL`], where the addend is the result and shares its bit. llvm-mc's disassembler
+/// prints the addend's element as 0.
+pub(crate) const ACCUMULATOR_SEL: Codec = Codec::new(parse_op_sel, |printer, slot| {
+    const ADDEND: u32 = 1 << 2;
+    let hides_addend = printer.as_llvm && printer.instruction.value(Field::FROM_SOURCE) == 0;
+    if let Some(bits) = printer.shown_value(slot) {
+        print_elements(printer, slot, if hides_addend { bits & !ADDEND } else { bits });
+    }
+});
+
 fn bit_array(parser: &mut Parser, slot: &Slot) -> Attempt<u32> {
     let (start, name) = (parser.keyword_start(), slot.keyword.text());
     parser.expect(b':')?;
@@ -125,10 +135,14 @@ fn bit_array(parser: &mut Parser, slot: &Slot) -> Attempt<u32> {
 }
 
 fn print_bits(printer: &mut Printer, slot: &Slot) {
+    print_elements(printer, slot, printer.value(slot));
+}
+
+fn print_elements(printer: &mut Printer, slot: &Slot, bits: u32) {
     printer.label(slot);
     for element in 0..slot.bits.width() + slot.arg / EXTRA_ELEMENT {
         printer.text(if element == 0 { "[" } else { "," });
-        printer.decimal(printer.value(slot) >> element & 1);
+        printer.text(if bits >> element & 1 == 0 { "0" } else { "1" });
     }
     printer.text("]");
 }

@@ -1,6 +1,11 @@
-//! Advice on memory modifiers that are missing, misplaced, or spelt as another generation does.
+//! Advice on operands and modifiers that are missing, misplaced, or meant for another processor or
+//! wave size.
 
-use crate::Traits;
+use crate::flags::{Accept, Features};
+use crate::model::Slot;
+use crate::{Isa, Traits};
+
+const FIRST_WITH_WAVE32: u8 = 10;
 
 const BUFFER_ADDRESS: &str = "a buffer address is `off`, one VGPR with `offen` or `idxen`, or a \
                               pair with `idxen offen`";
@@ -30,8 +35,20 @@ pub(super) fn on_missing(keyword: &str, rest: &str, traits: Traits) -> Option<St
 }
 
 /// Advice for an operand that a slot does not take.
-pub(super) fn on_unexpected(found: &str, traits: Traits) -> Option<&'static str> {
-    (found == "off" && traits.has(Traits::GLOBAL)).then_some(GLOBAL_ADDRESS)
+pub(super) fn on_unexpected(found: &str, slot: &Slot, traits: Traits, isa: &Isa) -> Option<String> {
+    if found == "off" && traits.has(Traits::GLOBAL) {
+        return Some(GLOBAL_ADDRESS.into());
+    }
+    if isa.generation() < FIRST_WITH_WAVE32 || !slot.class.accepts.intersects(Accept::VCC) {
+        return None;
+    }
+    match (found, slot.class.words, isa.has(Features::WAVE32)) {
+        ("vcc" | "exec", 1, true) => Some(format!("in wave32 a lane mask is `{found}_lo`")),
+        ("vcc_lo" | "exec_lo", 2, false) => {
+            Some(format!("in wave64 a lane mask is `{}`", found.trim_end_matches("_lo")))
+        }
+        _ => None,
+    }
 }
 
 /// Keywords for the same bit.

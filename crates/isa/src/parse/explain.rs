@@ -107,7 +107,7 @@ impl<'a> Parser<'a> {
         self.fail_weakly(breadth(&slot.class), |parser| {
             let found = &parser.cursor.text[operand.range()];
             let message = format!("expected {}, not `{found}`", slot.describe(parser.isa));
-            let help = advice::on_unexpected(found, parser.instruction.traits());
+            let help = advice::on_unexpected(found, slot, parser.instruction.traits(), parser.isa);
             help.into_iter().fold(Error::new(operand.range(), message), Error::with_help)
         })
     }

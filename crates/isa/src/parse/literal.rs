@@ -4,7 +4,7 @@ use super::operand::Wrappers;
 use super::{Attempt, Cursor, Operand, Parser, Term};
 use crate::constant::{INVERSE_TWO_PI, LITERAL, LITERAL64, fits};
 use crate::flags::{Accept, Features};
-use crate::instruction::Spelling;
+use crate::instruction::{Spelling, Wrapping};
 use crate::model::{Class, Slot, Type};
 use crate::{Deferred, Error, Fixup, FixupKind, Traits};
 
@@ -46,6 +46,11 @@ impl Parser<'_> {
             64 => self.wide_literal(slot, operand, bits)?,
             _ => self.narrow_literal(slot, operand, bits as u32),
         };
+        self.instruction.add_wrapping(match operand.wrappers {
+            wrappers if wrappers.intersects(Wrappers::LIT64) => Wrapping::Lit64,
+            wrappers if wrappers.intersects(Wrappers::LIT) => Wrapping::Lit,
+            _ => Wrapping::Bare,
+        });
         self.place_literal(slot, operand, literal)
     }
 
@@ -165,7 +170,8 @@ impl Parser<'_> {
             return self.does_not_fit(operand, 32);
         }
         let drops_low_half = is_float && bits as u32 != 0;
-        if operand.wrappers.intersects(Wrappers::LIT) {
+        // Around an operand that is always the literal, `lit` changes nothing.
+        if operand.wrappers.intersects(Wrappers::LIT) && slot.class.accepts != Accept::LITERAL64 {
             self.instruction.spelling = Spelling::Lit;
             if has_wide {
                 return Ok(self.forced_narrow_as_wide(slot, operand, written));

@@ -46,7 +46,9 @@ impl<'a> Mnemonic<'a> {
     pub fn forms(self, isa: &Isa) -> impl Iterator<Item = Form> + use<> {
         let variant = self.variant;
         let wanted = move |form: &Form| variant.is_none_or(|it| form.shape().is(it));
-        isa.profile.forms_named(self.name).filter(wanted)
+        let name = self.name;
+        let others = isa.other_wave.into_iter().flat_map(move |other| other.forms_named(name));
+        isa.profile.forms_named(name).chain(others).filter(wanted)
     }
 
     /// Why there is no form, if there is none.

@@ -237,7 +237,7 @@ impl<'a> FormBuilder<'a> {
             (
                 is_plain
                     && reads_modifiers
-                    && !signature.takes_signs(index)
+                    && (!signature.takes_signs(index) || signature.is("sext"))
                     && self.has_form_with_sext(),
                 "+ignores_sext",
             ),
@@ -273,7 +273,9 @@ impl<'a> FormBuilder<'a> {
             false if has_sext => format!(",sext=dropped.{number}"),
             _ => String::new(),
         };
-        if self.extension == Extension::Sdwa && signature.sources[index].ty == "v2f16" {
+        let may_drop_sext =
+            self.extension == Extension::Sdwa || self.is_long && signature.is("sext");
+        if may_drop_sext && signature.sources[index].ty == "v2f16" {
             options += &format!(",sext=dropped.{number}");
         }
         if self.extension == Extension::Sdwa && self.generation >= 9 {
@@ -293,6 +295,9 @@ impl<'a> FormBuilder<'a> {
         {
             self.push(self.op_sel());
         }
+        if self.halves && signature.is("accumulates") {
+            self.push("from_source~1");
+        }
         self.words.extend(late.into_iter().map(String::from));
         if signature.has_clamp() {
             self.push("+clamp,also=noclamp");
@@ -309,7 +314,7 @@ impl<'a> FormBuilder<'a> {
         match signature.destination {
             // The addend is the destination, and shares its bit.
             Some(_) if self.halves && signature.is("accumulates") => {
-                format!("+op_sel.3/3/{last}-0:op_sel")
+                format!("+op_sel.3/3/{last}-0:accumulator_sel")
             }
             Some(_) => format!("+op_sel.3/{last}-0:op_sel"),
             None if signature.writes_mask() && self.extension == Extension::None => {

@@ -10,10 +10,10 @@ use form::{Encoding, Extension, FormBuilder, Vcc};
 use signature::{Family, Signature};
 
 use crate::Result;
-use crate::expand::{Form, Scope};
+use crate::expand::{FormWords, Scope};
 
 /// The forms of a row, if its signature is a vector one.
-pub fn forms(words: &[&str], scope: &Scope) -> Result<Option<Vec<Form>>> {
+pub fn forms(words: &[&str], scope: &Scope) -> Result<Option<Vec<FormWords>>> {
     let Some(signature) = Signature::parse(words, scope.profile)? else { return Ok(None) };
     let has_halves = scope.profile.has("true16") && signature.has_16_bit_operand();
     let mut forms = Vec::new();
