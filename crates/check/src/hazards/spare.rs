@@ -23,7 +23,8 @@ pub fn spare_nops(checker: &Checker, waits: &[OpId]) -> BTreeMap<OpId, u8> {
     let is_nop = |&id: &OpId| program.traits(id).has(Traits::NOP | Traits::VECTOR_NOP);
     let nops: Vec<_> = graph.reached(program).filter(is_nop).chain(waits.iter().copied()).collect();
     let mut search = Search::new(checker, table().filter(|it| it.rule.holds_on(gpu)));
-    if !nops.is_empty() && !relies_on_distance(checker) {
+    // Under expert scheduling, any nop may stand for a wait that is missing.
+    if !nops.is_empty() && !expert::relies_on_distance(checker) {
         let mut is_kept = kept(checker);
         if scheduling::ever_sets(checker, scheduling::EXPERT) {
             waits.iter().for_each(|&wait| is_kept[wait] = true);
@@ -41,11 +42,6 @@ pub fn spare_nops(checker: &Checker, waits: &[OpId]) -> BTreeMap<OpId, u8> {
         }
     }
     nops.iter().map(|&id| (id, search.summaries[id].length.wait_states)).collect()
-}
-
-/// Whether expert scheduling is used without all its waits. Any nop may then stand for one.
-fn relies_on_distance(checker: &Checker) -> bool {
-    !expert::clashes(checker).is_empty()
 }
 
 /// The nops that must stay, if shorter: those that a clause counts, and the one that goes with the

@@ -46,7 +46,7 @@ declare_rules! {
     TransOverlap("trans-overlap", Error, GFX125, "a VALU read of a transcendental's result, or write to its source, while it runs");
 }
 
-const LONGEST_SHADOW: u8 = 16;
+pub const LONGEST_SHADOW: u8 = 16;
 
 #[rustfmt::skip]
 pub static HAZARDS: &[Hazard] = &[
@@ -69,13 +69,17 @@ pub static HAZARDS: &[Hazard] = &[
             .then_some("another instruction stands in between, so only LLVM asks for this")),
 ];
 
-/// The VALU instructions that can run beside the first instruction, a WMMA.
-fn shadow(Pair { gpu, first, .. }: &Pair) -> u8 {
-    let usual = passes(first) / 2;
+fn shadow(pair: &Pair) -> u8 {
+    shadow_of(pair.gpu, &pair.first)
+}
+
+/// The VALU instructions that can run beside a WMMA.
+pub fn shadow_of(gpu: Gpu, wmma: &Op) -> u8 {
+    let usual = passes(wmma) / 2;
     match gpu.is(GFX1251) {
         false => usual,
-        true if is_sparse(first) => 4 * usual,
-        true if first.reads().any(|it| is_factor(first, it) && it.register.count > 8) => {
+        true if is_sparse(wmma) => 4 * usual,
+        true if wmma.reads().any(|it| is_factor(wmma, it) && it.register.count > 8) => {
             LONGEST_SHADOW
         }
         true => 2 * usual,

@@ -5,7 +5,6 @@ mod analysis;
 mod fix;
 mod hazards;
 mod llc;
-mod nops;
 mod order;
 mod paths;
 mod reports;
