@@ -120,7 +120,8 @@ impl Analysis for Tracker<'_> {
             None => {}
         }
         // llc adds these after it has placed its waits.
-        let is_filler = op.is(T::WAITS_ALU | T::DELAYS | T::SETS_HIGH_BITS | T::STARTS_CLAUSE | T::VECTOR_NOP);
+        let is_filler =
+            op.is(T::WAITS_ALU | T::DELAYS | T::SETS_HIGH_BITS | T::STARTS_CLAUSE | T::VECTOR_NOP);
         state.has_just_waited = op.is(ANY_WAIT) || state.has_just_waited && is_filler;
     }
 
@@ -152,7 +153,8 @@ fn clashes(checker: &Checker, least_need: Need) -> BTreeMap<(OpId, AluCounter), 
     if scheduling::ever_sets(checker, scheduling::EXPERT) {
         checker.graph.solve(&tracker, |state, id| {
             let clashes = tracker.clashes(state, &checker.program.op(id)).into_iter().flatten();
-            for clash in clashes.filter(|it| it.need > Need::OnlyForLlvm || !state.has_just_waited) {
+            for clash in clashes.filter(|it| it.need > Need::OnlyForLlvm || !state.has_just_waited)
+            {
                 let known = found.entry((id, clash.counter)).or_insert(clash);
                 *known = clash.and(*known);
             }
@@ -167,7 +169,8 @@ pub fn relies_on_distance(checker: &Checker) -> bool {
 }
 
 pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
-    let least_need = if checker.runs(ExpertEndedAccess::RULE) { Need::OnlyForLlvm } else { Need::Possible };
+    let least_need =
+        if checker.runs(ExpertEndedAccess::RULE) { Need::OnlyForLlvm } else { Need::Possible };
     for ((id, counter), Clash { first, count, need, .. }) in clashes(checker, least_need) {
         let rule = match counter {
             _ if need == Need::OnlyForLlvm => ExpertEndedAccess::RULE,
@@ -180,8 +183,9 @@ pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
             Need::Certain => "needs a wait",
         };
         let remedy = Remedy::AluWait(AluWait::NONE.until(counter, count));
-        let violation = Violation::new(rule, Subject::Op(id), format!("{} {lack}", rule.summary), remedy)
-            .with_note(Subject::Op(first), "the earlier instruction is here");
+        let violation =
+            Violation::new(rule, Subject::Op(id), format!("{} {lack}", rule.summary), remedy)
+                .with_note(Subject::Op(first), "the earlier instruction is here");
         violations.push(violation.error_only_if(need == Need::Certain));
     }
 }

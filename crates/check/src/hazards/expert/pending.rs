@@ -101,7 +101,8 @@ impl Age {
 impl Pending {
     /// The highest count at which it has surely left its ALU counter.
     pub fn followers(&self) -> u8 {
-        let of_any_pipe = self.overtaken_by.map(|most| self.age.on_counter.saturating_sub(most + 1));
+        let of_any_pipe =
+            self.overtaken_by.map(|most| self.age.on_counter.saturating_sub(most + 1));
         self.age.in_pipe.max(of_any_pipe.unwrap_or(0))
     }
 
@@ -114,7 +115,8 @@ impl Pending {
             return None;
         }
         // A prefetch from a wrong address does no harm, and a load writes its register late.
-        let matters = !(first.traits | second.traits).has(T::PREFETCH) && (is_fed || second.is(T::VALU));
+        let matters =
+            !(first.traits | second.traits).has(T::PREFETCH) && (is_fed || second.is(T::VALU));
         let need = match self.age.has_ended {
             true => Need::OnlyForLlvm,
             false if matters && self.age.wait_states < SPACED => Need::Certain,
@@ -135,7 +137,9 @@ pub struct State {
 
 impl State {
     pub fn wait(&mut self, gpu: Gpu, op: &Op) {
-        self.pending.retain(|it| alu_count(op, it.pipe.counter()).is_none_or(|count| it.followers() < count));
+        self.pending.retain(|it| {
+            alu_count(op, it.pipe.counter()).is_none_or(|count| it.followers() < count)
+        });
         if op.is(ANY_WAIT) {
             each_wait(gpu, op, |counter, count| self.end_accesses(counter, count));
         }
@@ -172,7 +176,8 @@ impl State {
     /// Counts a finding's wait as present, so that one mistake gives one finding. It hides no
     /// finding that is more urgent.
     pub fn mend(&mut self, clash: &Clash) {
-        let is_covered = |it: &&mut Pending| it.pipe.counter() == clash.counter && it.followers() >= clash.count;
+        let is_covered =
+            |it: &&mut Pending| it.pipe.counter() == clash.counter && it.followers() >= clash.count;
         for it in self.pending.iter_mut().filter(is_covered) {
             it.age.mended_for = it.age.mended_for.max(Some(clash.need));
         }
@@ -196,4 +201,3 @@ impl Clash {
         Self { count: self.count.min(other.count), ..shown }
     }
 }
-
