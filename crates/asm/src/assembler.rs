@@ -12,7 +12,7 @@ use crate::cursor::Cursor;
 use crate::directives::{self, Table};
 use crate::emitter::{self, Emitter, Marked};
 use crate::error::{Abort, Error};
-use crate::machine::{self, Fields, Machine, Platform, Yaml, YamlHandler};
+use crate::machine::{self, Fields, Machine, Platform, Restart, Yaml, YamlHandler};
 use crate::reader::{self, Reader, Text};
 use crate::scope::{self, Scope};
 use crate::session::events::NameKind;
@@ -71,8 +71,12 @@ pub fn assemble<'s>(source: &'s Source, options: Options, loader: Loader) -> Ass
         session: Session::new(options),
     };
     let outcome = assembler.read(source);
-    if assembler.machine.has_late_dialect {
-        let options = Options { dialect: Dialect::Llvm23, ..assembler.session.options };
+    if let Some(restart) = assembler.machine.restart {
+        let mut options = assembler.session.options;
+        match restart {
+            Restart::InLlvm23 => options.dialect = Dialect::Llvm23,
+            Restart::WithoutDefaultTarget => options.default_target = None,
+        }
         return assemble(source, options, loader);
     }
     let object = outcome.and_then(|()| assembler.finish()).ok().flatten();
@@ -262,6 +266,7 @@ impl<'s> Assembler<'s, '_> {
             Table::Yaml(rows) => yaml = Some((rows[row].1)(&mut self.machine(), cursor)?),
             Table::Reader(_) | Table::BinaryFile => {
                 let bytes = self.reader().binary_file(cursor)?;
+                self.emitter().place_line();
                 self.emitter().emit_copies(&bytes, 1, cursor.whole())?;
             }
         }

@@ -32,6 +32,7 @@ const TABLES: &[Table] = &[
     Table::Emitter(emitter::PADDING),
     Table::Emitter(emitter::SECTIONS),
     Table::Machine(machine::DIRECTIVES),
+    Table::Machine(machine::REGISTERS),
     Table::Machine(machine::ROUNDTRIP),
     Table::Fields(machine::FIELD_BLOCKS),
     Table::Yaml(machine::YAML_BLOCKS),

@@ -51,6 +51,30 @@ impl<'t> Cursor<'t> {
         Some(value)
     }
 
+    /// A short decimal integer that is a whole index, as in `[4:7]`.
+    #[inline(always)]
+    pub fn lone_decimal(&mut self) -> Option<i64> {
+        let mut ahead = *self;
+        let number = ahead.plain_decimal().filter(|_| matches!(ahead.peek(), b':' | b']'))?;
+        *self = ahead;
+        Some(number)
+    }
+
+    /// A hexadecimal integer with no suffix.
+    #[inline]
+    pub fn plain_hexadecimal(&mut self) -> Option<i64> {
+        let digits = self.text.as_bytes()[self.at..].strip_prefix(b"0x")?;
+        let (mut value, mut length) = (0, 0);
+        for digit in digits.iter().take(16).map_while(|&byte| char::from(byte).to_digit(16)) {
+            (value, length) = (value << 4 | i64::from(digit), length + 1);
+        }
+        if length == 0 || continues_name(self.peek_at(2 + length)) {
+            return None;
+        }
+        self.skip(2 + length);
+        Some(value)
+    }
+
     pub fn number(&mut self) -> Result<Number<'t>, Error> {
         let (start, token) = (self.at, self.here());
         let (radix, prefix) = match (self.peek(), self.peek_at(1) | 0x20) {

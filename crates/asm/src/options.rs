@@ -15,6 +15,9 @@ use crate::Limits;
 pub struct Options {
     /// The processor and its settings. With `None`, `.amdgcn_target` must name them.
     pub target: Option<Target>,
+    /// The target where [`Self::target`] is `None`, unless `.amdgcn_target` names one that differs.
+    #[doc(hidden)]
+    pub default_target: Option<Target>,
     /// Features as `-mattr` lists them, such as `+real-true16,-xnack`. They apply to the target
     /// whether the options or the source name it.
     pub features: String,
@@ -79,6 +82,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             target: None,
+            default_target: None,
             features: String::new(),
             wave: None,
             triple: Triple::hsa(),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::Instruction;
+use crate::{Instruction, Register};
 
 /// The assembler's handle for an expression whose value is not known yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -69,6 +69,26 @@ pub trait Context {
         term_only: bool,
     ) -> Result<(Value, usize), Error>;
 
+    /// A short way to the register at `statement[start]` and to its end, for one that has a name or
+    /// is written as `v[n + 1 : n + 2]`. With `None`, the other methods are asked.
+    fn known_register(&mut self, _start: usize) -> Option<(Register, usize)> {
+        None
+    }
+
+    /// Whether the source has given names to registers. The next two methods are called only then.
+    fn has_named_registers(&self) -> bool {
+        false
+    }
+
+    /// The register that a name at `statement[start]` stands for, and the end of the name and of any
+    /// index after it. A `.l` or `.h` is left to the parser.
+    fn named_register(&mut self, _start: usize) -> Result<Option<(Register, usize)>, Error> {
+        Ok(None)
+    }
+
+    /// Notes a register that is written with its number, unless [`Self::known_register`] gave it.
+    fn numbered_register(&mut self, _register: Register, _range: Range<usize>) {}
+
     /// Whether a word that is a register or modifier in lower case may be read as one.
     fn folds_case(&mut self, word: &str) -> bool;
 
@@ -102,33 +122,6 @@ pub trait Context {
 
     /// Like [`Self::unsupported`], for a statement that runs, but probably not as it was meant to.
     fn doubtful(&mut self, _warning: Error) {}
-}
-
-/// No surroundings. A statement that asks for them is more than its text.
-#[derive(Default)]
-pub(crate) struct Isolation {
-    pub is_broken: bool,
-}
-
-impl Context for Isolation {
-    fn expression(&mut self, _: &str, start: usize, _: bool) -> Result<(Value, usize), Error> {
-        self.is_broken = true;
-        Err(Error::new(start..start, ""))
-    }
-
-    fn folds_case(&mut self, _: &str) -> bool {
-        self.is_broken = true;
-        false
-    }
-
-    fn lossy(&mut self, _: Error) {
-        self.is_broken = true;
-    }
-
-    fn goes_beyond_llvm(&mut self) -> bool {
-        self.is_broken = true;
-        false
-    }
 }
 
 /// How a deferred value enters an instruction.

@@ -48,6 +48,7 @@ pub use context::{
 pub use instruction::{Flow, Instruction};
 pub use model::Field;
 pub use operands::{OperandValue, Role, Use};
+pub use parse::is_reserved_operand;
 pub use register::{File, Register};
 pub use traits::Traits;
 pub use unused_bits::{Masks, UnusedBits};

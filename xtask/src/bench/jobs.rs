@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use super::generated::{SHAPES, Shape};
 use super::inputs::{CROWDS, MACRO_CALLS, PROCESSOR};
 use super::race::{Call, Check, Race};
 use super::{Args, Bench, TRIPLE};
@@ -26,7 +27,11 @@ pub fn all(args: &Args) -> Vec<Job<'_>> {
             it.assemble(&it.compiled(processor)?, processor)
         })
     };
-    let mut jobs = vec![
+    let generated = |shape: &'static Shape| {
+        job(&format!("assemble {}", shape.name), |it| it.assemble(&it.generated(shape)?, PROCESSOR))
+    };
+    let mut jobs: Vec<_> = SHAPES.iter().map(generated).collect();
+    jobs.extend([
         compiled(PROCESSOR),
         compiled("gfx1201"),
         job("assemble macros", |it| it.assemble(&it.macros(MACRO_CALLS)?, PROCESSOR)),
@@ -34,13 +39,15 @@ pub fn all(args: &Args) -> Vec<Job<'_>> {
         job("batch of 1,000 small kernels", |it| it.link(&it.small_kernels(1000)?)),
         job("disassemble", |it| it.disassemble(&it.linked(PROCESSOR)?)),
         job("check compiler output", |it| it.check(&it.compiled(PROCESSOR)?)),
+        job("analyze compiler output", |it| it.analyze(&it.compiled(PROCESSOR)?)),
+        job("diff of two binaries", |it| it.diff(&it.compiled(PROCESSOR)?)),
         job("linearity: ten times the compiler output", |it| {
             it.growth(&it.compiled(PROCESSOR)?, &it.compiled_copies(10)?)
         }),
         job("linearity: ten times the macros", |it| {
             it.growth(&it.macros(MACRO_CALLS)?, &it.macros(10 * MACRO_CALLS)?)
         }),
-    ];
+    ]);
     for crowd in &CROWDS {
         jobs.push(job(&format!("linearity: ten times the {}", crowd.name), |it| {
             let count = crowd.usual_count;
@@ -119,6 +126,31 @@ impl Bench {
             ours: self.gfxas("check").args([source]),
             checks: Vec::new(),
             input_size: fs::metadata(source)?.len(),
+        })
+    }
+
+    fn analyze(&self, source: &Path) -> Result<Race> {
+        let check = self.check(source)?;
+        let ours = self.gfxas("analyze").args([source]);
+        Ok(Race { rival: "`gfxas check`", theirs: vec![check.ours], ours, ..check })
+    }
+
+    /// The code of a source beside the same with one more instruction in each kernel.
+    fn diff(&self, source: &Path) -> Result<Race> {
+        let [changed, old, new] = ["changed.s", "old.co", "new.co"].map(|it| self.folder.join(it));
+        fs::write(
+            &changed,
+            fs::read_to_string(source)?.replace("s_endpgm", "s_sleep 1\ns_endpgm"),
+        )?;
+        for (source, object) in [(source, &old), (&changed, &new)] {
+            self.gfxas("asm").args([source]).writing(object).run()?;
+        }
+        Ok(Race {
+            rival: "`gfxas disasm` of both",
+            theirs: [&old, &new].map(|object| self.gfxas("disasm").args([object])).into(),
+            ours: self.gfxas("diff").args([&old, &new]).exiting_with(1),
+            checks: Vec::new(),
+            input_size: fs::metadata(&old)?.len() + fs::metadata(&new)?.len(),
         })
     }
 

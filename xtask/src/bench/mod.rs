@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: whole-process times beside LLVM's tools, on the same inputs.
 
+mod generated;
 mod inputs;
 mod jobs;
 mod race;
@@ -36,6 +37,9 @@ pub struct Args {
     /// Also disassemble this code object. May be repeated
     #[arg(long = "object", value_name = "FILE")]
     objects: Vec<PathBuf>,
+    /// Keep both programs on one core, as a parallel build does. This needs `taskset`
+    #[arg(long)]
+    one_core: bool,
     /// Pairs of runs for each job; the batch runs once
     #[arg(long, default_value_t = 9, value_parser = clap::value_parser!(u16).range(1..))]
     rounds: u16,
@@ -67,12 +71,24 @@ pub fn run(args: &Args) -> Result {
         folder: target.join("bench"),
     };
     fs::create_dir_all(&bench.folder)?;
+    if args.one_core {
+        keep_to_one_core()?;
+    }
     println!("{HEADING}");
     for job in jobs {
         let row = (job.prepare)(&bench).and_then(|race| Ok(row(&race, &race.run(args.rounds)?)));
         println!("| {} | {} |", job.name, row.map_err(|error| format!("{}: {error}", job.name))?);
     }
     Ok(())
+}
+
+/// Binds this process to the first core that it may use. The programs that it starts inherit that.
+fn keep_to_one_core() -> Result {
+    let status = fs::read_to_string("/proc/self/status")?;
+    let allowed = status.lines().find_map(|line| line.strip_prefix("Cpus_allowed_list:"));
+    let first = allowed.and_then(|list| list.trim().split([',', '-']).next()).unwrap_or("0");
+    let process = std::process::id().to_string();
+    Call::new("taskset").args(["--pid", "--cpu-list", first, &process]).run().map(drop)
 }
 
 fn row(race: &Race, figures: &Figures) -> String {

@@ -12,15 +12,19 @@ use crate::Result;
 
 /// A program and its arguments.
 #[derive(Clone)]
-pub struct Call(Vec<OsString>);
+pub struct Call {
+    words: Vec<OsString>,
+    /// The exit status that it must have.
+    status: i32,
+}
 
 impl Call {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self(vec![program.as_ref().into()])
+        Self { words: vec![program.as_ref().into()], status: 0 }
     }
 
     pub fn args(mut self, words: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        self.0.extend(words.into_iter().map(|word| word.as_ref().into()));
+        self.words.extend(words.into_iter().map(|word| word.as_ref().into()));
         self
     }
 
@@ -28,13 +32,18 @@ impl Call {
         self.args([Path::new("-o"), output])
     }
 
+    pub fn exiting_with(self, status: i32) -> Self {
+        Self { status, ..self }
+    }
+
     /// Runs it with its standard output thrown away, and gives its standard error.
     pub fn run(&self) -> Result<String> {
-        let program = self.0[0].display();
-        let result = Command::new(&self.0[0]).args(&self.0[1..]).stdout(Stdio::null()).output();
+        let program = self.words[0].display();
+        let result =
+            Command::new(&self.words[0]).args(&self.words[1..]).stdout(Stdio::null()).output();
         let result = result.map_err(|error| format!("cannot run {program}: {error}"))?;
         let said = String::from_utf8_lossy(&result.stderr).into_owned();
-        if result.status.success() {
+        if result.status.code() == Some(self.status) {
             Ok(said)
         } else {
             Err(format!("{program} failed: {said}").into())
@@ -42,7 +51,8 @@ impl Call {
     }
 
     fn peak_kibibytes(&self) -> Result<u64> {
-        let said = Self::new("time").args(["--format=%M"]).args(&self.0).run()?;
+        let timed = Self::new("time").args(["--format=%M"]).args(&self.words);
+        let said = timed.exiting_with(self.status).run()?;
         Ok(said.lines().last().unwrap_or_default().parse()?)
     }
 }
@@ -92,7 +102,7 @@ impl Race {
         let first = round()?;
         self.checks.iter().try_for_each(Check::run)?;
         // A batch takes the rival a minute, and is an average already.
-        let rounds = if self.theirs.len() > 1 {
+        let rounds = if self.theirs.len() > 2 {
             vec![first]
         } else {
             (0..rounds).map(|_| round()).collect::<Result<_>>()?

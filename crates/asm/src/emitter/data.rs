@@ -93,6 +93,7 @@ fn hex_line<'t>(text: &'t [u8], out: &mut Vec<u8>) -> Option<&'t [u8]> {
 }
 
 fn wide_integers(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
+    emitter.place_line();
     cursor.each(|cursor| {
         let before = *cursor;
         let Some(Number::Integer(value)) =
@@ -106,6 +107,7 @@ fn wide_integers(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error
 }
 
 fn reals<const WIDTH: u8>(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
+    emitter.place_line();
     cursor.each(|cursor| {
         emitter.emit(&real_bits(WIDTH, cursor)?.to_le_bytes()[..WIDTH.into()]);
         Ok(())
@@ -134,6 +136,7 @@ pub fn real_bits(width: u8, cursor: &mut Cursor) -> Result<u64, Error> {
 }
 
 fn leb128<const SIGNED: bool>(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
+    emitter.place_line();
     cursor.each(|cursor| {
         let start = cursor.at;
         let value = emitter.scope().expression(cursor)?;
@@ -158,6 +161,7 @@ fn strings<const TERMINATED: bool>(
 }
 
 fn base64(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
+    emitter.place_line();
     const DIGITS: &str = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     cursor.each(|cursor| {
         let start = cursor.at;

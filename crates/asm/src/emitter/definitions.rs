@@ -31,6 +31,9 @@ impl Emitter<'_, '_> {
         scope.record_definition(id, at.clone());
         scope.define_label(id, at)?;
         scope.list_label(id);
+        if self.sections.current().attributes.flags & elf::SHF_TLS != 0 {
+            self.symbols[id].kind = SymbolKind::Tls;
+        }
         if self.describes_source() {
             self.describe_label(id);
         }

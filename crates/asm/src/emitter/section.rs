@@ -260,12 +260,14 @@ impl Sections {
         self.parts[self.selection.current as usize].data.last_chunk()
     }
 
-    /// The bytes of the current subsection from a position on, without those of gaps. There are none
-    /// if the position lies in another subsection.
-    pub fn bytes_since(&self, position: Position) -> &[u8] {
-        let data = &self.parts[self.selection.current as usize].data;
-        let start = (position.part == self.selection.current).then_some(position.offset as usize);
-        start.and_then(|start| data.get(start..)).unwrap_or_default()
+    /// The bytes of the current subsection without those of gaps: from `start` on, if that lies in
+    /// it, and otherwise all of them. Data sections give none.
+    pub fn code_since(&self, start: Option<Position>) -> &[u8] {
+        let part = &self.parts[self.selection.current as usize];
+        let is_code = self.all[part.section as usize].attributes.flags & elf::SHF_EXECINSTR != 0;
+        let start = start.filter(|start| start.part == self.selection.current);
+        let code = part.data.get(start.map_or(0, |start| start.offset as usize)..);
+        code.filter(|_| is_code).unwrap_or_default()
     }
 
     /// The bytes from one position to another, if that is known.

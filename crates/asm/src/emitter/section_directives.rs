@@ -294,6 +294,7 @@ fn previous(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
 /// `.ident "text"` adds a string to `.comment`, which starts with an empty one.
 fn ident(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
     let text = cursor.raw_string()?;
+    emitter.forget_line();
     emitter.in_section(".comment", STRINGS, |emitter| {
         if emitter.sections.settled_offset() == Some(0) {
             emitter.emit(&[0]);

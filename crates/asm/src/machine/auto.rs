@@ -39,8 +39,10 @@ pub fn count(machine: &mut Machine) {
     let entries: Vec<_> = kernels.iter().map(|kernel| entry_of(machine, kernel.symbol)).collect();
     let images = machine.output.marks.placed_images(&machine.output.sections);
     let counts = gfxas_analysis::registers_used(&image, &entries, &images);
-    for (kernel, used) in kernels.iter_mut().zip(counts) {
+    let named = machine.state.registers.reach(&Vec::from_iter(kernels.iter().map(|it| it.symbol)));
+    for ((kernel, used), named) in kernels.iter_mut().zip(counts).zip(named) {
         kernel.used = used;
+        kernel.used.cover(named);
         kernel.catch_up(machine);
         fill(&mut kernel.directives, &kernel.automatic, kernel.used);
     }

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use gfxas_isa::{Assembled, Context, FixupKind, Isa, Traits, Value};
+use gfxas_isa::{Assembled, Context, File, FixupKind, Isa, Register, Traits, Value};
 
 use super::Machine;
 use super::recent::Key;
+use super::registers::WIDEST_OPERAND;
 use crate::cursor::Cursor;
 use crate::emitter::{Field, Filler, Marked};
-use crate::error::Error;
+use crate::error::{Error, Problem};
 use crate::scope::Definition;
 use crate::session::events::NameKind;
 
@@ -22,11 +23,50 @@ struct Surroundings<'m, 'a, 's> {
     deferred_at: usize,
     /// Whether the encoding follows from the text alone, and came with no message.
     is_self_contained: bool,
+    /// Whether a numbered register is one that the assembler has given to a name.
+    meets_name: bool,
     /// The last error that was passed to the parser, which keeps only its words.
     error: Option<Error>,
 }
 
 impl Surroundings<'_, '_, '_> {
+    /// Reads a register such as `v[n + 1]` or `acc[0:3]`, if its indices take the short way.
+    #[inline(always)]
+    fn indexed_register(&mut self, cursor: &mut Cursor) -> Option<Register> {
+        let (file, prefix) = match cursor.text.as_bytes()[cursor.at..] {
+            [b'v', b'[', ..] => (File::Vgpr, 2),
+            [b's', b'[', ..] => (File::Sgpr, 2),
+            [b'a', b'[', ..] => (File::Agpr, 2),
+            [b'a', b'c', b'c', b'[', ..] => (File::Agpr, 4),
+            _ => return None,
+        };
+        cursor.skip(prefix);
+        let scope = self.machine.scope();
+        let mut index = |cursor: &mut Cursor| {
+            cursor.lone_decimal().or_else(|| {
+                self.is_self_contained = false;
+                scope.quick_value(cursor)
+            })
+        };
+        let first = u8::try_from(index(cursor)?).ok()?;
+        let last = if cursor.eat(b':') { u8::try_from(index(cursor)?).ok()? } else { first };
+        let more = last.checked_sub(first).filter(|&more| u16::from(more) < WIDEST_OPERAND)?;
+        cursor.eat(b']').then(|| Register::new(file, first.into(), more + 1))
+    }
+
+    #[inline]
+    fn read_name(&mut self, cursor: &mut Cursor) -> Result<Option<Register>, Error> {
+        let found = self.machine.named_register(cursor)?;
+        let has_symbols = found.is_some_and(|found| found.1);
+        self.is_self_contained &= !has_symbols && self.machine.session.recorder.is_none();
+        Ok(found.map(|found| found.0))
+    }
+
+    #[inline]
+    fn note_numbered(&mut self, register: Register, at: Range<usize>) {
+        self.meets_name |= !self.machine.state.registers.note_numbered(register, at);
+    }
+
     #[cold]
     fn pass_on(&mut self, error: Error) -> gfxas_isa::Error {
         let problem = self.error.insert(error).problem();
@@ -39,8 +79,10 @@ impl Surroundings<'_, '_, '_> {
     #[cold]
     fn take_back(&mut self, error: gfxas_isa::Error) -> Error {
         let error = Error::of_instruction(error, self.column);
+        // An error about a name or a limit says more than that no form matched.
         let is_meant = |own: &Error| {
-            own.problem().is_fatal || own.problem().message == error.problem().message
+            let Problem { is_fatal, notes, message, .. } = own.problem();
+            *is_fatal || !notes.is_empty() || *message == error.problem().message
         };
         self.error.take().filter(is_meant).unwrap_or(error)
     }
@@ -55,7 +97,7 @@ impl Context for Surroundings<'_, '_, '_> {
     ) -> Result<(Value, usize), gfxas_isa::Error> {
         self.is_self_contained = false;
         let start = self.column + start;
-        let (mut cursor, mut scope) = (Cursor::within(self.line, start), self.machine.scope());
+        let (mut cursor, mut scope) = (Cursor { text: self.line, at: start }, self.machine.scope());
         let value = match term_only {
             true => scope.term(&mut cursor).map(|term| scope.fold(term)),
             false => scope.expression(&mut cursor),
@@ -65,6 +107,64 @@ impl Context for Surroundings<'_, '_, '_> {
             self.deferred_at = start;
         }
         Ok((value, cursor.since(start).end - self.column))
+    }
+
+    fn known_register(&mut self, start: usize) -> Option<(Register, usize)> {
+        let start = self.column + start;
+        let mut cursor = Cursor { text: self.line, at: start };
+        let has_names = self.machine.state.registers.are_in_use();
+        let register = match has_names.then(|| self.read_name(&mut cursor)) {
+            Some(Err(_)) => return None,
+            Some(Ok(Some(register))) => register,
+            _ => {
+                cursor.at = start;
+                let register = self.indexed_register(&mut cursor)?;
+                if has_names {
+                    self.note_numbered(register, cursor.since(start));
+                }
+                register
+            }
+        };
+        // A half is left for the parser.
+        (cursor.peek() != b'.').then(|| (register, cursor.since(start).end - self.column))
+    }
+
+    fn has_named_registers(&self) -> bool {
+        self.machine.state.registers.are_in_use()
+    }
+
+    fn named_register(
+        &mut self,
+        start: usize,
+    ) -> Result<Option<(Register, usize)>, gfxas_isa::Error> {
+        let start = self.column + start;
+        let mut cursor = Cursor { text: self.line, at: start };
+        let register = self.read_name(&mut cursor).map_err(|error| self.pass_on(error))?;
+        Ok(register.map(|register| (register, cursor.since(start).end - self.column)))
+    }
+
+    fn numbered_register(&mut self, register: Register, range: Range<usize>) {
+        self.note_numbered(register, range.start + self.column..range.end + self.column);
+    }
+
+    fn goes_beyond_llvm(&mut self) -> bool {
+        self.machine.session.options.strict
+    }
+
+    fn unsupported(&mut self, error: gfxas_isa::Error) {
+        // Disassembly must assemble again, whatever the binary held.
+        if self.machine.state.roundtrip.is_disassembly {
+            self.doubtful(error);
+        } else if self.machine.session.options.strict {
+            self.refused(error);
+        }
+    }
+
+    fn doubtful(&mut self, warning: gfxas_isa::Error) {
+        if self.machine.session.options.strict {
+            self.is_self_contained = false;
+            self.machine.session.warn(Error::of_instruction(warning, self.column));
+        }
     }
 
     fn folds_case(&mut self, word: &str) -> bool {
@@ -130,9 +230,14 @@ impl Machine<'_, '_> {
             column,
             deferred_at: column,
             is_self_contained: true,
+            meets_name: false,
             error: None,
         };
         let assembled = isa.assemble_after(&line[column..], mnemonic.len(), &mut context);
+        if context.meets_name {
+            context.is_self_contained = false;
+            context.machine.report_clashes(&isa, assembled.as_ref().ok().map(|it| &it.instruction));
+        }
         let assembled = assembled.map_err(|error| context.take_back(error))?;
         let deferred_at = context.deferred_at;
         if let Some(key) = key.filter(|_| context.is_self_contained) {

@@ -12,6 +12,7 @@ mod metadata;
 mod pal;
 mod platform;
 mod recent;
+mod registers;
 mod roundtrip;
 mod target;
 mod yaml;
@@ -25,9 +26,11 @@ use gfxas_object::{Object, elf};
 use gfxas_target::Os;
 
 pub use platform::Platform;
+pub use registers::DIRECTIVES as REGISTERS;
 pub use roundtrip::DIRECTIVES as ROUNDTRIP;
 pub use yaml::Yaml;
 
+use crate::Options;
 use crate::cursor::Cursor;
 use crate::emitter::{self, Attributes, Emitter};
 use crate::error::Error;
@@ -74,6 +77,15 @@ pub const YAML_BLOCKS: Directives<YamlHandler> = &[
     (".amd_amdgpu_hsa_metadata", legacy::open_metadata),
 ];
 
+/// A target id has shown that the lines before it were read with the wrong options.
+#[derive(Clone, Copy)]
+pub enum Restart {
+    /// It selects LLVM 23, after some instructions.
+    InLlvm23,
+    /// It does not fit [`Options::default_target`].
+    WithoutDefaultTarget,
+}
+
 /// What the machine owns, besides the [`Platform`].
 #[derive(Default)]
 pub struct State {
@@ -81,9 +93,10 @@ pub struct State {
     isa: Option<Isa>,
     /// Whether an error has said that there is no target.
     has_missed_target: bool,
-    /// Whether a target id selected LLVM 23 after instructions, which must then be read again.
-    pub has_late_dialect: bool,
+    /// Why the source must be read again from its start, if it must.
+    pub restart: Option<Restart>,
     recent: recent::Recent,
+    registers: registers::NamedRegisters,
     counters: builtins::RegisterCounters,
     /// The words that were read as registers or modifiers in upper case, and where first.
     folded_words: BTreeMap<SymbolId, Site>,
@@ -131,7 +144,8 @@ impl<'a, 's> Machine<'a, 's> {
     /// Takes the target from the options, before the first line of a source.
     pub fn start(&mut self, source: &str) {
         self.state.roundtrip.is_disassembly = source.starts_with(roundtrip::FIRST_LINE);
-        if let Some(target) = self.session.options.target {
+        let Options { target, default_target, .. } = self.session.options;
+        if let Some(target) = target.or(default_target) {
             self.set_target(target);
         }
     }
@@ -139,6 +153,7 @@ impl<'a, 's> Machine<'a, 's> {
     /// Called after each named label is defined.
     #[inline]
     pub fn label(&mut self, id: SymbolId, at: Range<usize>) -> Result<(), Error> {
+        self.start_function_at(id);
         if self.state.roundtrip.is_disassembly {
             self.check_pc_label(id, at)?;
         }
@@ -167,8 +182,9 @@ impl<'a, 's> Machine<'a, 's> {
         std::mem::take(&mut self.state.roundtrip).apply(object);
     }
 
-    /// Adds where the kernels were described.
+    /// Adds the names of registers, and where the kernels were described.
     pub fn record(&mut self, origins: &mut Origins) {
+        self.record_register_names(origins);
         origins.metadata = self.state.first_metadata.map(Origin::of_directive);
         for kernel in &self.state.kernels {
             kernel.record(&self.names.symbols, origins);

@@ -7,7 +7,7 @@ use gfxas_isa::Isa;
 use gfxas_object::note;
 use gfxas_target::{CodeObjectVersion, LlvmVersion, Os, Setting, Target, Triple};
 
-use super::legacy;
+use super::{Restart, legacy};
 use crate::Dialect;
 use crate::cursor::Cursor;
 use crate::error::Error;
@@ -112,13 +112,18 @@ pub fn name(machine: &mut Machine, cursor: &mut Cursor) -> Result<(), Error> {
             take_settings(machine, current, &named, at);
         }
         _ => {
+            let options = &machine.session.options;
+            if options.target.is_none() && options.default_target.is_some() {
+                machine.state.restart = Some(Restart::WithoutDefaultTarget);
+            }
             let full_id = machine.platform.full_id(&current);
             let error = Error::new(
                 at,
                 format!("the source is for `{id}`, and is being assembled for `{full_id}`"),
             );
             return Err(error
-                .with_help("change this line, or the processor and features on the command line"));
+                .with_help("change this line, or the processor and features on the command line")
+                .fatal_if(machine.state.restart.is_some()));
         }
     }
     Ok(())
@@ -129,8 +134,9 @@ fn follow_dialect(machine: &mut Machine, current: Target, named: &Target) -> Tar
     if named.llvm <= current.llvm || !machine.session.options.follows_target() {
         return current;
     }
-    machine.state.has_late_dialect =
-        machine.output.sections.all.iter().any(|section| section.has_instructions);
+    if machine.output.sections.all.iter().any(|section| section.has_instructions) {
+        machine.state.restart = Some(Restart::InLlvm23);
+    }
     let target = current.with_llvm(named.llvm);
     machine.set_target(target);
     target

@@ -9,6 +9,7 @@ mod function;
 mod operator;
 mod parse;
 mod print;
+mod quick;
 mod record;
 mod symbol;
 

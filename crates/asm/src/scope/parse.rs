@@ -20,6 +20,14 @@ impl Scope<'_, '_> {
     /// Reads an expression. A difference of labels stays deferred, as it does in LLVM.
     #[inline]
     pub fn expression(&mut self, cursor: &mut Cursor) -> Result<Value, Error> {
+        match self.quick_value(cursor) {
+            Some(value) => Ok(Value::Known(value)),
+            None => self.any_expression(cursor),
+        }
+    }
+
+    #[inline(never)]
+    fn any_expression(&mut self, cursor: &mut Cursor) -> Result<Value, Error> {
         let kept = self.expressions.len();
         let mut value = self.term(cursor)?;
         if let Some(infix) = Infix::at(cursor) {

@@ -34,7 +34,6 @@
 
 use std::ops::{Index, IndexMut, Range};
 
-use gfxas_isa::Register;
 use rustc_hash::FxHashMap;
 
 use super::{FileId, Span, Trace};
@@ -78,8 +77,8 @@ pub struct Name {
     pub kind: NameKind,
     /// For a symbol, its last value. For a label, its offset in its section.
     pub value: Option<i64>,
-    /// For a named register, its place when it was first declared.
-    pub register: Option<Register>,
+    /// For a named register, its place when it was first declared, such as `v[4:7]`.
+    pub place: Option<String>,
     /// For a macro, what follows `.macro`: its name and parameters as they are written.
     pub heading: Option<String>,
     /// For a macro or a parameter, the lines of the body.
@@ -175,8 +174,8 @@ impl Recorder {
         }
         let id = NameId(self.recorded.names.len() as u32);
         self.by_text.entry(text.into()).or_default().insert(key, id);
-        let (value, register, heading, body) = (None, None, None, None);
-        self.recorded.names.push(Name { text: text.into(), kind, value, register, heading, body });
+        let (value, place, heading, body) = (None, None, None, None);
+        self.recorded.names.push(Name { text: text.into(), kind, value, place, heading, body });
         id
     }
 

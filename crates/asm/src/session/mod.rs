@@ -16,7 +16,7 @@ use gfxas_diag::{Diagnostic, Severity, Source};
 pub use budget::{Budget, Limit, Limits};
 pub use events::Recorder;
 pub use listing::{Listing, list_instruction};
-pub use origins::{Declaration, Origin, Origins};
+pub use origins::{Declaration, Origin, Origins, RegisterName};
 pub use reporter::Reporter;
 pub use source_map::{Call, CallId, CallKind, FileId, Site, SourceMap, Span};
 pub use trace::Trace;

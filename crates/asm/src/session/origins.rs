@@ -67,6 +67,20 @@ pub struct Origins<'a> {
 }
 
 impl<'a> Origins<'a> {
+    /// The same origins, with a copy of the source.
+    pub fn into_owned(self) -> Origins<'static> {
+        Origins {
+            sources: self.sources.into_owned(),
+            instructions: self.instructions,
+            integer_lists: self.integer_lists,
+            failures: self.failures,
+            image_instructions: self.image_instructions,
+            declarations: self.declarations,
+            metadata: self.metadata,
+            register_names: self.register_names,
+        }
+    }
+
     /// Every instruction, in order of section and offset.
     pub fn instructions(&self) -> &[Origin] {
         &self.instructions

@@ -8,7 +8,7 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gfxas_diag::{Diagnostic, Location, Source};
+use gfxas_diag::{Diagnostic, Location, Note, Source};
 
 use crate::comments::{readable, split_line};
 use crate::cursor::{Cursor, continues_name};
@@ -20,7 +20,7 @@ const MOST_CALLS_SHOWN: usize = 8;
 /// The line start of a site that stands for a whole file or for the command line.
 const NO_LINE: u32 = u32::MAX;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct File<'a> {
     pub source: Source<'a>,
     /// The text with some comments blanked, if it cannot be read as it is.
@@ -97,6 +97,20 @@ pub enum CallKind {
     Include,
 }
 
+/// Each kind of call, with the note that a diagnostic gets for it.
+const CALL_NOTES: [(CallKind, &str); 3] = [
+    (CallKind::Macro, "in the macro called here"),
+    (CallKind::Repetition, "in the repetition that starts here"),
+    (CallKind::Include, "in the file included here"),
+];
+
+impl CallKind {
+    /// The call that a diagnostic's note stands for, if it stands for one.
+    pub fn of_note(note: &Note) -> Option<Self> {
+        CALL_NOTES.iter().find(|row| row.1 == note.message).map(|row| row.0)
+    }
+}
+
 /// A statement that led to other text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -142,6 +156,14 @@ impl<'a> SourceMap<'a> {
         self.any_lossy |= source.is_lossy();
         self.files.push(Arc::new(File { source, blanked }));
         (file, refusal)
+    }
+
+    pub fn into_owned(self) -> SourceMap<'static> {
+        let Self { current, files, any_lossy, calls, kept_calls } = self;
+        let files = files.into_iter().map(Arc::unwrap_or_clone).map(|File { source, blanked }| {
+            Arc::new(File { source: source.into_owned(), blanked })
+        });
+        SourceMap { current, files: files.collect(), any_lossy, calls, kept_calls }
     }
 
     pub fn file(&self, id: FileId) -> &Arc<File<'a>> {
@@ -267,11 +289,7 @@ impl<'a> SourceMap<'a> {
             calls.drain(MOST_CALLS_SHOWN - 1..calls.len() - 1);
         }
         for (kind, site) in calls {
-            let message = match kind {
-                CallKind::Macro => "in the macro called here",
-                CallKind::Repetition => "in the repetition that starts here",
-                CallKind::Include => "in the file included here",
-            };
+            let message = CALL_NOTES[kind as usize].1;
             diagnostic = diagnostic.with_note(message, Some(self.locate(site)));
         }
         diagnostic

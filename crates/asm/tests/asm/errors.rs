@@ -32,6 +32,11 @@ fn each_fault_is_placed_and_named() {
         ("a: .space b - a + 1\nb:", "1:1: error: this size depends on itself"),
         (".bss\n.long 1", "2:1: error: `.bss` can hold only zeros"),
         ("/* a\n", "1:1: error: this comment has no `*/`"),
+        (".error \"no tile\"", "1:1: error: no tile"),
+        (".warning \"odd\"\n.abort\n.bite", "1:1: warning: odd"),
+        (".macros_off\n.abort\n.bite", "2:1: error: the source stops here with `.abort`"),
+        (".gfxas_dialect llvm9", "1:16: error: expected `llvm22` or `llvm23`"),
+        (".gfxas_address .text, 0\ns_nop 0\n.Lpc4:", "3:1: error: `.Lpc4` must directly follow"),
         ("#define N 4", "1:1: error: `#define` is only a comment"),
         (".file 2 \"a.c\"", "1:7: error: no `.file` has number 1"),
         (".cfi_startproc", "1:1: error: this frame has no `.cfi_endproc`"),
@@ -62,6 +67,20 @@ k.s:7:1: error: the source stops here with `.err`
   ^~~~
 ";
     assert_eq!(text(source).unwrap_err(), expected);
+}
+
+#[test]
+fn one_mistake_in_many_expansions_is_one_error_with_a_count() {
+    let calls = "m 1\n".repeat(500);
+    for (source, errors, count) in [
+        (format!(".macro m n\nv_mov_b23 v\\n, 0\n.endm\n{calls}"), 1, "500 times"),
+        (".rept 500\nv_mov_b32 v[256 + \\+], 0\n.endr".into(), 1, "500 times"),
+        (format!(".macro m n\ns_branch .Lend\n.endm\n{calls}"), 1, "500 times"),
+        (".macro m n\n.byte \\n\n.endm\nm 300\nm 400\nm 300".into(), 2, "2 times"),
+    ] {
+        let said = text(&source).unwrap_err();
+        assert!(said.matches("error:").count() == errors && said.contains(count), "{said}");
+    }
 }
 
 #[test]

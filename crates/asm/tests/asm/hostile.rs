@@ -42,6 +42,26 @@ fn a_raised_limit_brings_the_stack_that_it_needs() {
 }
 
 #[test]
+fn no_limit_is_so_high_that_the_stack_overflows() {
+    let mut options = options();
+    for limit in [Limit::ExpressionDepth, Limit::MacroDepth] {
+        options.limits[limit] = u64::MAX;
+    }
+    let calls = ".macro m\nn = n + 1\n.if n < 50000\nm\n.endif\n.endm\nn = 0\nm\n.byte n >> 8";
+    assert_eq!(text_with(calls, &options), Ok(vec![0xc3]));
+    let said = text_with(&format!(".long {}1", "(".repeat(100_000)), &options).unwrap_err();
+    assert!(said.contains("the limit is 65536"), "{said}");
+}
+
+#[test]
+fn a_long_chain_of_leb128_distances_settles_at_its_least_size() {
+    // Each number spans itself, 125 bytes and the next number, so all take two bytes once the last does.
+    let link = |n: u32| format!("a{n}: .uleb128 b{n} - a{n}\nb{}: .zero 125\n", n.wrapping_sub(1));
+    let source = String::from_iter((0..200).map(link)) + ".zero 3\nb199:";
+    assert_eq!(text(&source).unwrap().len(), 200 * 127 + 3);
+}
+
+#[test]
 fn a_symbol_is_worked_out_once_however_often_it_is_used() {
     let doublings: String = (1..=62).map(|n| format!("x{n} = x{0} + x{0}\n", n - 1)).collect();
     let source = format!(".byte x62 >> 60\n{doublings}x0 = 1");
@@ -91,6 +111,8 @@ fn mangled_sources_do_not_panic() {
         }
         options.product = [Product::Object, Product::ListingWithEncodings][round % 4 / 3];
         options.debug.generate = round % 3 == 0;
+        (options.record_events, options.recovers) = (round % 2 == 0, round % 5 < 2);
+        options.record_origins = options.recovers;
         let run = || assemble(&Source::new("k.s", &source), &options, &no_files).failed();
         failures += usize::from(std::panic::catch_unwind(run).expect(&source));
     }

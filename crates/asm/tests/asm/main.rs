@@ -1,10 +1,12 @@
 //! Tests of the assembler through its public interface.
 
 mod branches;
+mod editing;
 mod errors;
 mod hostile;
 mod kernels;
 mod large;
+mod names;
 mod recorded;
 mod sources;
 

@@ -2,6 +2,7 @@
 //!
 //! A case in `cases/*.txt` is `=== name`, a source, `---`, and the object as text. The name may
 //! end in ` for TARGET`, and then in ` in version N`, which llvm-mc 14 answers for N below 4.
+//! llvm-mc 23 answers for a source that has a target id which only LLVM 23 writes.
 //! `RECORD_WITH=llvm-mc-22 cargo test -p gfxas-asm recorded` writes the objects anew.
 
 use std::fmt::Write as _;
@@ -70,12 +71,21 @@ fn ours(heading: &Heading, source: &str) -> Vec<u8> {
 }
 
 fn run(tool: &str, heading: &Heading, source: &str) -> Vec<u8> {
-    let mut command =
-        Command::new(if heading.version < 4 { tool.replace("22", "14") } else { tool.into() });
+    let is_llvm_23 = source.contains("-unknown-gfx");
+    let release = if is_llvm_23 {
+        "23"
+    } else if heading.version < 4 {
+        "14"
+    } else {
+        "22"
+    };
+    let mut command = Command::new(tool.replace("22", release));
     let (triple, processor) = heading.target.split_once("--").unwrap();
     command.args(["-triple", triple, "-mcpu", processor, "-filetype=obj"]);
-    command.arg(format!("--amdhsa-code-object-version={}", heading.version));
-    command.args(["-fdebug-compilation-dir", FOLDER]);
+    if !is_llvm_23 {
+        command.arg(format!("--amdhsa-code-object-version={}", heading.version));
+        command.args(["-fdebug-compilation-dir", FOLDER]);
+    }
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(source.as_bytes()).unwrap();
     child.wait_with_output().unwrap().stdout

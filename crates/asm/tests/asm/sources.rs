@@ -96,3 +96,30 @@ fn the_source_can_be_described_in_dwarf() {
     assert!(data(".debug_line").ends_with(&[0x13, 0x22, 2, 1, 0, 1, 1]));
     assert!(data(".debug_info").windows(4).any(|bytes| bytes == b"k.s\0"));
 }
+
+#[test]
+fn print_writes_its_text_safely() {
+    let source = Source::new("k.s", ".print \"tile \u{202e}\"");
+    assert_eq!(assemble(&source, &options(), &no_files).printed, "tile \\u{202e}\n");
+}
+
+#[test]
+fn a_target_id_of_llvm_23_selects_it_unless_the_dialect_was_chosen() {
+    let line = "v_add_f32_e64 v0, v1, v2";
+    let id = format!(".amdgcn_target \"amdgpu10.30-amd-amdhsa-unknown-gfx1030\"\n{line}");
+    let stated =
+        format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx1030\"\n.gfxas_dialect llvm23\n{line}");
+    let mut options = gfxas_asm::Options::default();
+    // LLVM 23 puts 0x80 in the third source, which this instruction does not use.
+    let third = |source, options: &_| text_with(source, options).unwrap()[7];
+    assert_eq!(third(&id, &options), 2);
+    options.keeps_dialect = true;
+    assert_eq!([third(&id, &options), third(&stated, &options)], [0, 2]);
+}
+
+#[test]
+fn the_number_of_threads_changes_nothing() {
+    let source = ".rept 20000\nv_add_f32 v[\\+ & 63], v1, v2\n.endr";
+    let [one, several] = [1, 4].map(|count| gfxas_threads::with_limit(count, || text(source)));
+    assert!(one.is_ok() && one == several);
+}

@@ -22,10 +22,10 @@ use std::ops::Range;
 pub(crate) use cursor::{Cursor, is_word_byte};
 pub(crate) use mnemonic::{DUAL_SEPARATOR, split_suffix};
 pub(crate) use operand::{Operand, Term, Wrappers};
+pub use register::is_reserved_operand;
 
 use mnemonic::Mnemonic;
 
-use crate::context::Isolation;
 use crate::flags::Features;
 use crate::instruction::Spelling;
 use crate::model::{Field, Form, Name, Slot};
@@ -67,6 +67,8 @@ pub(crate) struct Parser<'a> {
     /// Whether `-` or `neg` has gone into the bits of a constant.
     has_folded_negation: bool,
     context: &'a mut dyn Context,
+    /// Whether the source has given names to registers.
+    has_names: bool,
     registers: RegisterCounts,
     literal: Option<literal::Literal>,
     /// Whether the literal is an inline constant in `lit(…)`.
@@ -120,17 +122,6 @@ impl Isa {
         }
         Ok(parser.assembled())
     }
-
-    /// [`Self::assemble_after`], if the statement is right, loses nothing, and has no expression.
-    #[inline]
-    pub fn assemble_plain(&self, statement: &str, length: usize) -> Option<Assembled> {
-        let (cursor, mut context) = (Cursor::after(statement, length), Isolation::default());
-        let mnemonic = Mnemonic::read(&cursor)?;
-        let mut parser = Parser::new(self, cursor, &mut context);
-        parser.first_match(mnemonic.forms(self)).ok()?;
-        let assembled = parser.remark.is_none().then(|| parser.assembled());
-        assembled.filter(|_| !context.is_broken)
-    }
 }
 
 impl<'a> Parser<'a> {
@@ -151,6 +142,7 @@ impl<'a> Parser<'a> {
             float_literal: None,
             has_tried_short_pair: false,
             has_folded_negation: false,
+            has_names: context.has_named_registers(),
             context,
             registers: RegisterCounts::default(),
             literal: None,

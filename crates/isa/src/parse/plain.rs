@@ -61,16 +61,30 @@ impl Parser<'_> {
     #[inline(always)]
     pub(super) fn plain_value(&mut self, slot: &Slot) -> Option<()> {
         let (class, text) = (&slot.class, self.cursor.bytes());
-        let (code, length, is_scalar) = match *text {
-            [b'v', b'c', ..] | [b'e', ..] => self.lane_mask(class, text).map(scalar)?,
-            [b'v', ..] => self.vgpr(class, text).map(other)?,
-            [b's', ..] => self.sgpr(class, text).map(scalar)?,
+        let read = match *text {
+            [b'v', b'c', b'c', ..] | [b'e', b'x', ..] => self.lane_mask(class, text).map(scalar),
+            [b'v', ..] => match range(text) {
+                Some(range) => return self.plain_register(slot, File::Vgpr, range),
+                None => None,
+            },
+            [b's', ..] => match range(text) {
+                Some(range) => return self.plain_register(slot, File::Sgpr, range),
+                None => None,
+            },
             [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
-                inline_integer(class, text).map(other)?
+                Some(other(inline_integer(class, text)?))
             }
-            [b'-' | b'|', ..] => self.signed_vgpr(class, text).map(other)?,
-            _ => return None,
+            [b'-' | b'|', ..] if !self.has_names => Some(other(self.signed_vgpr(class, text)?)),
+            _ => None,
         };
+        match read {
+            Some((code, length, is_scalar)) => self.take_code(slot, code, length, is_scalar),
+            None => self.register_from_context(slot),
+        }
+    }
+
+    #[inline(always)]
+    fn take_code(&mut self, slot: &Slot, code: u16, length: usize, is_scalar: bool) -> Option<()> {
         self.store_code(slot, code).then_some(())?;
         self.scalar_reads += u8::from(is_scalar && slot.options.intersects(Options::READ));
         self.operands_read += 1;
@@ -78,31 +92,53 @@ impl Parser<'_> {
         Some(())
     }
 
+    /// `v1` and `s[2:3]`.
     #[inline(always)]
-    fn vgpr(&mut self, class: &Class, text: &[u8]) -> Read {
-        let (first, count, length) = range(text)?;
-        let suits = class.accepts.intersects(Accept::VGPR)
-            && count == class.words.into()
-            && first + count <= VECTOR_REGISTERS
-            && (first < LOW_REGISTERS || !class.accepts.intersects(Accept::LOW128))
-            && (count == 1 || first % 2 == 0 || !class.needs_even_start(self.isa));
-        suits.then(|| {
-            self.registers.vgprs = self.registers.vgprs.max(first + count);
-            (FIRST_VGPR + first, length)
-        })
+    fn plain_register(
+        &mut self,
+        slot: &Slot,
+        file: File,
+        (first, count, length): (u16, u16, usize),
+    ) -> Option<()> {
+        let (register, start) = (Register::new(file, first, count as u8), self.cursor.position);
+        let code = self.code_if_suited(&slot.class, register)?;
+        self.count(register);
+        if self.has_names {
+            self.context.numbered_register(register, start..start + length);
+        }
+        self.take_code(slot, code, length, file == File::Sgpr)
+    }
+
+    /// `v[n + 1]`, `a[0:3]` and `tile[2]`.
+    #[inline(never)]
+    fn register_from_context(&mut self, slot: &Slot) -> Option<()> {
+        let (register, length) = self.known_register()?;
+        let code = self.code_if_suited(&slot.class, register)?;
+        self.take_code(slot, code, length, register.file == File::Sgpr)?;
+        if register.file == File::Agpr {
+            slot.class.acc.set(&mut self.instruction.words);
+        }
+        Some(())
     }
 
     #[inline(always)]
-    fn sgpr(&mut self, class: &Class, text: &[u8]) -> Read {
-        let (first, count, length) = range(text)?;
-        let suits = class.accepts.intersects(Accept::SGPR)
-            && count == class.words.into()
-            && first + count <= File::Sgpr.size(self.isa)
-            && Register::new(File::Sgpr, first, class.words).is_aligned();
-        suits.then(|| {
-            self.registers.sgprs = self.registers.sgprs.max(first + count);
-            (first, length)
-        })
+    fn code_if_suited(&self, class: &Class, register: Register) -> Option<u16> {
+        let (first, accepts) = (register.index, class.accepts);
+        (register.count == class.words).then_some(())?;
+        if register.file == File::Sgpr {
+            let exists = register.end() <= File::Sgpr.size(self.isa) && register.is_aligned();
+            return (exists && accepts.intersects(Accept::SGPR)).then_some(first);
+        }
+        let kind = match register.file {
+            File::Vgpr => Accept::VGPR,
+            File::Agpr => Accept::AGPR,
+            _ => return None,
+        };
+        let suits = accepts.intersects(kind)
+            && register.end() <= VECTOR_REGISTERS
+            && (first < LOW_REGISTERS || !accepts.intersects(Accept::LOW128))
+            && (register.count == 1 || first % 2 == 0 || !class.needs_even_start(self.isa));
+        suits.then_some(FIRST_VGPR + first)
     }
 
     /// `vcc`, `exec`, and their low halves.
@@ -125,8 +161,10 @@ impl Parser<'_> {
         let is_negated = text[0] == b'-';
         let has_bars = byte(text, is_negated.into()) == b'|';
         let start = usize::from(is_negated) + usize::from(has_bars);
-        let (code, length) =
-            self.vgpr(class, text.get(start..).filter(|it| byte(it, 0) == b'v')?)?;
+        let (first, count, length) = range(text.get(start..).filter(|it| byte(it, 0) == b'v')?)?;
+        let register = Register::new(File::Vgpr, first, count as u8);
+        let code = self.code_if_suited(class, register)?;
+        self.count(register);
         if has_bars && byte(text, start + length) != b'|' {
             return None;
         }

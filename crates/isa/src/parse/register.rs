@@ -60,9 +60,16 @@ fn special(word: &str) -> Option<Register> {
     })
 }
 
+/// Whether a word means something as an operand already, so that no register can be named so.
+pub fn is_reserved_operand(word: &str) -> bool {
+    word == "off" || head(word, 0).is_some()
+}
+
 impl Parser<'_> {
     pub fn starts_register(&mut self, mut cursor: Cursor) -> bool {
-        cursor.peek() == b'[' || self.head(&mut cursor).is_some()
+        cursor.peek() == b'['
+            || self.has_names && !matches!(self.context.named_register(cursor.position), Ok(None))
+            || self.head(&mut cursor).is_some()
     }
 
     /// Consumes a register, if one is next.
@@ -100,6 +107,14 @@ impl Parser<'_> {
 
     fn named(&mut self) -> Attempt<Option<(Register, Part)>> {
         let (start, mut ahead) = (self.cursor.position, self.cursor);
+        if self.has_names
+            && let Some(register) = self.given_name()?
+        {
+            return Ok(Some((
+                register,
+                if register.count == 1 { self.part() } else { Part::Whole },
+            )));
+        }
         let Some(head) = self.head(&mut ahead) else { return Ok(None) };
         self.cursor = ahead;
         let (file, first, last, part) = match head {
@@ -113,7 +128,22 @@ impl Parser<'_> {
                 (file, first, last, if first == last { self.part() } else { Part::Whole })
             }
         };
-        Ok(Some((self.numbered(file, first, last, self.cursor.since(start))?, part)))
+        let register = self.numbered(file, first, last, self.cursor.since(start))?;
+        if self.has_names {
+            self.context.numbered_register(register, self.cursor.since(start));
+        }
+        Ok(Some((register, part)))
+    }
+
+    /// Consumes a name that the source has given to a register, if one is next.
+    fn given_name(&mut self) -> Attempt<Option<Register>> {
+        match self.context.named_register(self.cursor.position) {
+            Ok(found) => Ok(found.map(|(register, end)| {
+                self.cursor.advance(end - self.cursor.position);
+                register
+            })),
+            Err(error) => self.fail(|_| error),
+        }
     }
 
     fn part(&mut self) -> Part {
@@ -183,7 +213,7 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn count(&mut self, register: Register) {
+    pub(super) fn count(&mut self, register: Register) {
         let count = match register.file {
             File::Vgpr => &mut self.registers.vgprs,
             File::Sgpr => &mut self.registers.sgprs,

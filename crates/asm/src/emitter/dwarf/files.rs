@@ -67,6 +67,9 @@ pub fn file(emitter: &mut Emitter, cursor: &mut Cursor) -> Result<(), Error> {
         folder = std::mem::replace(&mut name, cursor.string_bytes()?);
     }
     let (md5, text) = details(cursor)?;
+    if name.is_empty() && number != 0 {
+        (folder, name) = (Vec::new(), b"<stdin>".into());
+    }
     if !emitter.dwarf.files.are_stated {
         emitter.drop_source_description();
         emitter.dwarf.files.are_stated = true;
