@@ -23,7 +23,7 @@ from ._binaries import (
 from ._checks import Finding, Report
 from ._diagnostics import Diagnostic, Error, InputWarning, Location, Note
 from ._diff import Change, Diff, Hunk, diff
-from ._sources import assemble, check
+from ._sources import assemble, check, fix
 
 __all__ = [
     "Argument",
@@ -45,6 +45,7 @@ __all__ = [
     "check",
     "diff",
     "disassemble",
+    "fix",
     "instructions",
     "kernels",
     "link",

@@ -78,3 +78,28 @@ def check(
     else:
         report = _native.check_code(as_bytes(text_or_code), settings, one_or_many(allow))
     return load(Report, report)
+
+
+def fix(
+    text: str,
+    *,
+    mcpu: str | None = None,
+    features: str = "",
+    defines: Mapping[str, int] | None = None,
+    include_dirs: Iterable[Folder] = (),
+    dialect: str | None = None,
+    code_object_version: int | None = None,
+    allow: Iterable[str] = (),
+    name: str = "<source>",
+) -> str:
+    """The text with its missing waits and nops put in, as `gfxas check --fix` does it.
+
+    An error that no wait or nop can mend is issued as a warning. The arguments are as in `check`.
+
+    Raises:
+        Error: The source cannot be assembled, or an included file would have to change.
+    """
+    settings = source_settings(
+        name, mcpu, features, dialect, defines, include_dirs, code_object_version
+    )
+    return after_warnings(_native.fix(encoded(text), settings, one_or_many(allow)))

@@ -1,16 +1,16 @@
-//! `gfxas.check`, for text and for code.
+//! `gfxas.check`, for text and for code, and `gfxas.fix`.
 
 use gfxas::check::{self, Report, Rule};
-use gfxas::{Diagnostic, Error, Source, disk_files};
+use gfxas::{Diagnostic, Source, disk_files};
 use pyo3::prelude::*;
 use serde::Serialize;
 
 use crate::binaries::{Code, target};
-use crate::call::{Rendered, diagnostic_records, json, run};
+use crate::call::{Rendered, Warned, diagnostic_records, json, run, warned};
 use crate::sources::SourceSettings;
 
 /// The options that leave out the rules of these names.
-pub fn options(allow: &[String]) -> Result<check::Options, Diagnostic> {
+fn options(allow: &[String]) -> Result<check::Options, Diagnostic> {
     let mut options = check::Options::default();
     options.allowed = allow.iter().map(|name| Rule::named(name)).collect::<Result<_, _>>()?;
     Ok(options)
@@ -61,7 +61,7 @@ pub fn check_code(
     settings: SourceSettings,
     allow: Vec<String>,
 ) -> PyResult<String> {
-    run(py, || -> Result<_, Error> {
+    run(py, || {
         let mut options = options(&allow)?;
         options.device = target(settings.mcpu.as_deref(), &settings.features)?;
         Ok(report_json(match Code::new(code, options.device)? {
@@ -70,5 +70,26 @@ pub fn check_code(
                 check::instructions(&settings.name, bytes, target, &options)?
             }
         }))
+    })
+}
+
+#[pyfunction]
+pub fn fix(
+    py: Python,
+    text: &[u8],
+    settings: SourceSettings,
+    allow: Vec<String>,
+) -> PyResult<Warned<String>> {
+    run(py, || {
+        let (name, assembly) = (&settings.name, settings.options()?);
+        let fixed = check::fix(name, text, &assembly, &disk_files, &options(&allow)?)?;
+        if let Some(path) = fixed.included.keys().next() {
+            let message = format!("the included file `{}` needs waits or nops", path.display());
+            let help = "put its text in the source, or mend it with `gfxas check --fix`";
+            return Err(Diagnostic::error(message).with_help(help).into());
+        }
+        let mut left = diagnostics(fixed.report);
+        left.retain(Diagnostic::is_error);
+        Ok(warned(String::from_utf8_lossy(&fixed.source).into_owned(), &left))
     })
 }

@@ -21,7 +21,7 @@ mod native {
         binaries::{diff, disassemble, instructions, kernels, link},
         bundles::{bundle_create, bundle_entries, bundle_id_for, bundle_replace},
         call::{panic_for_test, set_max_threads},
-        checks::{check_code, check_text},
+        checks::{check_code, check_text, fix},
         sources::assemble,
         spirv::{spirv_build, spirv_check, spirv_format, spirv_import},
     };

@@ -39,6 +39,20 @@ def test_assembling_with_checks_raises_or_gives_the_same_bytes(saxpy):
     assert raised.value.diagnostics[0].location.line == 2
 
 
+def test_fix_adds_the_wait_and_keeps_the_line_ends():
+    expected = EARLY.replace("v_add", "s_waitcnt vmcnt(0)\nv_add").replace("\n", "\r\n")
+    assert gfxas.fix(EARLY.replace("\n", "\r\n"), mcpu="gfx942") == expected
+
+
+def test_fix_tells_of_what_it_cannot_mend(saxpy, tmp_path):
+    too_few = saxpy.replace("next_free_vgpr auto", "next_free_vgpr 1").replace("v2", "v20")
+    with pytest.warns(gfxas.InputWarning, match="v20"):
+        assert gfxas.fix(too_few) == too_few
+    (tmp_path / "early.inc").write_text(EARLY)
+    with pytest.raises(gfxas.Error, match=r"early\.inc"):
+        gfxas.fix('.include "early.inc"', mcpu="gfx942", include_dirs=tmp_path)
+
+
 def test_a_diff_shows_an_added_line(saxpy):
     old, new = map(gfxas.assemble, [saxpy, saxpy.replace("s_endpgm", "s_sleep 3\ns_endpgm")])
     assert gfxas.diff(old, old).changes == []

@@ -47,3 +47,9 @@ def test_tinygrad_assembles_and_disassembles(recipe, root, monkeypatch, capsys):
     compiler = recipe("tinygrad").GfxasCompiler()
     compiler.disassemble(compiler.compile((root / "examples/sum.s").read_text()))
     assert "s_endpgm" in capsys.readouterr().out
+
+
+def test_the_generator_gets_its_waits(recipe):
+    lines = recipe("A generator that writes no waits").source.splitlines()
+    waits = [line for line in lines if line.startswith("s_waitcnt")]
+    assert waits == [f"s_waitcnt vmcnt({count})" for count in (3, 2, 1, 0)]
