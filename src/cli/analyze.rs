@@ -8,9 +8,9 @@ use gfxas::bundle::Container;
 
 use super::asm::SourceArgs;
 use super::binary::{Binary, Choice, no_match};
-use super::files;
 use super::report::{self, Outcome};
 use super::table::{JsonArray, print};
+use super::{files, project};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -100,8 +100,7 @@ impl Args {
         if file.is_elf() {
             return show(analyze::binary(&file.name, file.bytes(), options)?);
         }
-        let mut assembly = self.source.options(self.choice.mcpu)?;
-        assembly.include_folders.extend(path.parent().map(Path::to_owned));
+        let assembly = project::options_for(path, &self.source.options(self.choice.mcpu)?)?;
         show(analyze::source(
             &Source::decode(&file.name, file.bytes()),
             &assembly,

@@ -1,6 +1,6 @@
 //! `gfxas asm`: sources to a loadable code object, or to relocatable objects.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use gfxas::{CodeObjectVersion, Options, Target, Warnings, WaveSize, check};
@@ -9,7 +9,7 @@ use super::build::{self, Job, Stage};
 use super::language::{self, LanguageArgs};
 use super::link::LinkArgs;
 use super::report::{Failure, Outcome, usage};
-use super::{depfile, files};
+use super::{depfile, files, project};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -105,14 +105,14 @@ pub fn run(args: &Args) -> Outcome {
     if args.depfile.as_ref() == Some(&args.output) {
         return Err(usage("`--depfile` and `-o` name the same file"));
     }
-    let jobs = args.inputs.iter().map(|path| {
-        let mut options = options.clone();
-        options.include_folders.extend(path.parent().map(Path::to_owned));
-        Job { path: path.clone(), options, checks: args.checks() }
-    });
+    let job = |path: &PathBuf| {
+        let options = project::options_for(path, &options)?;
+        Ok(Job { path: path.clone(), options, checks: args.checks() })
+    };
+    let jobs = args.inputs.iter().map(job).collect::<Outcome<Vec<_>>>()?.into_iter();
     let linking = args.linking.options();
     let stage = if args.relocatable { Stage::Relocatable } else { Stage::Linked };
-    let rules = if files::names_folder(&args.output) {
+    let mut rules = if files::names_folder(&args.output) {
         let extension = if args.relocatable { "o" } else { "co" };
         if args.inputs.iter().any(|path| files::is_standard_stream(path)) {
             return Err(usage("standard input has no name to give its output; `-o` needs a file"));
@@ -134,7 +134,13 @@ pub fn run(args: &Args) -> Outcome {
     } else {
         return Err(usage("with `-c` and several inputs, `-o` names a folder: end it with `/`"));
     };
-    args.depfile.as_ref().map_or(Ok(()), |path| depfile::write(path, &rules, None))
+    let Some(path) = &args.depfile else { return Ok(()) };
+    for rule in &mut rules {
+        for input in &rule.inputs {
+            rule.included.extend(project::of(input)?.map(|project| project.path));
+        }
+    }
+    depfile::write(path, &rules, None)
 }
 
 impl SourceArgs {

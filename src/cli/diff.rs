@@ -8,9 +8,9 @@ use gfxas::{Assembly, Diagnostic, Source};
 
 use super::asm::SourceArgs;
 use super::binary::{Binary, Choice, no_match};
-use super::files;
 use super::report::{self, Failure, Outcome};
 use super::table::{JsonArray, print};
+use super::{files, project};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -107,8 +107,7 @@ impl Args {
     }
 
     fn assemble(&self, path: &Path, file: &Binary) -> Outcome<Vec<u8>> {
-        let mut options = self.source.options(self.choice.mcpu)?;
-        options.include_folders.extend(path.parent().map(Path::to_owned));
+        let options = project::options_for(path, &self.source.options(self.choice.mcpu)?)?;
         let assembly =
             Assembly::new(&Source::decode(&file.name, file.bytes()), &options, &files::load)?;
         report::show(&assembly.warnings);

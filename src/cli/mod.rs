@@ -16,9 +16,11 @@ mod files;
 mod info;
 mod language;
 mod link;
+mod lsp;
 mod mapped;
 mod mc;
 mod progress;
+mod project;
 mod protected;
 mod report;
 mod spirv;
@@ -63,6 +65,8 @@ enum Command {
     /// Check, format, build and import MLIR's SPIR-V dialect
     #[command(subcommand, after_help = "Example:\n  gfxas spirv build shader.mlir -o shader.spv")]
     Spirv(spirv::Command),
+    /// Run the language server, for an editor
+    Lsp(lsp::Args),
     /// Assemble and disassemble with llvm-mc's command line
     Mc(mc::Args),
     #[command(about = cc::ABOUT)]
@@ -115,6 +119,7 @@ fn dispatch(command: Command) -> report::Outcome {
         Command::Diff(args) => diff::run(&args),
         Command::Bundle(command) => bundle::run(command),
         Command::Spirv(command) => spirv::run(command),
+        Command::Lsp(_) => lsp::run(),
         Command::Mc(args) => mc::run(args.words),
         Command::Cc(args) => cc::run(args.words),
         Command::Completions { shell } => {

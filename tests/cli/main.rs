@@ -7,6 +7,7 @@ mod cc;
 mod check;
 mod folder;
 mod help;
+mod lsp;
 mod manual;
 mod mc;
 mod outputs;

@@ -62,7 +62,7 @@ pub fn opens_block(line: &[u8], at: usize) -> bool {
 }
 
 /// The offset after the `*/` that closes the comment at `start`.
-fn block_end(text: &[u8], start: usize) -> Option<usize> {
+pub fn block_end(text: &[u8], start: usize) -> Option<usize> {
     let inside = &text[start + 2..];
     let slash = memchr_iter(b'/', inside).find(|&at| inside[..at].ends_with(b"*"))?;
     Some(start + 2 + slash + 1)

@@ -44,6 +44,7 @@ mod reader;
 mod scope;
 mod session;
 mod stray;
+mod tokens;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -59,6 +60,7 @@ pub use session::events;
 pub use session::{
     Call, CallKind, Declaration, FileId, Limit, Limits, Origin, Origins, Span, list_instruction,
 };
+pub use tokens::{Token, TokenKind, tokens};
 
 /// Reads the file at a path, for `.include` and `.incbin`.
 pub type Loader<'a> = &'a (dyn Fn(&Path) -> io::Result<Vec<u8>> + Sync);

@@ -97,6 +97,7 @@ impl Checker<'_> {
         let mut violations = Vec::new();
         CHECKS.iter().for_each(|check| check(self, &mut violations));
         violations.retain(|violation| self.runs(violation.rule));
+        crate::failures::drop_doubtful(self, &mut violations);
         violations.sort_by_key(Violation::op);
         violations
     }

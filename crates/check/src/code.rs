@@ -113,7 +113,7 @@ impl<'a> Code<'a> {
 
 /// What linking the source alone complains of. A source that refers to other objects on purpose is
 /// not meant to be linked alone, so there the complaints are only warnings.
-fn link_errors(name: &str, object: &Object, origins: &Origins) -> Vec<Diagnostic> {
+pub fn link_errors(name: &str, object: &Object, origins: &Origins) -> Vec<Diagnostic> {
     let locate = |section, offset| Some(origins.location(origins.nearest(section, offset)?));
     let (mut input, mut options) = (link::Input::new(name, object), link::Options::default());
     input.locate = Some(&locate);

@@ -25,6 +25,8 @@ mod alu_wait;
 mod baseline;
 mod checker;
 mod code;
+mod counted;
+mod failures;
 mod fix;
 mod gaps;
 mod gpu;
@@ -50,7 +52,8 @@ use gfxas_target::Target;
 
 pub use baseline::Baseline;
 pub use checker::Checker;
-pub use code::Code;
+pub use code::{Code, link_errors};
+pub use counted::wait_counters;
 pub use fix::{Edit, Fixed, fix, patch};
 pub use gaps::gaps;
 pub use inspect::Advice;

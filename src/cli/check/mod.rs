@@ -12,9 +12,9 @@ use serde::Serialize;
 
 use super::asm::SourceArgs;
 use super::binary::{Binary, Choice, no_match};
-use super::files;
 use super::report::{self, Failure, Outcome};
 use super::table::{self, JsonArray};
+use super::{files, project};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -230,17 +230,15 @@ impl<'a> Job<'a> {
         } else if bytes.starts_with(b"\x7fELF") {
             checked.push(self.binary(name, bytes));
         } else {
-            let (source, assembly) = (Source::decode(name, bytes), self.assembly_for(path));
+            let (source, assembly) = (Source::decode(name, bytes), self.assembly_for(path)?);
             let outcome = check::source(&source, &assembly, &files::load, &self.options);
             checked.push(Checked::new(name, outcome.map_err(with_flags)));
         }
         Ok(())
     }
 
-    fn assembly_for(&self, path: &Path) -> gfxas::Options {
-        let mut assembly = self.assembly.clone();
-        assembly.include_folders.extend(path.parent().map(Path::to_owned));
-        assembly
+    fn assembly_for(&self, path: &Path) -> Result<gfxas::Options, Diagnostic> {
+        project::options_for(path, &self.assembly)
     }
 
     /// With `--raw`, the processor in the wave size that the flags give.
