@@ -13,29 +13,41 @@ GROUP_SIZE = 256
 .globl sum
 .p2align 8
 .type sum, @function
-sum:                                        // s[0:1] arguments, s15 workgroup, v0 place in it
-  s_load_b128 s[4:7], s[0:1], 0             // x, total
-  s_load_b32 s2, s[0:1], 16                 // n
-  s_mul_i32 s3, s15, GROUP_SIZE
-  v_add_nc_u32 v0, s3, v0                   // i
-  v_mov_b32 v1, 0                           // Lanes past the end add this.
+sum:
+.sgpr args = s[0:1]                         // The hardware fills these three.
+.sgpr group = s15
+.vgpr index = v0
+
+.sgpr n
+.sgpr first                                 // The index of the workgroup's first value.
+.sgpr pointers, 4                           // x, total
+.sgpr all_lanes
+.vgpr value
+  s_load_b128 pointers, args, 0
+  s_load_b32 n, args, 16
+  s_mul_i32 first, group, GROUP_SIZE
+  v_add_nc_u32 index, first, index
+  v_mov_b32 value, 0                        // Lanes past the end add this.
   s_waitcnt lgkmcnt(0)
-  v_cmp_gt_u32 vcc_lo, s2, v0
-  v_lshlrev_b32 v0, 2, v0
-  s_and_saveexec_b32 s8, vcc_lo
-  global_load_b32 v1, v0, s[4:5]
-  s_mov_b32 exec_lo, s8
+  v_cmp_gt_u32 vcc_lo, n, index
+  v_lshlrev_b32 index, 2, index             // From here on, it counts bytes.
+  s_and_saveexec_b32 all_lanes, vcc_lo
+  global_load_b32 value, index, pointers[0:1]
+  s_mov_b32 exec_lo, all_lanes
   s_waitcnt vmcnt(0)
 
 .irp distance, 1, 2, 4, 8                   // Every lane ends with the sum of its row of 16.
-  v_add_nc_u32 v1, v1, v1 row_xmask:\distance
+  v_add_nc_u32 value, value, value row_xmask:\distance
 .endr
-  v_permlanex16_b32 v2, v1, 0, 0            // The other row's sum.
-  v_add_nc_u32 v1, v1, v2
+.vgpr other_row
+  v_permlanex16_b32 other_row, value, 0, 0
+  v_add_nc_u32 value, value, other_row
 
-  v_mov_b32 v0, 0
+.release index
+.vgpr zero                                  // This takes the register that `index` had.
+  v_mov_b32 zero, 0
   s_mov_b32 exec_lo, 1
-  global_atomic_add_u32 v0, v1, s[6:7]
+  global_atomic_add_u32 zero, value, pointers[2:3]
   s_endpgm
 .size sum, . - sum
 

@@ -11,48 +11,61 @@
 TILE = 16
 PITCH = TILE + 1                            // The spare word spreads a column over memory banks.
 
-// The byte offset of element (major + v2, minor + v1) in a matrix whose rows are `width` long.
-.macro element offset, major, minor, width
-  v_add_nc_u32 \offset, \major, v2
-  v_mul_lo_u32 \offset, \offset, \width
-  v_add3_u32 \offset, \offset, \minor, v1
-  v_lshlrev_b32 \offset, 2, \offset
+.sgpr args = s[0:1]                         // The hardware fills these two.
+.vgpr item = v0
+
+.sgpr first_column                          // Where the workgroup's tile starts.
+.sgpr first_row
+.sgpr matrices, 4                           // in, out
+.sgpr size, 2                               // rows, columns
+.vgpr x                                     // The work-item's place in the tile.
+.vgpr y
+.vgpr global_offset
+.vgpr value
+.vgpr local_offset
+
+// Finds element (major + y, minor + x) in a matrix whose rows are `width` long.
+.macro find_element major, minor, width
+  v_add_nc_u32 global_offset, \major, y
+  v_mul_lo_u32 global_offset, global_offset, \width
+  v_add3_u32 global_offset, global_offset, \minor, x
+  v_lshlrev_b32 global_offset, 2, global_offset
 .endm
 
-// The byte offset of (row, column) in the tile.
-.macro slot offset, row, column
-  v_mad_u32_u24 \offset, \row, PITCH, \column
-  v_lshlrev_b32 \offset, 2, \offset
+// Finds (row, column) in the tile.
+.macro find_slot row, column
+  v_mad_u32_u24 local_offset, \row, PITCH, \column
+  v_lshlrev_b32 local_offset, 2, local_offset
 .endm
 
 .text
 .globl transpose
 .p2align 8
 .type transpose, @function
-transpose:                                  // s[0:1] arguments, ttmp9 and ttmp7 workgroup x and y
-  s_load_b128 s[4:7], s[0:1], 0             // in, out
-  s_load_b64 s[8:9], s[0:1], 16             // rows, columns
-  s_mul_i32 s2, ttmp9, TILE                 // The tile's first column.
-  s_and_b32 s3, ttmp7, 0xffff
-  s_mul_i32 s3, s3, TILE                    // The tile's first row.
-  v_and_b32 v1, TILE - 1, v0
-  v_lshrrev_b32 v2, 4, v0
+transpose:
+  s_load_b128 matrices, args, 0
+  s_load_b64 size, args, 16
+  s_mul_i32 first_column, ttmp9, TILE       // ttmp9 and ttmp7 hold the workgroup's x and y.
+  s_and_b32 first_row, ttmp7, 0xffff
+  s_mul_i32 first_row, first_row, TILE
+  v_and_b32 x, TILE - 1, item
+  v_lshrrev_b32 y, 4, item
   s_wait_kmcnt 0
 
-  element v3, s3, s2, s9
-  global_load_b32 v4, v3, s[4:5]
-  slot v5, v2, v1
+  find_element first_row, first_column, size[1]
+  global_load_b32 value, global_offset, matrices[0:1]
+  find_slot y, x
   s_wait_loadcnt 0
-  ds_store_b32 v5, v4
+  ds_store_b32 local_offset, value
   s_wait_dscnt 0
   s_barrier_signal -1
   s_barrier_wait -1
 
-  slot v5, v1, v2
-  ds_load_b32 v4, v5
-  element v3, s2, s3, s8
+  find_slot x, y
+  ds_load_b32 value, local_offset
+  find_element first_column, first_row, size[0]
   s_wait_dscnt 0
-  global_store_b32 v3, v4, s[6:7]
+  global_store_b32 global_offset, value, matrices[2:3]
   s_endpgm
 .size transpose, . - transpose
 
