@@ -155,7 +155,7 @@ pub mod bundle {
 
 /// MLIR's SPIR-V dialect: checking and printing it, and turning it into SPIR-V and back.
 pub mod spirv {
-    pub use gfxas_spirv::{Imported, Options, build, check, format, import};
+    pub use gfxas_spirv::{Imported, Options, all_errors, build, check, format, import};
 }
 
 /// Control of the threads that share the work on a large input.

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use gfxas::spirv::{self, Options};
+use gfxas::spirv::{self, Options, all_errors};
 use gfxas::{Diagnostic, Source};
 
-use super::report::{self, Failure, Outcome};
+use super::report::{self, Outcome};
 use super::{files, language};
 
 #[derive(clap::Subcommand)]
@@ -39,7 +39,8 @@ pub enum Command {
         limits: Limits,
     },
     /// Compile a spirv.module to a binary, checking what it needs of its target
-    #[command(after_help = "Example:\n  gfxas spirv build shader.mlir -o shader.spv")]
+    #[command(after_help = "Examples:\n  gfxas spirv build shader.mlir -o shader.spv\n  \
+        mlir-opt --convert-gpu-to-spirv kernel.mlir | gfxas spirv build - -o kernel.spv")]
     Build {
         /// MLIR text; - is standard input
         #[arg(value_name = "FILE")]
@@ -49,9 +50,13 @@ pub enum Command {
         #[arg(short, long, value_name = "OUT")]
         output: PathBuf,
 
-        /// The spirv.module to build, where the text has several
+        /// The spirv.module or gpu.module to build, where the text has several
         #[arg(long, value_name = "NAME")]
         module: Option<String>,
+
+        /// Work out the version, capabilities and extensions afresh, in place of `requires`
+        #[arg(long)]
+        deduce_requires: bool,
 
         #[command(flatten)]
         limits: Limits,
@@ -120,14 +125,17 @@ pub fn run(command: Command) -> Outcome {
         Command::Fmt { input, output, generic, limits } => {
             let mut options = limits.options();
             options.generic = generic;
-            let text = with_source(&input, |source| spirv::format(source, &options))?;
+            let text = with_source(&input, |source| all_errors::format(source, &options))?;
             files::allow_replacing(&input);
             files::write(&output, text.as_bytes())
         }
-        Command::Build { input, output, module, limits } => {
+        Command::Build { input, output, module, deduce_requires, limits } => {
             let mut options = limits.options();
-            options.module = module;
-            files::write(&output, &with_source(&input, |source| spirv::build(source, &options))?)
+            (options.module, options.deduce_requires) = (module, deduce_requires);
+            files::write(
+                &output,
+                &with_source(&input, |source| all_errors::build(source, &options))?,
+            )
         }
         Command::Import { input, output, strict, limits } => {
             let mut options = limits.options();
@@ -140,19 +148,15 @@ pub fn run(command: Command) -> Outcome {
     }
 }
 
-/// Reports the first error of each file.
 fn check(inputs: &[PathBuf], options: &Options) -> Outcome {
-    let mut errors = Vec::new();
-    for input in inputs {
-        match with_source(input, |source| spirv::check(source, options)) {
-            Err(Failure::Input(found)) => errors.extend(found),
-            outcome => outcome?,
-        }
-    }
-    if errors.is_empty() { Ok(()) } else { Err(errors.into()) }
+    let check = |input: &PathBuf| with_source(input, |source| all_errors::check(source, options));
+    report::all(inputs.iter().map(check)).map(drop)
 }
 
-fn with_source<T>(path: &Path, work: impl FnOnce(&Source) -> Result<T, Diagnostic>) -> Outcome<T> {
-    let bytes = files::read(path)?;
+fn with_source<T>(
+    path: &Path,
+    work: impl FnOnce(&Source) -> Result<T, Vec<Diagnostic>>,
+) -> Outcome<T> {
+    let bytes = files::open(path)?;
     Ok(work(&Source::decode(files::input_name(path), &bytes))?)
 }

@@ -3,7 +3,13 @@
 use crate::output::Output;
 
 /// The tables whose entries the code refers to by name, with the module for their values.
-const NAMED_VALUES: [(&str, &str); 8] = [
+const NAMED_VALUES: [(&str, &str); 14] = [
+    ("ImageOperands", "image_operand"),
+    ("MemoryModel", "memory_model"),
+    ("ExecutionModel", "model"),
+    ("ExecutionMode", "mode"),
+    ("MemorySemantics", "semantics"),
+    ("BuiltIn", "built_in"),
     ("Core", "opcode"),
     ("Capability", "capability"),
     ("Decoration", "decoration"),
@@ -13,6 +19,9 @@ const NAMED_VALUES: [(&str, &str); 8] = [
     ("MemoryAccess", "access"),
     ("Scope", "scope"),
 ];
+
+/// The opcodes below this, which are those of no extension, are found without a search.
+const INDEXED_OPCODES: u32 = 512;
 
 pub struct Grammar<'a> {
     tables: Vec<Table<'a>>,
@@ -87,6 +96,10 @@ impl<'a> Grammar<'a> {
             out.constant(module, table.name, "Table", &format!("Table({index})"));
             first_entry += table.entries.len();
         }
+        assert_eq!(self.table_index("Core"), 0);
+        let place = |opcode| self.tables[0].entries.iter().position(|it| it.value == opcode);
+        let entry = |opcode| place(opcode).map_or("None".into(), |it| format!("Some(Entry({it}))"));
+        out.run("ENTRY_OF_OPCODE", "Option<Entry>", (0..INDEXED_OPCODES).map(entry));
         for (table, module) in NAMED_VALUES {
             for entry in &self.tables[self.table_index(table)].entries {
                 out.constant(module, entry.names[0], "u32", &entry.value.to_string());
@@ -98,12 +111,14 @@ impl<'a> Grammar<'a> {
         let has = |field| entry.fields.contains(&field);
         let operands = entry.fields.iter().filter(|field| !field.contains('='));
         let operands = operands.filter(|&&field| field != "type" && field != "result");
+        let leading_ids = leading_ids(&Vec::from_iter(operands.clone().copied()));
         let capabilities = entry
             .choices("needs")
             .map(|name| format!("Entry({})", self.entry_index("Capability", name).expect(name)));
         let extensions: Vec<_> = entry.choices("from").map(|name| out.text(name)).collect();
         format!(
             "EntryRow {{ name: {}, value: {}, has_type: {}, has_result: {}, parameters: {}, \
+             leading_ids: {leading_ids:?}, \
              since: {}, until: {}, capabilities: {}, extensions: {} }}",
             out.text(entry.names[0]),
             entry.value,
@@ -129,6 +144,13 @@ impl<'a> Grammar<'a> {
         };
         format!("Parameter {{ kind: Kind::{kind}, count: Count::{count} }}")
     }
+}
+
+/// The fewest and the most operands, if all that are given are ids.
+fn leading_ids(operands: &[&str]) -> (u8, u8) {
+    let least = operands.iter().filter(|it| crate::split_count(it).1 == "One").count() as u8;
+    let ids = operands.iter().take_while(|it| crate::split_count(it).0 == "id");
+    (least, ids.fold(0, |most, &id| if id == "id*" { u8::MAX } else { most + 1 }))
 }
 
 fn minor_version(version: &str) -> &str {

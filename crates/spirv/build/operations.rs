@@ -111,14 +111,19 @@ impl Compiler<'_> {
         };
         let steps = template::steps(line("text").trim_matches('`'), &properties, self.out);
         let is = |name| line("is").split(' ').any(|word| word == name);
+        let is_uniform = result.trim() == "=0"
+            && operands.split_whitespace().skip(1).all(|slot| slot == "=0")
+            && properties.is_empty()
+            && !shape.contains_key("rule");
         let row = format!(
             "Shape {{ operands: {operand_slots}, result: {result_slots}, properties: {}, \
-             steps: {}, words: {}, rule: Rule::{}, is_terminator: {}, is_symbol: {}, \
+             steps: {}, words: {}, rule: Rule::{}, is_uniform: {is_uniform}, has_list: {}, is_terminator: {}, is_symbol: {}, \
              has_region: {}, is_local: {}, is_regular: {} }}",
             self.out.run("PROPERTIES", "Property", properties.values().cloned()),
             self.out.run("STEPS", "Step", steps),
             self.out.run("WORDS", "Word", template::words(&words, &properties)),
             shape.get("rule").unwrap_or(&"None"),
+            operands.trim_end().ends_with('*'),
             is("terminator"),
             is("symbol"),
             is("region"),
@@ -159,7 +164,9 @@ impl Compiler<'_> {
         };
         let name = self.attribute_names.binary_search(&name).expect(name);
         let optional = count == "Optional";
-        format!("Property {{ name: Name({name}), kind: Holds::{kind}, is_optional: {optional} }}")
+        format!(
+            "Property {{ name: Name({name}), kind: PropertyKind::{kind}, is_optional: {optional} }}"
+        )
     }
 
     fn operations(&mut self, rows: &BTreeMap<String, (&str, usize)>) {

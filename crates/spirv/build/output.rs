@@ -33,7 +33,7 @@ impl Output {
         let array = self.arrays.entry((name, item_type)).or_default();
         let start = array.len();
         array.extend(items);
-        format!("Run({start}, {})", array.len() - start)
+        format!("TableRange({start}, {})", array.len() - start)
     }
 
     /// Adds a constant, with `name` in upper snake case.
@@ -43,7 +43,9 @@ impl Output {
     }
 
     pub fn finish(self) -> String {
-        let mut file = format!("static STRINGS: &str = {:?};\n", self.strings);
+        // The padding lets the printer copy a fixed number of bytes from any piece.
+        let strings = self.strings + &" ".repeat(32);
+        let mut file = format!("pub static STRINGS: &str = {strings:?};\n");
         for ((name, item_type), items) in &self.arrays {
             writeln!(file, "pub static {name}: [{item_type}; {}] = [", items.len()).unwrap();
             items.iter().for_each(|item| writeln!(file, "    {item},").unwrap());

@@ -56,12 +56,21 @@ fn step(template: &str, properties: &Properties, out: &mut Output) -> (String, u
             let step = format!("MemoryAccess({}, {})", properties[access], properties[alignment]);
             (step, access.len() + alignment.len() + 3)
         }
-        b' ' => ("Space".to_owned(), 1),
+        b' ' if !is_token(template.trim_start()) => ("Space".to_owned(), 1),
         _ => {
-            let length = leading_name(template).len().max(1 + usize::from(rest.starts_with('>')));
-            (format!("Token({})", out.text(&template[..length])), length)
+            let from_token = template.trim_start();
+            let marks = 1 + usize::from(from_token[1..].starts_with('>'));
+            let (token, after) = from_token.split_at(leading_name(from_token).len().max(marks));
+            let length = template.len() - after.trim_start().len();
+            (format!("Token({}, {})", out.text(token), out.text(&template[..length])), length)
         }
     }
+}
+
+/// Whether a template starts with punctuation or a keyword.
+fn is_token(template: &str) -> bool {
+    let is_group = template.starts_with("(?") || template.starts_with("?)");
+    !is_group && template.starts_with(|c| !"%TSPF{<\"@~#M".contains(c))
 }
 
 fn leading_name(text: &str) -> &str {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::grammar::{Count, Entry, Table};
 use crate::ir::Name;
 use crate::tables::{
-    CLASSES, OP_OF_INSTRUCTION, OPS, PROPERTIES, Run, SHAPES, SLOTS, STEPS, Text, WORDS, khronos,
+    CLASSES, OP_OF_INSTRUCTION, OPS, PROPERTIES, SHAPES, SLOTS, STEPS, TableRange, Text, WORDS,
     name, op, opcode,
 };
 
@@ -14,6 +14,10 @@ pub const EXTENSION: &str = "spvx.";
 
 /// The attribute of an argument that is a physical pointer, and does not say whether it aliases.
 pub const UNMARKED_POINTER: &str = "spvx.unmarked";
+
+pub const TARGET_ENV: &str = "spirv.target_env";
+pub const ENTRY_POINT_ABI: &str = "spirv.entry_point_abi";
+pub const INTERFACE_VAR_ABI: &str = "spirv.interface_var_abi";
 
 pub const SPEC_CONSTANTS: [OpKind; 3] =
     [op::SPEC_CONSTANT, op::SPEC_CONSTANT_COMPOSITE, op::EXT_SPEC_CONSTANT_COMPOSITE_REPLICATE];
@@ -45,12 +49,16 @@ pub struct OpRow {
 
 /// All that operations of one form share.
 pub struct Shape {
-    pub operands: Run,
-    pub result: Run,
-    pub properties: Run,
-    pub steps: Run,
-    pub words: Run,
+    pub operands: TableRange,
+    pub result: TableRange,
+    pub properties: TableRange,
+    pub steps: TableRange,
+    pub words: TableRange,
     pub rule: Rule,
+    /// Whether it has no attributes, and all its operands and its result have one type.
+    pub is_uniform: bool,
+    /// Whether the last operand is a list of any length.
+    pub has_list: bool,
     pub is_terminator: bool,
     pub is_symbol: bool,
     pub has_region: bool,
@@ -103,12 +111,12 @@ pub enum Derivation {
 #[derive(Debug, Clone, Copy)]
 pub struct Property {
     pub name: Name,
-    pub kind: Holds,
+    pub kind: PropertyKind,
     pub is_optional: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Holds {
+pub enum PropertyKind {
     Any,
     Enum(Table),
     I32,
@@ -124,7 +132,8 @@ pub enum Holds {
 #[derive(Debug, Clone, Copy)]
 pub enum Step {
     Space,
-    Token(Text),
+    /// A token, and the same with the spaces that are printed around it.
+    Token(Text, Text),
     Operands(u8),
     Types(u8),
     StorageClass(u8),
@@ -203,12 +212,17 @@ pub enum Rule {
 
 impl OpKind {
     pub fn all() -> impl Iterator<Item = Self> {
-        (0..OPS.len() as u16).map(Self).filter(|&kind| kind != op::SPVX_INSTRUCTION)
+        (0..OPS.len() as u16).map(Self).filter(|kind| !kind.is_internal())
     }
 
     pub fn named(name: &str) -> Option<Self> {
         let index = OPS.binary_search_by(|row| row.name.as_str().cmp(name)).ok()?;
-        Some(Self(index as u16)).filter(|&kind| kind != op::SPVX_INSTRUCTION)
+        Some(Self(index as u16)).filter(|kind| !kind.is_internal())
+    }
+
+    /// Whether the row's name cannot be written in a text.
+    fn is_internal(self) -> bool {
+        matches!(self, op::SPVX_INSTRUCTION | op::SPVX_FOREIGN | op::SPVX_UNPARSED)
     }
 
     /// MLIR's operation for an instruction.
@@ -255,22 +269,22 @@ impl OpKind {
         self == op::MODULE || self == op::BUILTIN_MODULE
     }
 
-    pub fn spell(self, out: &mut String) {
-        let Some(instruction) = self.extension() else {
-            return out.push_str(self.row().name.as_str());
-        };
-        out.push_str(EXTENSION);
-        if instruction.table() != khronos::CORE {
-            out.push_str(instruction.table().name());
-            out.push('.');
+    /// Whether no value from outside can be used inside.
+    pub fn is_isolated(self) -> bool {
+        self.is_function() || self.is_module() || self == op::SPVX_FOREIGN
+    }
+
+    /// The name, in pieces.
+    pub fn spelling(self) -> [&'static str; 4] {
+        match self.extension() {
+            None => [self.row().name.as_str(), "", "", ""],
+            Some(core) if core.opcode().is_some() => [EXTENSION, core.name(), "", ""],
+            Some(extended) => [EXTENSION, extended.table().name(), ".", extended.name()],
         }
-        out.push_str(instruction.name());
     }
 
     pub fn name(self) -> String {
-        let mut name = String::new();
-        self.spell(&mut name);
-        name
+        self.spelling().concat()
     }
 }
 
@@ -310,11 +324,6 @@ impl Shape {
 
     pub fn result(&self) -> Option<&'static Slot> {
         self.result.of(&SLOTS).first()
-    }
-
-    /// Every slot, with its number.
-    pub fn slots(&self) -> impl Iterator<Item = (u8, &'static Slot)> + use<> {
-        (0..).zip(self.operands()).chain(self.result().map(|slot| (RESULT, slot)))
     }
 
     pub fn properties(&self) -> &'static [Property] {

@@ -3,9 +3,10 @@
 //! An instruction set and an enum are the same thing here: a [`Table`] of named values, each of
 //! which may take operands and need a version, capabilities or extensions.
 
-use crate::ir::Few;
+use crate::ir::SmallList;
 use crate::tables::{
-    CAPABILITIES, ENTRIES, ENTRY_NAMES, EXTENSIONS, PARAMETERS, Run, TABLES, Text, khronos, opcode,
+    CAPABILITIES, ENTRIES, ENTRY_NAMES, ENTRY_OF_OPCODE, EXTENSIONS, PARAMETERS, TABLES,
+    TableRange, Text, khronos, opcode, semantics,
 };
 
 /// A binary's `<id>`. No id is 0.
@@ -19,6 +20,14 @@ pub const MAGIC: u32 = 0x0723_0203;
 pub const NEWEST_MINOR: u8 = 6;
 /// In place of a minor version: no version adds the entry, or none removes it.
 pub const NEVER: u8 = u8::MAX;
+
+// Groups of the bits of memory semantics.
+pub const RELEASES: u32 = semantics::RELEASE | semantics::ACQUIRE_RELEASE;
+pub const ACQUIRES: u32 = semantics::ACQUIRE | semantics::ACQUIRE_RELEASE;
+pub const VULKAN_STORAGE: u32 = semantics::UNIFORM_MEMORY
+    | semantics::WORKGROUP_MEMORY
+    | semantics::IMAGE_MEMORY
+    | semantics::OUTPUT_MEMORY;
 
 /// The extended instruction sets that have tables, by the names they are imported under.
 pub const SETS: [(&str, Table); 4] = [
@@ -35,8 +44,8 @@ pub struct Table(pub u8);
 pub struct TableRow {
     pub name: Text,
     pub is_mask: bool,
-    pub entries: Run,
-    pub names: Run,
+    pub entries: TableRange,
+    pub names: TableRange,
 }
 
 /// An instruction or an enumerant.
@@ -48,13 +57,15 @@ pub struct EntryRow {
     pub value: u32,
     pub has_type: bool,
     pub has_result: bool,
-    pub parameters: Run,
+    pub parameters: TableRange,
+    /// The fewest and the most operands that it can have if all of them are ids.
+    pub leading_ids: (u8, u8),
     /// The minor version that made it core.
     pub since: u8,
     /// The last minor version that has it.
     pub until: u8,
-    pub capabilities: Run,
-    pub extensions: Run,
+    pub capabilities: TableRange,
+    pub extensions: TableRange,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -71,7 +82,7 @@ pub enum Kind {
     Text,
     /// The instruction that `OpSpecConstantOp` stands for.
     Opcode,
-    /// Only in the tables: a [`Walk`] gives the two halves.
+    /// Only in the tables: a [`OperandWalk`] gives the two halves.
     IdAndWord,
     Enum(Table),
 }
@@ -118,7 +129,13 @@ impl Table {
 
     pub fn entry(self, value: u32) -> Option<Entry> {
         let run = self.row().entries;
-        let index = run.of(&ENTRIES).binary_search_by_key(&value, |entry| entry.value).ok()?;
+        let entries = run.of(&ENTRIES);
+        // The values that are met most are small, and have few gaps between them.
+        let near = entries.len().min(value as usize + 1);
+        let index = match entries[..near].last() {
+            Some(last) if last.value == value => near - 1,
+            _ => entries[..near].binary_search_by_key(&value, |entry| entry.value).ok()?,
+        };
         Some(Entry(run.0 + index as u16))
     }
 
@@ -137,26 +154,17 @@ impl Table {
         self.parts(value).all(|part| part.is_some())
     }
 
-    /// Writes a value's name, or a mask's names with bars between them.
-    pub fn spell(self, value: u32, out: &mut String) {
-        for (index, part) in self.parts(value).flatten().enumerate() {
-            out.push_str(if index > 0 { "|" } else { "" });
-            out.push_str(part.name());
-        }
-    }
-
+    /// A value's name, or a mask's names with bars between them.
     pub fn spelling(self, value: u32) -> String {
-        let mut text = String::new();
-        self.spell(value, &mut text);
-        text
+        self.parts(value).flatten().map(Entry::name).collect::<Vec<_>>().join("|")
     }
 }
 
 impl Entry {
     /// Whether its operands are just so many ids, as most instructions' are.
     pub fn takes_only_ids(self, count: usize) -> bool {
-        let is_one_id = |it: &Parameter| it.kind == Kind::Id && it.count == Count::One;
-        self.parameters().len() == count && self.parameters().iter().all(is_one_id)
+        let (least, most) = self.row().leading_ids;
+        (usize::from(least)..=usize::from(most)).contains(&count)
     }
 
     pub fn row(self) -> &'static EntryRow {
@@ -165,7 +173,18 @@ impl Entry {
 
     /// The core instruction with an opcode that the code names.
     pub fn core(opcode: u32) -> Self {
-        khronos::CORE.entry(opcode).expect("the opcode is a constant from the grammar")
+        Self::of_opcode(opcode).expect("the opcode is a constant from the grammar")
+    }
+
+    pub fn of_opcode(opcode: u32) -> Option<Self> {
+        match ENTRY_OF_OPCODE.get(opcode as usize) {
+            Some(&entry) => entry,
+            None => khronos::CORE.entry(opcode),
+        }
+    }
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..ENTRIES.len() as u16).map(Self)
     }
 
     pub fn name(self) -> &'static str {
@@ -182,7 +201,8 @@ impl Entry {
 
     /// The opcode, if this is a core instruction.
     pub fn opcode(self) -> Option<u32> {
-        (self.table() == khronos::CORE).then(|| self.value())
+        // The core instructions are the first table.
+        (self.0 < TABLES[0].entries.1).then(|| self.value())
     }
 
     pub fn parameters(self) -> &'static [Parameter] {
@@ -225,30 +245,32 @@ impl Entry {
     }
 
     pub fn ends_block(self) -> bool {
-        use opcode::*;
-        matches!(
-            self.opcode(),
-            Some(
-                BRANCH
-                    ..=UNREACHABLE
-                        | TERMINATE_INVOCATION
-                        | IGNORE_INTERSECTION_KHR
-                        | TERMINATE_RAY_KHR
-                        | EMIT_MESH_TASKS_EXT
-                        | ABORT_KHR
-            )
-        )
+        self.opcode().is_some_and(ends_block)
     }
+}
+
+pub fn ends_block(opcode: u32) -> bool {
+    use opcode::*;
+    matches!(
+        opcode,
+        BRANCH
+            ..=UNREACHABLE
+                | TERMINATE_INVOCATION
+                | IGNORE_INTERSECTION_KHR
+                | TERMINATE_RAY_KHR
+                | EMIT_MESH_TASKS_EXT
+                | ABORT_KHR
+    )
 }
 
 /// The operands that an instruction still takes. Enumerants add their own as they are met.
 #[derive(Default)]
-pub struct Walk {
+pub struct OperandWalk {
     /// Last first.
-    pending: Few<Parameter, 8>,
+    pending: SmallList<Parameter, 8>,
 }
 
-impl Walk {
+impl OperandWalk {
     pub fn start(&mut self, instruction: Entry) {
         self.pending.clear();
         self.expect(instruction.parameters());

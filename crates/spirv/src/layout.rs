@@ -9,7 +9,7 @@ use crate::tables::{decoration, storage};
 pub struct Layout {
     /// The bytes from its start to the end of its last part, or fewer where that is not known.
     size: u64,
-    ends_in_runtime_array: bool,
+    pub ends_in_runtime_array: bool,
     /// The decoration that it lacks to stand in a buffer.
     pub lacks: Option<&'static str>,
 }
@@ -26,12 +26,16 @@ pub fn innermost(ir: &Ir, mut ty: TypeId) -> TypeId {
     ty
 }
 
+/// Whether the host sees the variables of a storage class, so that their types need a layout.
+pub fn is_shared(class: u32) -> bool {
+    matches!(class, storage::STORAGE_BUFFER | storage::UNIFORM | storage::PUSH_CONSTANT)
+}
+
 /// The struct that a variable of this type shares with the host, if it does.
 pub fn interface_block(ir: &Ir, pointer: TypeId) -> Option<TypeId> {
     let (pointee, class) = ir.pointer(pointer)?;
-    let is_shared =
-        matches!(class, storage::STORAGE_BUFFER | storage::UNIFORM | storage::PUSH_CONSTANT);
-    Some(innermost(ir, pointee)).filter(|&ty| is_shared && ir.structure(ty).is_some())
+
+    Some(innermost(ir, pointee)).filter(|&ty| is_shared(class) && ir.structure(ty).is_some())
 }
 
 pub fn is_block(ir: &Ir, ty: TypeId) -> bool {

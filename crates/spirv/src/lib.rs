@@ -22,47 +22,71 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 
+mod binary;
 mod build;
 mod dialect;
-mod fault;
+mod error;
 mod float;
 mod grammar;
 mod import;
 mod ir;
 mod layout;
+mod lower;
 mod options;
 mod parse;
 mod print;
 mod tables;
+mod validate;
 mod verify;
 
 use gfxas_diag::{Diagnostic, Source};
 pub use options::Options;
 
+use crate::error::{Errors, OffsetError};
 use crate::ir::{Ir, OpId};
 
-/// Checks the syntax, types and structure of a text, as `mlir-opt` does.
+/// Checks the syntax, types and structure of a text, as `mlir-opt` does. Stops at the first error.
 pub fn check(source: &Source, options: &Options) -> Result<(), Diagnostic> {
-    with_text(source, options, |_, _| Ok(()))
+    compile(source, options, 1, &|_, _, _, _| Ok(Vec::new())).map(drop).map_err(first)
 }
 
 /// Checks a text, and prints it as `mlir-opt` does. Comments and the names of values are not kept.
 pub fn format(source: &Source, options: &Options) -> Result<String, Diagnostic> {
-    with_text(source, options, |ir, root| {
-        print::print(ir, root, &print::Names::assign(ir, root, options.generic), &[], options)
-    })
+    compile(source, options, 1, &print::format).map(print::into_text).map_err(first)
 }
 
-/// Checks a text, and compiles its `spirv.module` to a binary.
+/// Checks a text, and compiles its `spirv.module` to a binary. Stops at the first error.
 pub fn build(source: &Source, options: &Options) -> Result<Vec<u8>, Diagnostic> {
-    with_text(source, options, |ir, root| build::build(ir, root, options))
+    compile(source, options, 1, &build::build).map_err(first)
+}
+
+/// The same functions, but after an error they go on at the next function, up to 20 errors.
+pub mod all_errors {
+    use super::{Diagnostic, Options, Source, compile, print};
+
+    const MOST_ERRORS: usize = 20;
+
+    /// Like [`check`](super::check()), with every error.
+    pub fn check(source: &Source, options: &Options) -> Result<(), Vec<Diagnostic>> {
+        compile(source, options, MOST_ERRORS, &|_, _, _, _| Ok(Vec::new())).map(drop)
+    }
+
+    /// Like [`format`](super::format()), with every error.
+    pub fn format(source: &Source, options: &Options) -> Result<String, Vec<Diagnostic>> {
+        compile(source, options, MOST_ERRORS, &print::format).map(print::into_text)
+    }
+
+    /// Like [`build`](super::build()), with every error.
+    pub fn build(source: &Source, options: &Options) -> Result<Vec<u8>, Vec<Diagnostic>> {
+        compile(source, options, MOST_ERRORS, &super::build::build)
+    }
 }
 
 /// The text of a binary.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Imported {
-    /// One `spirv.module`, after aliases for its structs.
+    /// One `spirv.module`, after aliases for its structs and large constants.
     pub text: String,
     /// A warning for each kind of thing that [`Options::strict`] made it leave out.
     pub dropped: Vec<Diagnostic>,
@@ -70,23 +94,40 @@ pub struct Imported {
 
 /// Turns a binary into text that [`build()`] turns back. Diagnostics call the binary `name`.
 pub fn import(name: &str, binary: &[u8], options: &Options) -> Result<Imported, Diagnostic> {
-    let result = options.with_enough_stack(|| import::import(binary, options));
-    let (text, dropped) = result.map_err(|fault| fault.in_binary(name))?;
-    Ok(Imported { text, dropped: dropped.into_iter().map(|loss| loss.in_binary(name)).collect() })
+    options.with_enough_stack(&|granted| match import::import(binary, granted) {
+        Ok((text, dropped)) => Ok(Imported {
+            text,
+            dropped: dropped.into_iter().map(|it| it.in_binary(name)).collect(),
+        }),
+        Err(error) => Err(explain_limit(error, options, granted).in_binary(name)),
+    })
 }
 
-/// Parses and verifies a text, and hands its outermost module to `work`.
-fn with_text<T: Send>(
+/// Makes an output from the outermost module of a verified text.
+type Backend = dyn Fn(&mut Ir, OpId, &Options, &Errors) -> error::Result<Vec<u8>> + Sync;
+
+fn compile(
     source: &Source,
     options: &Options,
-    work: impl Fn(&mut Ir, OpId) -> fault::Result<T> + Sync,
-) -> Result<T, Diagnostic> {
-    let result = options.with_enough_stack(|| {
-        let (mut ir, root) = parse::parse(source, options)?;
-        verify::verify(&ir, root, options)?;
-        let result = work(&mut ir, root);
-        ir.discard();
-        result
-    });
-    result.map_err(|fault| fault.in_text(source))
+    most_errors: usize,
+    backend: &Backend,
+) -> Result<Vec<u8>, Vec<Diagnostic>> {
+    options.with_enough_stack(&|granted| {
+        let errors = Errors::up_to(most_errors);
+        let outcome = parse::parse(source, granted, &errors).and_then(|(mut ir, root)| {
+            verify::verify(&ir, root, &errors)?;
+            errors.require_none()?;
+            backend(&mut ir, root, granted, &errors)
+        });
+        let locate = |error| explain_limit(error, options, granted).in_text(source);
+        errors.finish(outcome).map_err(|all| all.into_iter().map(locate).collect())
+    })
+}
+
+fn explain_limit(error: OffsetError, asked: &Options, granted: &Options) -> OffsetError {
+    if granted.max_nesting < asked.max_nesting { error.with_lowered_nesting() } else { error }
+}
+
+fn first(mut errors: Vec<Diagnostic>) -> Diagnostic {
+    errors.swap_remove(0)
 }

@@ -2,8 +2,11 @@
 
 const DEFAULT_NESTING: usize = 256;
 
-/// Generous stack space for one level of nesting.
-const STACK_FOR_A_LEVEL: usize = 8 << 10;
+/// No limit on nesting is higher than this, since each level takes stack space.
+const DEEPEST_NESTING: usize = 200_000;
+
+/// Generous stack space for one level of nesting. Regions and types each nest up to the limit.
+const STACK_FOR_A_LEVEL: usize = 16 << 10;
 
 /// The form of printed text, and the limits that turn a runaway input into a quick refusal.
 #[derive(Debug, Clone)]
@@ -15,6 +18,8 @@ pub struct Options {
     pub strict: bool,
     /// The name of the `spirv.module` to build, where a text has several.
     pub module: Option<String>,
+    /// Build as if the module had no `requires`, so that it is deduced from what the module uses.
+    pub deduce_requires: bool,
     /// How deep regions, types and attributes may nest in each other.
     pub max_nesting: usize,
     /// How many bytes the output may have.
@@ -27,6 +32,7 @@ impl Default for Options {
             generic: false,
             strict: false,
             module: None,
+            deduce_requires: false,
             max_nesting: DEFAULT_NESTING,
             max_output: 1 << 29,
         }
@@ -34,22 +40,18 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Whether a module's functions go to the thread pool, whose stacks suit the usual limit only.
-    pub(crate) fn shares_work(&self, ir: &crate::ir::Ir) -> bool {
-        ir.is_large() && self.max_nesting <= DEFAULT_NESTING
-    }
-
-    /// Runs `work`, on a thread with a larger stack if the limit on nesting was raised.
-    pub(crate) fn with_enough_stack<T: Send>(&self, work: impl Fn() -> T + Sync) -> T {
-        if self.max_nesting <= DEFAULT_NESTING {
-            return work();
-        }
-        let bytes = self.max_nesting.saturating_mul(STACK_FOR_A_LEVEL).min(u32::MAX as usize);
-        std::thread::scope(|scope| {
-            match std::thread::Builder::new().stack_size(bytes).spawn_scoped(scope, &work) {
-                Ok(thread) => thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)),
-                Err(_) => work(),
+    /// Runs `work` with a limit on nesting that its stack can hold. A raised limit needs a thread
+    /// with a larger stack, and is lowered until the system grants one.
+    pub(crate) fn with_enough_stack<T: Send>(&self, work: &(dyn Fn(&Self) -> T + Sync)) -> T {
+        let mut options =
+            Self { max_nesting: self.max_nesting.min(DEEPEST_NESTING), ..self.clone() };
+        while options.max_nesting > DEFAULT_NESTING {
+            let bytes = options.max_nesting * STACK_FOR_A_LEVEL;
+            if let Some(result) = gfxas_threads::with_stack(bytes, || work(&options)) {
+                return result;
             }
-        })
+            options.max_nesting = DEFAULT_NESTING.max(options.max_nesting / 2);
+        }
+        work(&options)
     }
 }

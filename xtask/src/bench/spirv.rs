@@ -8,8 +8,21 @@ use super::Bench;
 use super::race::{Call, Check, Race};
 use crate::Result;
 
-/// The functions that give a binary of about 1 KB and 1 MB.
-pub const SIZES: [(&str, usize); 2] = [("1 KB", 1), ("1 MB", 1400)];
+/// The functions of a generated module.
+#[derive(Clone, Copy)]
+pub enum Functions {
+    /// So many copies of [`FUNCTION`].
+    Loops(usize),
+    /// One function with so many arithmetic operations, as in an unrolled kernel.
+    Arithmetic(usize),
+}
+
+/// The modules, by the size of their binaries.
+pub const SIZES: [(&str, Functions); 3] = [
+    ("1 KB", Functions::Loops(1)),
+    ("1 MB", Functions::Loops(1400)),
+    ("1 MB of arithmetic", Functions::Arithmetic(50_000)),
+];
 
 /// A loop that reads a buffer, computes, and stores under a condition.
 const FUNCTION: &str = r#"(%count: i32, %scale: f32) "None" {
@@ -53,16 +66,30 @@ const FUNCTION: &str = r#"(%count: i32, %scale: f32) "None" {
     spirv.Return
   }"#;
 
+/// Each operation takes the last result and a recent one.
+fn arithmetic(count: usize, text: &mut String) -> std::fmt::Result {
+    writeln!(text, "  spirv.func @f(%0: f32, %1: f32) -> f32 \"None\" {{")?;
+    for number in 2..count {
+        let name = ["FAdd", "FMul", "FSub", "FDiv"][number * number % 7 % 4];
+        let (last, recent) = (number - 1, number.saturating_sub(2 + number % 19));
+        writeln!(text, "    %{number} = spirv.{name} %{last}, %{recent} : f32")?;
+    }
+    writeln!(text, "    spirv.ReturnValue %{} : f32\n  }}", count - 1)
+}
+
 impl Bench {
-    fn module(&self, functions: usize) -> Result<PathBuf> {
+    fn module(&self, functions: Functions) -> Result<PathBuf> {
         let mut text = String::from(
             "!buffer = !spirv.ptr<!spirv.struct<(!spirv.rtarray<f32, stride=4> [0]), Block>, StorageBuffer>\n\
              spirv.module Logical GLSL450 requires #spirv.vce<v1.3, [Shader, Linkage], []> {\n  \
              spirv.GlobalVariable @data bind(0, 0) : !buffer\n",
         );
-        (0..functions)
-            .try_for_each(|number| writeln!(text, "  spirv.func @f{number}{FUNCTION}"))?;
-        let path = self.folder.join(format!("module{functions}.mlir"));
+        match functions {
+            Functions::Loops(count) => (0..count)
+                .try_for_each(|number| writeln!(text, "  spirv.func @f{number}{FUNCTION}"))?,
+            Functions::Arithmetic(count) => arithmetic(count, &mut text)?,
+        }
+        let path = self.folder.join("module.mlir");
         fs::write(&path, text + "}\n")?;
         Ok(path)
     }
@@ -72,7 +99,7 @@ impl Bench {
         call.args([input]).writing(output)
     }
 
-    pub(super) fn spirv_build(&self, functions: usize) -> Result<Race> {
+    pub(super) fn spirv_build(&self, functions: Functions) -> Result<Race> {
         let text = self.module(functions)?;
         let [theirs, ours, again] =
             ["mlir.spv", "gfxas.spv", "again.mlir"].map(|name| self.folder.join(name));
@@ -85,7 +112,7 @@ impl Bench {
         })
     }
 
-    pub(super) fn spirv_import(&self, functions: usize) -> Result<Race> {
+    pub(super) fn spirv_import(&self, functions: Functions) -> Result<Race> {
         let [binary, theirs, ours, again] =
             ["mlir.spv", "mlir.mlir", "gfxas.mlir", "again.spv"].map(|name| self.folder.join(name));
         self.translate("--serialize-spirv", &self.module(functions)?, &binary).run()?;

@@ -3,7 +3,7 @@
 use super::needs::Strength;
 use super::writer::MOST_WORDS;
 use super::{Builder, Id};
-use crate::fault::{Result, ensure, fail};
+use crate::error::{Result, ensure, fail};
 use crate::ir::{Attr, AttrId, Container, Type, TypeId};
 use crate::tables::opcode;
 use crate::verify::constant_fault;
@@ -22,12 +22,14 @@ impl Builder<'_> {
             return Ok(id);
         }
         let ir = self.ir;
-        let id = match (&ir[value], ir.any_part(ty, 0)) {
-            (&Attr::Number(bits, _), _) => self.filled(&[bits], ty)?,
-            (Attr::Dense(elements, _), _) => self.filled(elements, ty)?,
-            (Attr::Array(items), Some(part)) => {
-                let item = |&item| self.nested(|builder| builder.constant(item, part));
-                let items = items.iter().map(item).collect::<Result<Vec<_>>>()?;
+        let id = match &ir[value] {
+            &Attr::Number(bits, _) => self.filled(&[bits], ty)?,
+            Attr::Dense(elements, _) => self.filled(elements, ty)?,
+            Attr::Array(items) => {
+                let parts =
+                    (0..).zip(items).filter_map(|(n, &item)| Some((item, ir.any_part(ty, n)?)));
+                let items = parts.map(|(item, part)| self.nested(|it| it.constant(item, part)));
+                let items = items.collect::<Result<Vec<_>>>()?;
                 self.composite(opcode::CONSTANT_COMPOSITE, ty, &items)?
             }
             _ => fail!(self.out.at, "a binary has no constant {}", ir.show_attr(value)),
@@ -75,9 +77,6 @@ impl Builder<'_> {
         match ir[ty] {
             Type::Shaped { container: Container::ArmTensor, dims: Some(ref dims), .. } => {
                 self.tensor(elements, dims, part)
-            }
-            Type::Coop { .. } if elements.len() > 1 => {
-                fail!(self.out.at, "all elements of a constant cooperative matrix must be equal")
             }
             _ => {
                 let count = ir.part_count(ty).unwrap_or(1);

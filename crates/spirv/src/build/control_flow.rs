@@ -6,8 +6,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Builder, Id, Section};
-use crate::fault::{Fault, Result};
-use crate::ir::{Attr, BlockId, Dominators, Ir, OpId, Places, Type, ValueId};
+use crate::error::Result;
+use crate::ir::{Attr, BlockId, Dominators, Graph, Ir, OpId, SmallList, Type, ValueId};
 use crate::tables::{name, op, opcode};
 
 /// From this minor version on, the two targets of a conditional branch must differ.
@@ -19,13 +19,9 @@ pub struct Body<'a> {
     pub label: Id,
     /// The symbols that the function refers to.
     pub uses: Vec<Id>,
-    labels: FxHashMap<BlockId, Id>,
-    /// The operands of the `OpLoopMerge` that the current block is to end with.
-    loop_merge: Option<[u32; 3]>,
-    /// Whether the last instruction was a merge instruction.
-    is_merged: bool,
-    /// The labels that a conditional branch may leave for without a merge instruction.
-    exits: FxHashSet<Id>,
+
+    /// The operands of the `OpLoopMerge` that the current block is to end with, and its byte.
+    loop_merge: Option<([u32; 3], u32)>,
     /// Where variables may still be added.
     variables_end: usize,
     /// The blocks with arguments, and where their phis go.
@@ -40,20 +36,30 @@ impl Body<'_> {
     }
 }
 
-/// The places of a region's blocks, each after its dominator, and whether it can be reached.
-fn block_order(ir: &Ir, owner: OpId) -> Vec<(usize, bool)> {
+/// The places of a region's blocks, each after its dominator.
+fn block_order(ir: &Ir, owner: OpId) -> SmallList<usize, 8> {
     let blocks = ir.blocks(owner);
-    if blocks.len() <= 1 {
-        return vec![(0, true); blocks.len()];
+    let mut order: SmallList<_, 8> = (0..blocks.len()).collect();
+    // Where an earlier block leads to each, as is usual, the order of the text serves.
+    let mut is_reached = SmallList::<_, 16>::from_elem(false, blocks.len());
+    let is_in_order = blocks.iter().enumerate().all(|(place, &block)| {
+        let was_reached = place == 0 || is_reached[place];
+        ir.targets(block).for_each(|target| is_reached[ir[target].place as usize] = true);
+        was_reached
+    });
+    if is_in_order {
+        return order;
     }
-    let tree = Dominators::of_blocks(ir, blocks, &Places::new(blocks));
-    let mut order: Vec<_> = (0..blocks.len()).collect();
+    let tree = Dominators::of(&Graph::of_blocks(ir, blocks));
     if order.iter().any(|&place| tree.parent(place) > Some(place)) {
-        order.retain(|&place| !tree.is_reachable(place));
-        order.splice(..0, tree.order.iter().copied());
-        order.sort_by_key(|&place| ir[owner].kind != op::FUNC && place + 1 == blocks.len());
+        let unreached = (0..blocks.len()).filter(|&place| !tree.is_reachable(place));
+        order = tree.order.iter().copied().chain(unreached).collect();
+        if ir[owner].kind != op::FUNC {
+            order.retain(|place| *place + 1 < blocks.len());
+            order.push(blocks.len() - 1);
+        }
     }
-    order.into_iter().map(|place| (place, tree.is_reachable(place))).collect()
+    order
 }
 
 impl<'a> Builder<'a> {
@@ -78,11 +84,11 @@ impl<'a> Builder<'a> {
         if let Some(&entry) = ir.blocks(op).first() {
             let mut arguments = ir[entry].arguments.iter().zip(id + 1..);
             arguments.try_for_each(|(&argument, parameter)| self.alias(argument, parameter))?;
-            self.body = Body::default();
+            self.body.uses.clear();
             let label = self.label(entry);
             self.start_block(label)?;
             self.body.variables_end = self.out.section(Section::Body).len();
-            self.region(op, true)?;
+            self.region(op)?;
             self.close_body(id)?;
         }
         self.out.append(section, opcode::FUNCTION_END, &[])
@@ -91,13 +97,15 @@ impl<'a> Builder<'a> {
     /// Moves the body to its section, with the variables and phis in their places.
     fn close_body(&mut self, function: Id) -> Result {
         let (ir, mut body) = (self.ir, std::mem::take(&mut self.body));
-        let words = std::mem::take(self.out.section(Section::Body));
+        let mut words = std::mem::take(self.out.section(Section::Body));
         let variables = std::mem::take(self.out.section(Section::Variables));
         let mut done = body.variables_end;
-        self.out.section(Section::Definitions).extend(words[..done].iter().chain(&variables));
+        self.out.section(Section::Definitions).extend(&words[..done]);
+        self.out.section(Section::Definitions).extend(&variables);
         for &(position, block) in &body.phis {
             self.out.section(Section::Definitions).extend(&words[done..position]);
             done = position;
+            self.out.at = ir[ir[block].ops[0]].at;
             for (index, &argument) in ir[block].arguments.iter().enumerate() {
                 let mut operands = vec![self.ty(ir[argument].ty)?, self.value(argument)];
                 for &(from, values) in body.incoming.get(&block).into_iter().flatten() {
@@ -107,24 +115,38 @@ impl<'a> Builder<'a> {
             }
         }
         self.out.section(Section::Definitions).extend(&words[done..]);
-        let mut seen = FxHashSet::default();
-        body.uses.retain(|&symbol| seen.insert(symbol));
+        words.clear();
+        *self.out.section(Section::Body) = words;
+        if body.uses.len() > 1 {
+            let mut seen = FxHashSet::default();
+            body.uses.retain(|&symbol| seen.insert(symbol));
+        }
         self.interfaces.uses.insert(function, body.uses);
         Ok(())
     }
 
+    /// Drops what an error has left of a function.
+    pub(super) fn abandon_function(&mut self) {
+        self.body = Body::default();
+        self.out.section(Section::Body).clear();
+        self.out.section(Section::Variables).clear();
+    }
+
     pub(super) fn label(&mut self, block: BlockId) -> Id {
-        *self.body.labels.entry(block).or_insert_with(|| self.out.new_id())
+        if self.labels[block.index()] == 0 {
+            self.labels[block.index()] = self.out.new_id();
+        }
+        self.labels[block.index()]
     }
 
     fn start_block(&mut self, label: Id) -> Result {
-        (self.body.label, self.body.is_merged) = (label, false);
+        self.body.label = label;
         self.out.append(Section::Body, opcode::LABEL, &[label])
     }
 
-    fn region(&mut self, owner: OpId, is_reachable: bool) -> Result {
+    fn region(&mut self, owner: OpId) -> Result {
         let (ir, blocks) = (self.ir, self.ir.blocks(owner));
-        for (place, is_reached) in block_order(ir, owner) {
+        for place in block_order(ir, owner) {
             let block = blocks[place];
             if place > 0 {
                 self.out.at = ir[ir[block].ops[0]].at;
@@ -135,8 +157,8 @@ impl<'a> Builder<'a> {
                 let operands = [self.label(merge), self.label(latch), control];
                 self.out.at = ir[owner].at;
                 self.out.examine(crate::grammar::Entry::core(opcode::LOOP_MERGE), &operands)?;
-                self.body.exits.extend(&operands[..2]);
-                self.body.loop_merge = Some(operands);
+
+                self.body.loop_merge = Some((operands, ir[owner].at));
             }
             for &inner in &ir[block].ops {
                 self.out.at = ir[inner].at;
@@ -144,9 +166,9 @@ impl<'a> Builder<'a> {
                 if is_header && matches!(ir[inner].kind, op::BRANCH_CONDITIONAL | op::SWITCH) {
                     let control = ir.word_of(owner, name::SELECTION_CONTROL).unwrap_or(0);
                     let merge = self.label(blocks[blocks.len() - 1]);
-                    self.local_instruction(opcode::SELECTION_MERGE, vec![merge, control], owner)?;
+                    self.local_instruction(opcode::SELECTION_MERGE, &[merge, control], owner)?;
                 }
-                self.local(inner, is_reachable && is_reached)?;
+                self.local(inner)?;
             }
         }
         Ok(())
@@ -166,10 +188,10 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn local(&mut self, op: OpId, is_reachable: bool) -> Result {
+    fn local(&mut self, op: OpId) -> Result {
         let ir = self.ir;
         match ir[op].kind {
-            op::MLIR_SELECTION | op::MLIR_LOOP => self.region(op, is_reachable),
+            op::MLIR_SELECTION | op::MLIR_LOOP => self.region(op),
             op::MLIR_MERGE => {
                 let results = ir.parent(op).map_or(&[][..], |owner| ir.results(owner));
                 results.iter().zip(ir.operands(op)).try_for_each(|(&result, &value)| {
@@ -177,16 +199,17 @@ impl<'a> Builder<'a> {
                     self.alias(result, id)
                 })
             }
-            op::BRANCH | op::BRANCH_CONDITIONAL | op::SWITCH => self.branch(op, is_reachable),
+            op::BRANCH | op::BRANCH_CONDITIONAL | op::SWITCH => self.branch(op),
             _ => self.operation(op),
         }
     }
 
     /// Ends a loop's header. With `splits`, what was to end it goes to a block of its own.
     fn end_header(&mut self, splits: bool) -> Result {
-        let Some(operands) = self.body.loop_merge.take() else { return Ok(()) };
+        let Some((operands, at)) = self.body.loop_merge.take() else { return Ok(()) };
+        let own_at = std::mem::replace(&mut self.out.at, at);
         self.out.append(Section::Body, opcode::LOOP_MERGE, &operands)?;
-        self.body.is_merged = true;
+        self.out.at = own_at;
         if splits {
             let next = self.out.new_id();
             self.out.append(Section::Body, opcode::BRANCH, &[next])?;
@@ -199,41 +222,39 @@ impl<'a> Builder<'a> {
     pub(super) fn local_instruction(
         &mut self,
         code: u32,
-        mut operands: Vec<u32>,
+        mut operands: &[u32],
         op: OpId,
     ) -> Result {
         let ir = self.ir;
         let is_merge = matches!(code, opcode::SELECTION_MERGE | opcode::LOOP_MERGE);
-        if is_merge || ir[op].kind.is_terminator() {
+        if self.body.loop_merge.is_some() && (is_merge || ir[op].kind.is_terminator()) {
             self.end_header(true)?;
         }
-        if is_merge {
-            self.body.exits.extend(&operands[..if code == opcode::LOOP_MERGE { 2 } else { 1 }]);
-        }
-        self.body.is_merged = is_merge;
-
         let is_variable = matches!(code, opcode::VARIABLE | opcode::UNTYPED_VARIABLE_KHR);
+        let is_at_start = self.out.section(Section::Body).len() == self.body.variables_end;
+        if !is_variable && !is_at_start {
+            return self.out.emit(Section::Body, code, operands);
+        }
         let ty = ir.results(op).first().map(|&value| ir[value].ty);
         if ir[op].kind == op::VARIABLE {
             ty.into_iter().for_each(|ty| self.variable_needs(ty));
         }
-        let is_at_start = self.out.section(Section::Body).len() == self.body.variables_end;
-        if is_variable && !is_at_start {
+        if !is_at_start {
             // A variable further down starts afresh each time that it is passed.
             if code == opcode::VARIABLE
                 && !self.is_in_entry_block(op)
                 && let [_, id, _, initializer] = operands[..]
             {
                 self.out.append(Section::Body, opcode::STORE, &[id, initializer])?;
-                operands.pop();
+                operands = &operands[..3];
             }
-            return self.out.emit(Section::Variables, code, &operands);
+            return self.out.emit(Section::Variables, code, operands);
         }
-        self.out.emit(Section::Body, code, &operands)?;
+        self.out.emit(Section::Body, code, operands)?;
         let is_debugging = matches!(code, opcode::LINE | opcode::NO_LINE)
             || ir[op].kind.extension_opcode() == Some(opcode::EXT_INST)
                 && ty.is_some_and(|ty| ir[ty] == Type::None);
-        if is_at_start && (is_variable || is_debugging) {
+        if is_variable || is_debugging {
             self.body.variables_end = self.out.section(Section::Body).len();
         }
         Ok(())
@@ -244,7 +265,7 @@ impl<'a> Builder<'a> {
         function.is_some_and(|function| self.ir.blocks(function)[0] == self.ir[op].block)
     }
 
-    fn branch(&mut self, op: OpId, is_reachable: bool) -> Result {
+    fn branch(&mut self, op: OpId) -> Result {
         let (ir, kind) = (self.ir, self.ir[op].kind);
         self.end_header(kind == op::SWITCH)?;
         let must_differ = kind == op::BRANCH_CONDITIONAL
@@ -252,11 +273,12 @@ impl<'a> Builder<'a> {
 
         // A phi has one value for each block, so a second edge with other values gets its own.
         let (mut targets, mut detours, mut first_values) =
-            (Vec::new(), Vec::new(), FxHashMap::default());
+            (SmallList::<_>::new(), Vec::new(), FxHashMap::default());
+        let may_repeat = matches!(ir.successors(op), [a, b, rest @ ..] if a.block == b.block || !rest.is_empty());
         for (block, values) in ir.edges(op) {
             let (mut from, mut target) = (self.body.label, self.label(block));
             match first_values.get(&block) {
-                None => _ = first_values.insert(block, values),
+                None => first_values.extend(may_repeat.then_some((block, values))),
                 Some(&first) if first == values && !must_differ => {
                     targets.push(target);
                     continue;
@@ -271,9 +293,6 @@ impl<'a> Builder<'a> {
                 self.body.incoming.entry(block).or_default().push((from, values));
             }
         }
-        if kind != op::BRANCH && is_reachable && !self.is_kernel {
-            self.check_structure(op, &targets)?;
-        }
         self.write_branch(op, &targets)?;
         for (detour, target) in detours {
             self.start_block(detour)?;
@@ -282,24 +301,13 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    /// In a shader, a branch that opens two new paths says where they meet again.
-    fn check_structure(&mut self, op: OpId, targets: &[Id]) -> Result {
-        let exits = &mut self.body.exits;
-        let new_paths = targets.iter().filter(|&&target| exits.insert(target)).count();
-        if self.body.is_merged || self.ir[op].kind != op::SWITCH && new_paths < 2 {
-            return Ok(());
-        }
-        Err(Fault::new(self.out.at, "in a shader, this branch must say where its paths meet")
-            .help("make it end the first block of a `spirv.mlir.selection`"))
-    }
-
     fn write_branch(&mut self, op: OpId, targets: &[Id]) -> Result {
         let ir = self.ir;
         if ir[op].kind == op::BRANCH {
             return self.out.append(Section::Body, opcode::BRANCH, targets);
         }
         let selector = ir.operands(op)[0];
-        let mut operands = vec![self.value(selector), targets[0]];
+        let mut operands = SmallList::<_, 8>::from_slice(&[self.value(selector), targets[0]]);
         if ir[op].kind == op::BRANCH_CONDITIONAL {
             let weights = ir.items(ir.attribute(op, name::BRANCH_WEIGHTS)).iter();
             operands.push(targets[1]);

@@ -2,14 +2,14 @@
 
 use super::{Builder, Id, Section};
 use crate::dialect::{OWN_DECORATIONS, decoration_key};
-use crate::fault::{Fault, Result, ensure, fail};
+use crate::error::{OffsetError, Result, ensure, fail};
 use crate::grammar::{Kind, Parameter};
 use crate::ir::{Attr, AttrId, OpId};
 use crate::tables::{enums, khronos, opcode};
 
-/// The decoration that an attribute such as `no_signed_wrap` stands for.
+/// The decoration that an attribute such as `no_signed_wrap` or `NoSignedWrap` stands for.
 fn decoration_called(key: &str) -> Option<u32> {
-    let letters = || key.bytes().filter(|&byte| byte != b'_');
+    let letters = || key.bytes().filter(|&byte| byte != b'_').map(|byte| byte.to_ascii_lowercase());
     let is_it = |name: &&str| name.bytes().map(|byte| byte.to_ascii_lowercase()).eq(letters());
     Some(khronos::DECORATION.named(khronos::DECORATION.names().find(is_it)?)?.value())
 }
@@ -23,14 +23,15 @@ impl Builder<'_> {
                 continue;
             }
             let key = &ir[name];
-            match (decoration_called(key), result) {
+            match (*self.decorations.entry(name).or_insert_with(|| decoration_called(key)), result)
+            {
                 (Some(decoration), Some(id)) => self.decorate(&[id], decoration, Some(value))?,
                 (Some(_), None) => fail!(at, "`{}` has no result to decorate", kind.name()),
                 (None, _) if key.contains('.') || kind.is_function() => {}
                 (None, _) => {
                     let known: Vec<_> = enums::DECORATION.names().map(decoration_key).collect();
                     let known = known.iter().map(String::as_str);
-                    return Err(Fault::unknown(at, "decoration", key, known));
+                    return Err(OffsetError::unknown(at, "decoration", key, known));
                 }
             }
         }
@@ -79,7 +80,8 @@ impl Builder<'_> {
             (Kind::Id, _) => number.map(|number| self.out.word_constant(number)).transpose()?,
             (Kind::Enum(table), Attr::String(_)) => {
                 let name = ir.text(value).unwrap_or_default();
-                let unknown = || Fault::unknown(self.out.at, table.name(), name, table.names());
+                let unknown =
+                    || OffsetError::unknown(self.out.at, table.name(), name, table.names());
                 Some(table.named(name).ok_or_else(unknown)?.value())
             }
             (Kind::Enum(_), &Attr::Enum(_, value)) => Some(value),

@@ -1,12 +1,12 @@
-//! A version with capabilities and extensions: checked against a module's needs, or deduced.
+//! A version with capabilities and extensions: what a module declares, or its target allows.
 
 use rustc_hash::FxHashSet;
 
 use super::needs::{Need, Needs, Strength};
-use crate::fault::{Fault, Result, ensure};
-use crate::grammar::{Entry, NEVER, Table};
-use crate::ir::{Attr, Ir, OpId, Triple};
-use crate::tables::{capability, khronos, name, opcode};
+use crate::error::{Errors, OffsetError, Result, ensure, fail};
+use crate::grammar::{Entry, NEVER};
+use crate::ir::{Attr, Ir, OpId, VceTriple};
+use crate::tables::{capability, khronos, memory_model, name, opcode};
 
 /// The minor versions that extensions are written against, where validators insist on them.
 const EXTENSION_VERSIONS: [(&str, u8); 5] = [
@@ -26,51 +26,15 @@ pub struct Environment<'a> {
     pub extensions: Vec<&'a [u8]>,
     /// The capabilities, with all that they imply.
     enabled: FxHashSet<u32>,
+    /// Where a need leaves a choice, a deduced header takes these first.
+    pub preferred: Vec<u32>,
+    /// Whether the module is an OpenCL kernel, and not a shader.
+    pub is_kernel: bool,
+    pub has_vulkan_model: bool,
 }
 
-/// Gives the header of a module at `at`, which serves its needs and keeps within the target.
-pub fn settle<'a>(
-    needs: &mut Needs,
-    declared: Environment<'a>,
-    target: Option<&Triple>,
-    at: u32,
-) -> Result<Environment<'a>> {
-    let (mut own, target) = (declared, target.map(Environment::of));
-    own.capabilities.iter().for_each(|&it| needs.enumerant(khronos::CAPABILITY, it, at));
-    if !own.is_given {
-        own.deduce_capabilities(needs, target.as_ref());
-        own.deduce_version(needs, target.as_ref());
-    }
-    needs.list.retain(|need| need.strength == Strength::Firm);
-    needs.list.sort_by_key(|need| need.at);
-    // What the module as a whole needs comes last, so that a line inside it is named first.
-    let (whole, inner): (Vec<_>, Vec<_>) = needs.list.iter().partition(|need| need.at == at);
-    for need in inner.into_iter().chain(whole) {
-        target.iter().try_for_each(|target| target.provides(need, "the `target_env`"))?;
-        own.provides(need, "`requires`")?;
-        ensure!(
-            own.minor <= need.until,
-            need.at,
-            "{} is gone after SPIR-V 1.{}, and the module is 1.{}",
-            need.describe(),
-            need.until,
-            own.minor
-        );
-    }
-    for (extension, minor) in own.versioned_extensions() {
-        ensure!(own.minor >= minor, at, "{extension} needs SPIR-V 1.{minor}");
-    }
-    target.iter().try_for_each(|target| own.keeps_within(target, at))?;
-    Ok(own)
-}
-
-fn capability_entry(value: u32) -> Option<Entry> {
+pub fn capability_entry(value: u32) -> Option<Entry> {
     khronos::CAPABILITY.entry(value)
-}
-
-/// Whether a name is one vendor's, where a choice without that mark may be had.
-fn is_vendors(name: &str) -> bool {
-    ["NV", "AMD", "INTEL", "ALTERA"].iter().any(|vendor| name.contains(vendor))
 }
 
 fn either(names: impl Iterator<Item = String>) -> String {
@@ -78,7 +42,18 @@ fn either(names: impl Iterator<Item = String>) -> String {
 }
 
 impl<'a> Environment<'a> {
-    fn of(triple: &Triple) -> Self {
+    /// What the nearest `spirv.target_env` allows.
+    pub fn target(ir: &Ir, module: OpId) -> Option<Self> {
+        let mut target = Self::of(ir.nearest_target(module)?);
+        // A device with cooperative matrices in shaders has this model, though targets omit it.
+        if target.has(capability::COOPERATIVE_MATRIX_KHR) && target.has(capability::SHADER) {
+            target.add(capability::VULKAN_MEMORY_MODEL);
+            target.extensions.push(b"SPV_KHR_vulkan_memory_model");
+        }
+        Some(target)
+    }
+
+    pub fn of(triple: &VceTriple) -> Self {
         let extensions = triple.extensions.iter().map(|it| it.name().as_bytes()).collect();
         let mut all = Self { is_given: true, minor: triple.minor, extensions, ..Self::default() };
         triple.capabilities.iter().for_each(|&capability| all.add(capability));
@@ -102,15 +77,64 @@ impl<'a> Environment<'a> {
                 _ => {}
             }
         }
+        let model = ir.word_of(module, name::MEMORY_MODEL);
+        all.is_kernel = all.has(capability::KERNEL) || model == Some(memory_model::OPEN_CL);
+        all.has_vulkan_model = model == Some(memory_model::VULKAN);
         all
     }
 
-    fn add(&mut self, capability: u32) {
+    /// Gives the header of a module at `at`, which serves its needs and keeps within the target.
+    pub(super) fn settle(
+        mut self,
+        needs: &mut Needs,
+        target: Option<&Self>,
+        at: u32,
+        errors: &Errors,
+    ) -> Result<Self> {
+        self.capabilities.iter().for_each(|&it| needs.enumerant(khronos::CAPABILITY, it, at));
+        if !self.is_given {
+            self.deduce_capabilities(needs, target);
+            self.deduce_version(needs, target);
+        }
+        needs.list.retain(|need| need.strength == Strength::Firm);
+        // What the module as a whole needs comes last, so that a line inside it is named first.
+        let mut order: Vec<_> =
+            (0..).zip(&needs.list).map(|(n, it)| (it.at.wrapping_sub(at + 1), n)).collect();
+        order.sort_unstable();
+        let mut reported = FxHashSet::default();
+        for need in order.into_iter().map(|(_, index): (u32, u32)| &needs.list[index as usize]) {
+            let in_target = target.and_then(|it| Some((it.lack(need)?, "the `target_env`")));
+            if let Some((lack, source)) =
+                in_target.or_else(|| Some((self.lack(need)?, "`requires`")))
+            {
+                let error = OffsetError::new(
+                    need.at,
+                    format!("{} needs {lack}, which {source} lacks", need.describe()),
+                );
+                errors.record(if reported.insert(lack) { Err(error) } else { Ok(()) })?;
+            } else if self.minor > need.until {
+                let (what, last, own) = (need.describe(), need.until, self.minor);
+                fail!(need.at, "{what} is gone after SPIR-V 1.{last}, and the module is 1.{own}");
+            }
+        }
+        errors.require_none()?;
+        for (extension, minor) in self.versioned_extensions() {
+            ensure!(self.minor >= minor, at, "{extension} needs SPIR-V 1.{minor}");
+        }
+        if self.has(capability::VULKAN_MEMORY_MODEL) && !self.has_vulkan_model {
+            let at = needs.first_for(capability::VULKAN_MEMORY_MODEL).unwrap_or(at);
+            fail!(at, "the capability VulkanMemoryModel needs the module's memory model Vulkan");
+        }
+        target.iter().try_for_each(|target| self.keeps_within(target, at))?;
+        Ok(self)
+    }
+
+    pub(super) fn add(&mut self, capability: u32) {
         self.capabilities.push(capability);
         self.enable(capability);
     }
 
-    fn enable(&mut self, capability: u32) {
+    pub(super) fn enable(&mut self, capability: u32) {
         if self.enabled.insert(capability) {
             let implied = capability_entry(capability).map_or(&[][..], Entry::capabilities);
             implied.iter().for_each(|implied| self.enable(implied.value()));
@@ -121,36 +145,38 @@ impl<'a> Environment<'a> {
         self.enabled.contains(&capability)
     }
 
-    fn has_extension(&self, name: &str) -> bool {
+    /// For a target: an extension that it lists, or that its version has taken in.
+    pub(super) fn allows_extension(&self, name: &str) -> bool {
+        self.has_extension(name) || is_core(name, self.minor)
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
         self.extensions.contains(&name.as_bytes())
     }
 
-    fn has_capability_for(&self, need: &Need) -> bool {
+    pub(super) fn has_capability_for(&self, need: &Need) -> bool {
         need.capabilities.is_empty()
             || need.capabilities.iter().any(|&it| self.has(it))
             || need.waivers().iter().any(|it| self.has_extension(it))
     }
 
-    fn has_version_for(&self, need: &Need) -> bool {
+    pub(super) fn has_version_for(&self, need: &Need) -> bool {
         need.since <= self.minor || need.extensions.iter().any(|it| self.has_extension(it))
     }
 
-    fn versioned_extensions(&self) -> impl Iterator<Item = (&'static str, u8)> {
+    pub(super) fn versioned_extensions(&self) -> impl Iterator<Item = (&'static str, u8)> {
         EXTENSION_VERSIONS.into_iter().filter(|(name, _)| self.has_extension(name))
     }
 
-    fn provides(&self, need: &Need, source: &str) -> Result {
-        let lacking = if !self.has_capability_for(need) {
+    /// What is missing to serve a need.
+    fn lack(&self, need: &Need) -> Option<String> {
+        if !self.has_capability_for(need) {
             let names = need.capabilities.iter().map(|&it| khronos::CAPABILITY.spelling(it));
-            format!("the capability {}", either(names))
-        } else if !self.has_version_for(need) {
-            let version = (need.since != NEVER).then(|| format!("SPIR-V 1.{}", need.since));
-            either(version.into_iter().chain(need.extensions.iter().map(|&it| it.to_owned())))
-        } else {
-            return Ok(());
-        };
-        let message = format!("{} needs {lacking}, which {source} lacks", need.describe());
-        Err(Fault::new(need.at, message))
+            return Some(format!("the capability {}", either(names)));
+        }
+        let version = (need.since != NEVER).then(|| format!("SPIR-V 1.{}", need.since));
+        let choices = version.into_iter().chain(need.extensions.iter().map(|&it| it.to_owned()));
+        (!self.has_version_for(need)).then(|| either(choices))
     }
 
     fn keeps_within(&self, target: &Self, at: u32) -> Result {
@@ -163,80 +189,18 @@ impl<'a> Environment<'a> {
         let mut seen = FxHashSet::default();
         for extension in self.extensions.iter().filter(|&&it| seen.insert(it)) {
             let name = String::from_utf8_lossy(extension);
-            let is_allowed = target.has_extension(&name) || is_core(&name, most);
-            ensure!(is_allowed, at, "the `target_env` lacks the extension {name}");
+            ensure!(
+                target.allows_extension(&name),
+                at,
+                "the `target_env` lacks the extension {name}"
+            );
         }
         Ok(())
-    }
-
-    fn deduce_capabilities(&mut self, needs: &mut Needs, target: Option<&Self>) {
-        let declared = self.capabilities.len();
-        let mut places = Vec::new();
-        // Needs without a choice go first, since what they bring may serve the others.
-        let mut order: Vec<_> = needs.list.iter().collect();
-        order.sort_by_key(|need| need.capabilities.len() > 1);
-        for need in order {
-            let is_allowed = |&it: &u32| target.is_none_or(|target| target.has(it));
-            let choices = need.capabilities.iter().copied().filter(is_allowed);
-            if !self.has_capability_for(need)
-                && let Some(choice) = choices.min_by_key(|&choice| self.cost(choice))
-            {
-                self.add(choice);
-                places.push(need.at);
-            }
-        }
-
-        let chosen = self.capabilities.split_off(declared);
-        let mut implied = Self::default();
-        let entries = chosen.iter().filter_map(|&it| capability_entry(it));
-        entries.flat_map(Entry::capabilities).for_each(|it| implied.enable(it.value()));
-        for (capability, at) in chosen.into_iter().zip(places) {
-            needs.enumerant(khronos::CAPABILITY, capability, at);
-            self.capabilities.extend(Some(capability).filter(|&it| !implied.has(it)));
-        }
-    }
-
-    /// Worst is a capability that makes a shader a kernel too, or the reverse.
-    fn cost(&self, choice: u32) -> (bool, bool) {
-        let mut brought = Self::default();
-        brought.enable(choice);
-        let kinds = [capability::KERNEL, capability::SHADER, capability::ADDRESSES];
-        let changes_kind = kinds.iter().any(|&kind| brought.has(kind) && !self.has(kind));
-        (changes_kind, is_vendors(&khronos::CAPABILITY.spelling(choice)))
-    }
-
-    /// The lowest version that serves, with extensions for whatever came later.
-    fn deduce_version(&mut self, needs: &Needs, target: Option<&Self>) {
-        let is_allowed = |name: &&str| target.is_none_or(|target| target.has_extension(name));
-        let mut order: Vec<_> = needs.list.iter().collect();
-        order.sort_by_key(|need| need.extensions.len() > 1);
-        let declared = self.extensions.len();
-        loop {
-            let mut minor = self.minor;
-            self.extensions.truncate(declared);
-            for need in &order {
-                if self.has_version_for(need) {
-                    continue;
-                }
-                let choices = need.extensions.iter().copied().filter(is_allowed);
-                match choices.min_by_key(|name| (is_vendors(name), !name.contains("KHR"))) {
-                    Some(extension) => self.extensions.push(extension.as_bytes()),
-                    None if need.since != NEVER => minor = minor.max(need.since),
-                    None => {}
-                }
-            }
-            minor = self.versioned_extensions().map(|(_, minor)| minor).fold(minor, u8::max);
-            if std::mem::replace(&mut self.minor, minor) == minor {
-                return;
-            }
-        }
     }
 }
 
 /// Whether a version has taken in an extension.
 fn is_core(extension: &str, minor: u8) -> bool {
-    let entries =
-        Table::all().flat_map(|table| table.names().filter_map(move |it| table.named(it)));
-    let mut own = entries.filter(|entry| entry.extensions().any(|name| name == extension));
-    own.any(|entry| (1..=minor).contains(&entry.row().since))
+    let mut own = Entry::all().filter(|entry| (1..=minor).contains(&entry.row().since));
+    own.any(|entry| entry.extensions().any(|name| name == extension))
 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::grammar::{Entry, NEVER, Table};
-use crate::tables::{khronos, opcode};
+use crate::tables::{ENTRIES, khronos, opcode};
 
 /// Built-ins that compilers declare whether they are used or not. Naming one needs nothing.
 const FREE_BUILT_INS: [&str; 3] = ["PointSize", "ClipDistance", "CullDistance"];
@@ -39,6 +39,8 @@ pub struct Need {
 pub struct Needs {
     pub list: Vec<Need>,
     seen: FxHashSet<(Subject, Strength, &'static [u32])>,
+    /// For each entry of the grammar, whether it is in the list.
+    has_entry: Vec<bool>,
 }
 
 impl Need {
@@ -95,10 +97,18 @@ impl Need {
 }
 
 impl Needs {
+    #[inline]
     pub fn entry(&mut self, entry: Entry, at: u32) {
-        if self.seen.insert((Subject::Entry(entry), Strength::Firm, &[])) {
-            self.list.push(Need::of(entry, at));
+        if self.has_entry.get(usize::from(entry.0)) != Some(&true) {
+            self.add_entry(entry, at);
         }
+    }
+
+    #[cold]
+    fn add_entry(&mut self, entry: Entry, at: u32) {
+        self.has_entry.resize(ENTRIES.len(), false);
+        self.has_entry[usize::from(entry.0)] = true;
+        self.list.push(Need::of(entry, at));
     }
 
     /// An enumerant, or each bit of a mask.
@@ -127,9 +137,18 @@ impl Needs {
 
     /// A need for a version, which the grammar does not state.
     pub fn version(&mut self, what: &'static str, since: u8, at: u32) {
-        let subject = Subject::Other(what);
+        self.version_or(what, since, &[], at);
+    }
+
+    /// The same, where any of some extensions serves as well.
+    pub fn version_or(&mut self, what: &'static str, since: u8, any: &[&'static str], at: u32) {
+        let (subject, extensions) = (Subject::Other(what), any.into());
         if self.seen.insert((subject, Strength::Firm, &[])) {
-            self.list.push(Need { since, ..Need::nothing(subject, at, Strength::Firm) });
+            self.list.push(Need {
+                since,
+                extensions,
+                ..Need::nothing(subject, at, Strength::Firm)
+            });
         }
     }
 

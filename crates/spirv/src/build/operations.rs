@@ -1,10 +1,10 @@
 //! Operations that become one instruction, or only stand for an id.
 
 use super::{Builder, Id, Section};
-use crate::dialect::{Holds, Property, Word};
-use crate::fault::{Result, ensure, fail};
+use crate::dialect::{Property, PropertyKind, Word};
+use crate::error::{Result, ensure, fail};
 use crate::grammar::{Entry, SETS};
-use crate::ir::{Attr, AttrId, OpId, ValueId};
+use crate::ir::{Attr, AttrId, Name, OpId, ValueId};
 use crate::tables::{enums, khronos, name, op, opcode};
 
 impl Builder<'_> {
@@ -61,7 +61,9 @@ impl Builder<'_> {
                     let ty = ty.map(|ty| self.ty(ty)).transpose()?;
                     let mut operands = self.start(instruction, ty, id)?;
                     self.regular_operands(op, &mut operands)?;
-                    self.write(instruction, operands, op)?;
+                    let opcode = instruction.opcode().unwrap_or(opcode::EXT_INST);
+                    self.local_instruction(opcode, &operands, op)?;
+                    self.spare_operands = operands;
                 }
                 None if kind == op::FUNCTION_CALL => {
                     let id = id.unwrap_or_else(|| self.out.new_id());
@@ -74,13 +76,15 @@ impl Builder<'_> {
             }
         }
         self.operation_needs(op);
-        self.decorate_result(op, id)
+        if ir.attributes(op).is_empty() { Ok(()) } else { self.decorate_result(op, id) }
     }
 
     /// The first operands: the type and result, and which extended instruction it is.
     fn start(&mut self, instruction: Entry, ty: Option<Id>, id: Option<Id>) -> Result<Vec<u32>> {
-        let mut operands = Vec::with_capacity(8);
-        operands.extend(ty.into_iter().chain(id));
+        let mut operands = std::mem::take(&mut self.spare_operands);
+        operands.clear();
+        operands.extend(ty);
+        operands.extend(id);
         if instruction.opcode().is_some() {
             return Ok(operands);
         }
@@ -98,18 +102,22 @@ impl Builder<'_> {
     }
 
     fn regular_operands(&mut self, op: OpId, operands: &mut Vec<u32>) -> Result {
-        let ir = self.ir;
-        for word in ir[op].kind.shape().words() {
+        let (ir, shape) = (self.ir, self.ir[op].kind.shape());
+        if ir.attributes(op).is_empty() && ir[op].kind != op::GENERIC_CAST_TO_PTR_EXPLICIT {
+            ir.operands(op).iter().for_each(|&value| operands.push(self.value(value)));
+            return Ok(());
+        }
+        for word in shape.words() {
             match *word {
                 Word::Operands(slot) => {
-                    operands.extend(ir.slot(op, slot).iter().map(|&value| self.value(value)));
+                    ir.slot(op, slot).iter().for_each(|&value| operands.push(self.value(value)));
                 }
                 Word::Literal(property) => self.literal(op, property, operands)?,
                 Word::Constant(property) => {
                     let value = ir.word_of(op, property.name).unwrap_or(0);
                     let table = match property.kind {
-                        Holds::Enum(enums::SCOPE) => khronos::SCOPE,
-                        Holds::Enum(enums::MEMORY_SEMANTICS) => khronos::MEMORY_SEMANTICS,
+                        PropertyKind::Enum(enums::SCOPE) => khronos::SCOPE,
+                        PropertyKind::Enum(enums::MEMORY_SEMANTICS) => khronos::MEMORY_SEMANTICS,
                         _ => khronos::COOPERATIVE_MATRIX_LAYOUT,
                     };
                     self.out.needs.enumerant(table, value, self.out.at);
@@ -127,6 +135,7 @@ impl Builder<'_> {
         let ir = self.ir;
         let attr = ir.attribute(op, property.name);
         match attr.map(|attr| (attr, &ir[attr])) {
+            Some(_) if self.is_needless_source_access(op, property.name) => {}
             Some((attr, Attr::Type(_))) => operands.push(self.global_operand(attr)?),
             Some((_, Attr::Array(items))) => {
                 operands.extend(items.iter().map(|&it| ir.integer(it).unwrap_or(0) as u32));
@@ -139,6 +148,15 @@ impl Builder<'_> {
             None => {}
         }
         Ok(())
+    }
+
+    /// Before SPIR-V 1.4, a copy has one memory access for both sides, which MLIR prints twice.
+    pub(super) fn is_needless_source_access(&self, op: OpId, key: Name) -> bool {
+        let is_same = |first, second| self.ir.attribute(op, first) == self.ir.attribute(op, second);
+        matches!(key, name::SOURCE_MEMORY_ACCESS | name::SOURCE_ALIGNMENT)
+            && self.declared.minor < 4
+            && is_same(name::MEMORY_ACCESS, name::SOURCE_MEMORY_ACCESS)
+            && is_same(name::ALIGNMENT, name::SOURCE_ALIGNMENT)
     }
 
     fn spec_operation(&mut self, op: OpId) -> Result<Id> {
@@ -162,13 +180,14 @@ impl Builder<'_> {
         let section = match Section::of(instruction) {
             Some(section) => section,
             None if self.ir[op].block != self.ir.blocks(self.module)[0] => {
-                return self.local_instruction(opcode, operands, op);
+                return self.local_instruction(opcode, &operands, op);
             }
             None if instruction.stands_among_functions() => self.latest_section(),
             None => Section::Globals,
         };
         match (opcode, &operands[..]) {
-            (opcode::ENTRY_POINT | opcode::CONDITIONAL_ENTRY_POINT_INTEL, _) => {
+            (opcode::ENTRY_POINT, _) => return self.add_entry_point(operands),
+            (opcode::CONDITIONAL_ENTRY_POINT_INTEL, _) => {
                 self.interfaces.has_entry_point = true;
             }
             (opcode::VARIABLE | opcode::UNTYPED_VARIABLE_KHR, &[_, id, class, ..]) => {
@@ -189,6 +208,13 @@ impl Builder<'_> {
     pub(super) fn extension(&mut self, op: OpId, id: Option<Id>) -> Result {
         let (ir, kind) = (self.ir, self.ir[op].kind);
         let instruction = kind.extension().expect("the operation is the extension's");
+        self.unverified.insert(instruction);
+        if let (Some(opcode::SPEC_CONSTANT_OP), Some(&first)) =
+            (instruction.opcode(), ir.items(ir.attribute(op, name::OPERANDS)).first())
+            && let Attr::Enum(_, inner) = ir[first]
+        {
+            self.unverified.insert(Entry::core(inner));
+        }
         let is_misplaced = super::symbols::is_read_ahead(kind);
         ensure!(!is_misplaced, self.out.at, "`{}` must stand directly in the module", kind.name());
         let is_model = instruction.opcode() == Some(opcode::MEMORY_MODEL);

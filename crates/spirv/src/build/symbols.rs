@@ -2,10 +2,10 @@
 
 use super::constants::SPECIALIZABLE;
 use super::{Builder, Id, Section, layout};
-use crate::fault::{Fault, Result, ensure, fail};
+use crate::error::{OffsetError, Result, ensure, fail};
 use crate::grammar::{Entry, SETS};
-use crate::ir::{Attr, AttrId, OpId, TypeId};
-use crate::tables::{decoration, name, op, opcode};
+use crate::ir::{Attr, AttrId, OpId, Type, TypeId};
+use crate::tables::{decoration, name, op, opcode, storage};
 
 #[derive(Clone, Copy)]
 pub struct Symbol {
@@ -39,13 +39,20 @@ impl<'a> Builder<'a> {
 
         for op in ir.children(self.module).filter(|&op| !is_read_ahead(ir[op].kind)) {
             self.out.at = ir[op].at;
-            match (ir[op].kind, ir.symbol_name(op)) {
-                (op::ENTRY_POINT, _) => self.entry_point(op)?,
-                (op::EXECUTION_MODE, _) => self.execution_mode(op)?,
-                (op::MODULE, _) => fail!(ir[op].at, "a binary cannot hold another module"),
-                (_, Some(name)) => self.define(name)?,
-                _ => self.operation(op)?,
+            let outcome = match (ir[op].kind, ir.symbol_name(op)) {
+                (op::ENTRY_POINT, _) => self.entry_point(op),
+                (op::EXECUTION_MODE, _) => self.execution_mode(op),
+                (op::MODULE, _) => {
+                    Err(OffsetError::new(ir[op].at, "a binary cannot hold another module"))
+                }
+                (_, Some(name)) => self.define(name),
+                _ => self.operation(op),
+            };
+            if outcome.is_err() {
+                self.types.abandon();
+                self.abandon_function();
             }
+            self.errors.record(outcome)?;
         }
         Ok(())
     }
@@ -64,6 +71,15 @@ impl<'a> Builder<'a> {
         if kind.extension_opcode() == Some(opcode::EXT_INST_IMPORT) {
             let imported = ir.items(ir.attribute(op, name::OPERANDS)).first();
             let imported = imported.and_then(|&it| ir.text(it));
+            if imported.is_some_and(|name| name.starts_with("NonSemantic.")) {
+                let extension = ["SPV_KHR_non_semantic_info"];
+                self.out.needs.version_or(
+                    "a non-semantic instruction set",
+                    6,
+                    &extension,
+                    ir[op].at,
+                );
+            }
             if let Some(&(_, set)) = SETS.iter().find(|set| Some(set.0) == imported) {
                 self.sets.entry(set).or_insert(id);
             }
@@ -84,7 +100,7 @@ impl<'a> Builder<'a> {
         self.symbols.get(name).copied().ok_or_else(|| {
             let mut known: Vec<_> = self.symbols.keys().copied().collect();
             known.sort_unstable();
-            Fault::unknown(self.out.at, "symbol", name, known)
+            OffsetError::unknown(self.out.at, "symbol", name, known)
         })
     }
 
@@ -120,6 +136,13 @@ impl<'a> Builder<'a> {
             }
             _ => {}
         }
+        // After an error too, so that its uses are not errors of their own.
+        let outcome = self.write_symbol(op, id, name);
+        self.symbols.insert(name, Symbol { state: State::Written, ..symbol });
+        outcome
+    }
+
+    fn write_symbol(&mut self, op: OpId, id: Id, name: &str) -> Result {
         self.out.at = self.ir[op].at;
         self.out.name(id, name)?;
         self.decorate_result(op, Some(id))?;
@@ -132,7 +155,6 @@ impl<'a> Builder<'a> {
             kind if kind.extension().is_some() => self.extension(op, Some(id))?,
             kind => fail!(self.out.at, "`{}` defines no symbol in a binary", kind.name()),
         }
-        self.symbols.insert(name, Symbol { state: State::Written, ..symbol });
         Ok(())
     }
 
@@ -155,12 +177,21 @@ impl<'a> Builder<'a> {
         self.out.emit(Section::Globals, opcode::VARIABLE, &operands)
     }
 
+    /// A struct that ends in a runtime array is a block even if no variable holds it.
+    pub(super) fn pointed_block(&mut self, pointee: TypeId, class: u32) -> Result {
+        let is_buffer = matches!(class, storage::STORAGE_BUFFER | storage::PHYSICAL_STORAGE_BUFFER);
+        let last = self.ir.structure(pointee).and_then(|body| body.members.last());
+        let is_open =
+            last.is_some_and(|it| matches!(self.ir[it.ty], Type::Array { length: None, .. }));
+        if is_buffer && is_open && !self.is_kernel { self.interface_block(pointee) } else { Ok(()) }
+    }
+
     /// MLIR's lowerings leave `Block` to the serializer.
     fn interface_block(&mut self, ty: TypeId) -> Result {
         if let Some(lacking) = self.layouts.of(self.ir, ty, &[]).lacks {
             let message =
                 format!("{} is shared with the host, but lacks {lacking}", self.ir.show(ty));
-            return Err(Fault::new(self.out.at, message)
+            return Err(OffsetError::new(self.out.at, message)
                 .help("write them as in `!spirv.struct<(!spirv.rtarray<f32, stride=4> [0])>`"));
         }
         let id = self.ty(ty)?;

@@ -10,6 +10,24 @@ use crate::tables::{addressing, dim, name, op, opcode, scope, storage};
 pub const TYPE_I16: &str = "a 16-bit integer";
 pub const TYPE_F16: &str = "the type `f16`";
 
+/// The capabilities that this file asks for whenever a module needs them.
+pub const ASKED_FOR_BY_TYPES: [u32; 14] = [
+    INT8,
+    INT16,
+    INT64,
+    FLOAT16,
+    FLOAT64,
+    VECTOR16,
+    INT64ATOMICS,
+    STORAGE_BUFFER8BIT_ACCESS,
+    UNIFORM_AND_STORAGE_BUFFER8BIT_ACCESS,
+    STORAGE_PUSH_CONSTANT8,
+    STORAGE_BUFFER16BIT_ACCESS,
+    UNIFORM_AND_STORAGE_BUFFER16BIT_ACCESS,
+    STORAGE_PUSH_CONSTANT16,
+    STORAGE_INPUT_OUTPUT16,
+];
+
 /// Which of [`NARROW`] a type holds, as bits.
 pub type Narrow = u8;
 
@@ -187,7 +205,16 @@ impl Builder<'_> {
         self.need("a pointer that varies", any, Firm);
     }
 
+    #[inline]
     pub(super) fn operation_needs(&mut self, op: OpId) {
+        let shape = self.ir[op].kind.shape();
+        let is_plain = shape.is_regular && shape.rule == Rule::None && shape.properties.1 == 0;
+        if self.types.has_narrow || !is_plain || shape.is_terminator {
+            self.particular_needs(op);
+        }
+    }
+
+    fn particular_needs(&mut self, op: OpId) {
         let (ir, kind, at) = (self.ir, self.ir[op].kind, self.out.at);
         let operands = ir.operands(op).iter().map(|&value| ir[value].ty);
         let result = ir.results(op).first().map(|&value| ir[value].ty);
@@ -197,7 +224,7 @@ impl Builder<'_> {
             Some(opcode::LOAD | opcode::STORE | opcode::COPY_OBJECT)
                 | Some(opcode::FCONVERT | opcode::SCONVERT | opcode::UCONVERT)
         );
-        if !only_moves {
+        if self.types.has_narrow && !only_moves {
             let strength = if kind.extension().is_some() { Soft } else { Firm };
             operands.clone().for_each(|ty| self.computes_with(ty, strength));
             result.into_iter().for_each(|ty| self.computes_with(ty, Soft));
@@ -229,7 +256,10 @@ impl Builder<'_> {
                 };
                 operands.filter(is_buffer).for_each(|ty| self.variable_pointer(ty));
             }
-            (op::COPY_MEMORY, ..) if ir.attribute(op, name::SOURCE_MEMORY_ACCESS).is_some() => {
+            (op::COPY_MEMORY, ..)
+                if ir.attribute(op, name::SOURCE_MEMORY_ACCESS).is_some()
+                    && !self.is_needless_source_access(op, name::SOURCE_MEMORY_ACCESS) =>
+            {
                 self.out.needs.version("a second memory access", 4, at);
             }
             (op::DOT, _, Some(ty)) if ir[ty] == Type::Float(Float::BF16) => {
@@ -244,9 +274,8 @@ impl Builder<'_> {
             }
             _ => {}
         }
-        let model = ir.attribute(self.module, name::MEMORY_MODEL);
-        if ir.word_of(op, name::MEMORY_SCOPE) == Some(scope::DEVICE)
-            && model.is_some_and(|model| super::is_named(ir, model, "Vulkan"))
+        if self.declared.has_vulkan_model
+            && ir.word_of(op, name::MEMORY_SCOPE) == Some(scope::DEVICE)
         {
             self.need("the scope `Device`", &[VULKAN_MEMORY_MODEL_DEVICE_SCOPE], Firm);
         }

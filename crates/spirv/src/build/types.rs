@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::type_needs::{Narrow, narrow};
 use super::{Builder, Id, Section};
-use crate::fault::{Result, ensure, fail};
+use crate::error::{Result, ensure, fail};
 use crate::grammar::{BRAIN_ENCODING, Entry};
 use crate::ir::{Container, DYNAMIC, Float, Image, Ir, Length, Sign, Struct, Type, TypeId, traits};
 use crate::tables::{decoration, khronos, opcode};
@@ -12,6 +12,8 @@ use crate::tables::{decoration, khronos, opcode};
 pub struct Types {
     ids: Vec<Id>,
     narrow: Vec<Narrow>,
+    /// Whether any scalar of 8 or 16 bits has been declared.
+    pub has_narrow: bool,
     /// The structs whose members are being declared.
     open_structs: FxHashSet<TypeId>,
     /// How many types are being declared, one for the other.
@@ -23,7 +25,21 @@ pub struct Types {
 impl Types {
     pub fn new(ir: &Ir) -> Self {
         let (ids, narrow) = (vec![0; ir.type_count()], vec![0; ir.type_count()]);
-        Self { ids, narrow, open_structs: Default::default(), depth: 0, promised: Vec::new() }
+        Self {
+            ids,
+            narrow,
+            has_narrow: false,
+            open_structs: Default::default(),
+            depth: 0,
+            promised: Vec::new(),
+        }
+    }
+
+    /// Forgets the declarations that an error has cut short.
+    pub fn abandon(&mut self) {
+        self.open_structs.clear();
+        self.promised.clear();
+        self.depth = 0;
     }
 
     /// The narrow scalars in a declared type, but for those behind pointers.
@@ -40,6 +56,7 @@ fn parts(ir: &Ir, ty: TypeId) -> impl Iterator<Item = TypeId> {
 }
 
 impl Builder<'_> {
+    #[inline]
     pub(super) fn ty(&mut self, ty: TypeId) -> Result<Id> {
         if self.types.ids[ty.index()] == 0 {
             self.declare(ty)?;
@@ -121,6 +138,7 @@ impl Builder<'_> {
         self.types.ids[ty.index()] = id;
         let inner = parts(ir, ty).map(|part| self.types.narrow(part));
         self.types.narrow[ty.index()] = inner.fold(narrow(&ir[ty]), |all, part| all | part);
+        self.types.has_narrow |= matches!(ir.width(ty), Some(8 | 16));
         self.type_needs(ty);
         self.lay_out(ty, id)
     }
@@ -224,6 +242,9 @@ impl Builder<'_> {
         }
         if let Type::Array { stride: stride @ 1.., .. } = ir[ty] {
             return self.layout_decoration(&[id], decoration::ARRAY_STRIDE, stride);
+        }
+        if let Some((pointee, class)) = ir.pointer(ty) {
+            return self.pointed_block(pointee, class);
         }
         let Some(body) = ir.structure(ty) else { return Ok(()) };
         self.layouts.add(ir, ty, body);

@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 use super::Id;
 use super::environment::Environment;
 use super::needs::Needs;
-use crate::fault::{Fault, Result, ensure, fail};
-use crate::grammar::{Entry, Kind, MAGIC, Walk};
+use crate::error::{OffsetError, Result, ensure, fail};
+use crate::grammar::{Entry, Kind, MAGIC, OperandWalk};
+use crate::ir::SmallList;
 use crate::tables::{khronos, opcode};
 
 /// An instruction's length shares a word with its opcode.
@@ -70,12 +71,14 @@ pub struct Writer {
     /// The byte of the text that the next instructions come from.
     pub at: u32,
     pub needs: Needs,
+    /// Each instruction is preceded by its `at`.
     sections: [Vec<u32>; Section::Variables as usize + 1],
     last_id: Id,
     /// The declarations that must not or need not be repeated, by opcode and operands.
     shared: FxHashMap<Box<[u32]>, Id>,
-    walk: Walk,
+    walk: OperandWalk,
     written: usize,
+    count: usize,
     max_bytes: usize,
 }
 
@@ -110,23 +113,26 @@ impl Writer {
         );
         self.written += 4 * length;
         if self.written > self.max_bytes {
-            return Err(Fault::too_large(self.at, self.max_bytes));
+            return Err(OffsetError::too_large(self.at, self.max_bytes));
         }
-        let words = self.section(section);
-        words.push((length as u32) << 16 | opcode);
-        words.extend_from_slice(operands);
+        self.count += 1;
+        let (at, words) = (self.at, self.section(section));
+        words.reserve(length + 1);
+        words.extend([at, (length as u32) << 16 | opcode]);
+        words.extend(operands.iter().copied());
         Ok(())
     }
 
     /// The id of a type or constant, which is declared unless an equal one has been.
     pub fn share(&mut self, opcode: u32, ty: Option<Id>, operands: &[u32]) -> Result<Id> {
-        let key = [&[opcode], ty.as_slice(), operands].concat();
+        let mut key = SmallList::<_, 8>::from_slice(&[opcode, ty.unwrap_or(0)]);
+        key.extend_from_slice(operands);
         if let Some(&id) = self.shared.get(&key[..]) {
             return Ok(id);
         }
         let id = self.new_id();
         self.emit(Section::Globals, opcode, &[ty.as_slice(), &[id], operands].concat())?;
-        self.shared.insert(key.into(), id);
+        self.shared.insert(key[..].into(), id);
         Ok(id)
     }
 
@@ -137,14 +143,23 @@ impl Writer {
     }
 
     /// Notes what an instruction and its enumerants need, and that no operand is missing.
+    #[inline]
     pub fn examine(&mut self, instruction: Entry, operands: &[u32]) -> Result {
         self.needs.entry(instruction, self.at);
+        let row = instruction.row();
+        let rest = &operands[usize::from(row.has_type) + usize::from(row.has_result)..];
+        if instruction.takes_only_ids(rest.len()) {
+            Ok(())
+        } else {
+            self.examine_choices(instruction, rest)
+        }
+    }
+
+    fn examine_choices(&mut self, instruction: Entry, mut rest: &[u32]) -> Result {
         let has_choices = |kind| matches!(kind, Kind::Enum(_) | Kind::Opcode);
         if !instruction.parameters().iter().any(|parameter| has_choices(parameter.kind)) {
             return Ok(());
         }
-        let row = instruction.row();
-        let mut rest = &operands[usize::from(row.has_type) + usize::from(row.has_result)..];
         let mut last_choice = None;
         self.walk.start(instruction);
         while let [word, after @ ..] = rest {
@@ -173,7 +188,8 @@ impl Writer {
         Ok(())
     }
 
-    pub fn finish(mut self, environment: &Environment) -> Result<Vec<u8>> {
+    /// Gives the words, and the byte of the text behind each instruction.
+    pub fn finish(mut self, environment: &Environment) -> Result<(Vec<u32>, Vec<u32>)> {
         for &capability in &environment.capabilities {
             self.append(Section::Capabilities, opcode::CAPABILITY, &[capability])?;
         }
@@ -184,11 +200,19 @@ impl Writer {
         // Generator 0 is for tools that Khronos has not given a number.
         let version = 1 << 16 | u32::from(environment.minor) << 8;
         let header = [MAGIC, version, 0, self.last_id + 1, 0];
-        let mut bytes = Vec::with_capacity(4 * header.len() + self.written);
-        for words in std::iter::once(&header[..]).chain(self.sections.iter().map(Vec::as_slice)) {
-            bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+        let mut words = Vec::with_capacity(header.len() + self.written / 4);
+        let mut origins = Vec::with_capacity(self.count);
+        words.extend(header);
+        for section in self.sections {
+            let mut rest = &section[..];
+            while let [at, from_first @ ..] = rest {
+                let instruction;
+                (instruction, rest) = from_first.split_at((from_first[0] >> 16) as usize);
+                origins.push(*at);
+                words.extend_from_slice(instruction);
+            }
         }
-        Ok(bytes)
+        Ok((words, origins))
     }
 
     /// A string as words, with the zero that ends it.

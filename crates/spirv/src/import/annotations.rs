@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::Importer;
-use super::binary::{self, Binary, Instruction, Operand};
+use crate::binary::{self, Binary, Instruction, Operand};
 use crate::dialect::{OWN_DECORATIONS, OpKind, decoration_key, is_anonymous};
-use crate::fault::Result;
+use crate::error::Result;
 use crate::grammar::Id;
 use crate::ir::records::Record;
 use crate::ir::{Attr, AttrId, Decoration, Name};
@@ -15,7 +15,7 @@ use crate::tables::{decoration, enums, khronos, op, opcode};
 pub struct Annotations<'a>(FxHashMap<Id, Vec<Instruction<'a>>>);
 
 /// An attribute, and the instruction that it says.
-pub struct Said {
+pub struct DecorationAttribute {
     pub index: usize,
     pub attribute: (Name, AttrId),
 }
@@ -69,7 +69,12 @@ impl<'a> Annotations<'a> {
 
 impl<'a> Importer<'a> {
     /// Writes the annotations of an id that nothing has said yet.
+    #[inline]
     pub(super) fn annotate(&mut self, id: Id) -> Result {
+        if self.annotations.has(id) { self.write_annotations(id) } else { Ok(()) }
+    }
+
+    fn write_annotations(&mut self, id: Id) -> Result {
         for instruction in self.annotations.0.get(&id).cloned().unwrap_or_default() {
             if instruction.opcode == opcode::GROUP_DECORATE {
                 let operands = [instruction.words[0], id].map(Operand::Id);
@@ -126,8 +131,8 @@ impl<'a> Importer<'a> {
     }
 
     /// The decorations of an id that can be attributes of the operation that defines it.
-    pub(super) fn attributes(&mut self, id: Id, kind: OpKind) -> Vec<Said> {
-        let mut all = Vec::<Said>::new();
+    pub(super) fn attributes(&mut self, id: Id, kind: OpKind) -> Vec<DecorationAttribute> {
+        let mut all = Vec::<DecorationAttribute>::new();
         for instruction in self.annotations.with(id, opcode::DECORATE) {
             let [_, decoration, ref values @ ..] = *instruction.words else { continue };
             let Some(known) = enums::DECORATION.entry(decoration) else { continue };
@@ -137,7 +142,7 @@ impl<'a> Importer<'a> {
                 && all.iter().all(|said| said.attribute.0 != key)
                 && let Some(value) = self.decoration_value(decoration, values, kind)
             {
-                all.push(Said { index: instruction.index, attribute: (key, value) });
+                all.push(DecorationAttribute { index: instruction.index, attribute: (key, value) });
             }
         }
         all
@@ -170,7 +175,7 @@ impl<'a> Importer<'a> {
         }
     }
 
-    pub(super) fn mark_said(&mut self, said: &[Said]) {
+    pub(super) fn mark_said(&mut self, said: &[DecorationAttribute]) {
         said.iter().for_each(|said| self.is_said[said.index] = true);
     }
 }

@@ -1,34 +1,30 @@
 //! A function's blocks: merge instructions become regions, and phis become block arguments.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::Importer;
-use super::binary::Instruction;
-use super::nesting::{Merge, Nesting, Node, Scope};
-use crate::fault::{Result, ensure, fail};
+use super::functions::Local;
+use super::nesting::EnclosingRegion;
+use crate::binary::Instruction;
+use crate::binary::blocks::{Block, Merge, is_remark, misplaced, node, split};
+use crate::error::{Result, ensure, fail};
 use crate::grammar::Id;
-use crate::ir::{BlockId, Draft, Few, Ir, OpId, RegionId, Successor, ValueId};
+use crate::ir::{BlockId, Draft, Ir, OpId, Origin, RegionId, SmallList, Successor, ValueId};
 use crate::tables::{enums, name, op, opcode};
-
-/// A block of the binary.
-struct Block<'a> {
-    label: Instruction<'a>,
-    phis: Vec<Instruction<'a>>,
-    code: Few<Instruction<'a>, 2>,
-    merge: Option<Instruction<'a>>,
-    end: Instruction<'a>,
-}
 
 /// A selection or loop that is a region.
 pub struct Construct {
+    region: RegionId,
     /// The block that holds the operation, and the region's first block.
     outer: BlockId,
     entry: BlockId,
     /// Whether `outer` is the block of a loop's one predecessor, which then needs no branch.
     follows_directly: bool,
     op: Option<OpId>,
-    passed: Few<ValueId>,
+    passed: SmallList<ValueId>,
     results: FxHashMap<ValueId, ValueId>,
 }
 
@@ -52,85 +48,65 @@ enum Rank {
     Merge,
 }
 
-/// Whether an instruction may stand between blocks.
-fn is_remark(instruction: &Instruction) -> bool {
-    matches!(instruction.opcode, opcode::LINE | opcode::NO_LINE)
-}
-
-/// The blocks, and the remarks after the last. `pending` goes to the first block.
-fn split<'a>(
-    mut pending: Vec<Instruction<'a>>,
-    code: &[Instruction<'a>],
-) -> Result<(Vec<Block<'a>>, Vec<Instruction<'a>>)> {
-    let (mut blocks, mut open) = (Vec::with_capacity(8), None);
-    let misplaced = |it: &Instruction| fail!(it.at, "`Op{}` is out of place", it.entry.name());
-    pending.iter().find(|it| !is_remark(it)).map_or(Ok(()), misplaced)?;
-    for &next in code {
-        match (next.opcode, &mut open) {
-            (opcode::LABEL, None) => {
-                let code = pending.drain(..).collect();
-                open = Some(Block { label: next, phis: Vec::new(), code, merge: None, end: next });
-            }
-            (_, None) if is_remark(&next) => pending.push(next),
-            (opcode::PHI, Some(block)) if !blocks.is_empty() => block.phis.push(next),
-            (opcode::SELECTION_MERGE | opcode::LOOP_MERGE, Some(block))
-                if block.merge.is_none() =>
-            {
-                block.merge = Some(next);
-            }
-            (_, Some(block)) if next.entry.ends_block() => {
-                block.end = next;
-                blocks.extend(open.take());
-            }
-            (opcode::LABEL | opcode::SELECTION_MERGE | opcode::LOOP_MERGE, _) | (_, None) => {
-                misplaced(&next)?;
-            }
-            (_, Some(block)) => block.code.push(next),
-        }
-    }
-    match open {
-        Some(block) => fail!(block.label.at, "the block has no branch or return"),
-        None => Ok((blocks, pending)),
-    }
-}
-
 impl<'a> Importer<'a> {
-    /// Fills a function's region, and gives the remarks that no block follows.
+    /// Fills a function's region, and gives the lines that no block follows. `remarks` stood before
+    /// the first block.
     pub(super) fn blocks(
         &mut self,
         region: RegionId,
         parameters: &[Instruction<'a>],
         remarks: Vec<Instruction<'a>>,
-        code: &[Instruction<'a>],
+        code: Range<usize>,
     ) -> Result<Vec<Instruction<'a>>> {
-        let (blocks, left_over) = split(remarks, code)?;
-        if blocks.is_empty() {
-            return Ok(left_over);
+        let (binary, blocks) = (self.binary, split(self.binary, code.clone())?);
+        remarks.iter().find(|&&it| !is_remark(it)).map_or(Ok(()), |&it| misplaced(it))?;
+        (0..)
+            .zip(&blocks)
+            .for_each(|(place, block)| self.body.set(block.label, Local::Block(place)));
+        let mut nodes = Vec::with_capacity(blocks.len());
+        for block in &blocks {
+            let mut node = node(binary, block, |label, at| self.place(label, at))?;
+            node.merge.iter_mut().for_each(|merge| merge.is_plain &= self.nests);
+            nodes.push(node);
         }
-        self.body.places.extend(blocks.iter().map(|block| block.label.id).zip(0..));
-        let nodes = blocks.iter().map(|block| self.node(block)).collect::<Result<Vec<_>>>()?;
-        self.body.nesting = Nesting::of(&nodes);
+        self.body.nesting.compute(&nodes);
         self.lay_out_blocks(region, &blocks);
-        (0..).zip(&blocks).try_for_each(|(place, block)| self.declare_values(place, block))?;
+        blocks
+            .iter()
+            .enumerate()
+            .try_for_each(|(place, block)| self.declare_values(place, block))?;
 
-        self.block = self.body.tails[&0];
+        self.block = self.body.tails[0];
         for parameter in parameters {
-            self.ir.add_argument(self.block, self.body.values[&parameter.id].0);
-            self.annotate(parameter.id)?;
+            let value = self.declare_value(*parameter, None)?;
+            self.ir.add_argument(self.block, value);
         }
-        for place in self.body.nesting.order.clone() {
-            self.block(place, &blocks)?;
+        parameters.iter().try_for_each(|parameter| self.annotate(parameter.id))?;
+        remarks.into_iter().try_for_each(|remark| self.remark(remark))?;
+        // A debug scope after the last block ends up in it, since it cannot leave the function.
+        let after_last = binary.range(blocks[blocks.len() - 1].end + 1..code.end);
+        let (scopes, lines): (Vec<_>, _) = after_last.partition(|it| it.id != 0);
+        for turn in 0..blocks.len() {
+            let place = self.body.nesting.order[turn];
+            self.block(place, &blocks, if place + 1 == blocks.len() { &scopes } else { &[] })?;
         }
         self.close_regions();
-        Ok(left_over)
+        Ok(lines)
     }
 
-    fn place(&self, label: Id) -> Result<usize> {
-        match self.body.places.get(&label) {
-            Some(0) => fail!(self.at, "nothing may branch to a function's first block"),
-            Some(&place) => Ok(place),
-            None => fail!(self.at, "%{label} is no block of this function"),
+    fn place(&self, label: Id, at: u32) -> Result<usize> {
+        match self.local_definition(label) {
+            Local::Block(0) => fail!(at, "nothing may branch to a function's first block"),
+            Local::Block(place) => Ok(place as usize),
+            _ => fail!(at, "%{label} is no block of this function"),
         }
+    }
+
+    fn remark(&mut self, remark: Instruction<'a>) -> Result {
+        if remark.ty != 0 {
+            self.declare_value(remark, self.body.scope)?;
+        }
+        self.local(remark)
     }
 
     /// The width of a switch's selector, and the words of each case with its label.
@@ -145,132 +121,122 @@ impl<'a> Importer<'a> {
         Ok((width, cases))
     }
 
-    fn labels(&mut self, end: Instruction<'a>) -> Result<Few<Id>> {
-        Ok(match end.opcode {
-            opcode::BRANCH => end.words.into(),
-            opcode::BRANCH_CONDITIONAL => end.words[1..3].into(),
-            opcode::SWITCH => {
-                let cases = self.cases(end)?.1.map(|case| case[case.len() - 1]);
-                std::iter::once(end.words[1]).chain(cases).collect()
-            }
-            _ => Few::new(),
-        })
-    }
-
-    fn node(&mut self, block: &Block<'a>) -> Result<Node> {
-        self.at = block.end.at;
-        let labels = self.labels(block.end)?;
-        let targets = labels.into_iter().map(|label| self.place(label)).collect::<Result<_>>()?;
-        let Some(merge) = block.merge else { return Ok(Node { targets, merge: None }) };
-        let (latch, is_plain) = match (merge.opcode, merge.words, block.end.opcode) {
-            (opcode::LOOP_MERGE, &[_, latch, control, ref values @ ..], end) => {
-                let branches = matches!(end, opcode::BRANCH | opcode::BRANCH_CONDITIONAL);
-                let is_plain = branches && values.is_empty() && enums::LOOP_CONTROL.has(control);
-                (Some(self.place(latch)?), is_plain)
-            }
-            (_, &[_, control], opcode::BRANCH_CONDITIONAL | opcode::SWITCH) => {
-                (None, enums::SELECTION_CONTROL.has(control))
-            }
-            _ => (None, false),
-        };
-        let (block, is_plain) = (self.place(merge.words[0])?, is_plain && self.nests);
-        Ok(Node { targets, merge: Some(Merge { block, latch, is_plain }) })
-    }
-
     /// Makes the regions and their blocks. What follows a region continues the block around it.
     fn lay_out_blocks(&mut self, function: RegionId, blocks: &[Block]) {
         let (ir, body) = (&mut self.ir, &mut self.body);
-        let mut ranked = Vec::new();
-        for &place in &body.nesting.order {
+        let mut ranked = Vec::with_capacity(2 * blocks.len());
+        // Every entry is set below.
+        body.heads.resize(blocks.len(), self.block);
+        body.tails.resize(blocks.len(), self.block);
+        body.constructs.clear();
+        body.constructs.resize_with(blocks.len(), || None);
+        for turn in 0..blocks.len() {
+            let place = body.nesting.order[turn];
             let (around, merge) = (body.nesting.around[place], body.nesting.regions[place]);
             let entered_from = body.nesting.entered_from[place];
-            let region_of = |ir: &Ir, header| ir[body.constructs[&header].entry].region;
             let mut new_block = |ir: &mut Ir, region, rank| {
                 let block = ir.new_block(region);
                 ranked.push((rank, block));
                 block
             };
-            let direct = entered_from.filter(|&from| blocks[from].end.opcode == opcode::BRANCH);
+            let direct = entered_from
+                .filter(|&from| self.binary.get(blocks[from].end).opcode == opcode::BRANCH);
             let (mut head, mut tail);
             if let Some(header) = body.nesting.closes[place] {
-                head = new_block(ir, region_of(ir, header), Rank::Merge);
-                tail = body.constructs[&header].outer;
+                head = new_block(ir, body.construct(header).region, Rank::Merge);
+                tail = body.construct(header).outer;
             } else if let Some(from) = direct {
-                (head, tail) = (body.tails[&from], body.tails[&from]);
+                (head, tail) = (body.tails[from], body.tails[from]);
             } else {
                 let latch = around.and_then(|header| body.nesting.regions[header]?.latch);
                 let rank = if latch == Some(place) { Rank::Latch } else { Rank::Body(place) };
-                head = new_block(ir, around.map_or(function, |it| region_of(ir, it)), rank);
+                head = new_block(ir, around.map_or(function, |it| body.construct(it).region), rank);
                 tail = head;
             }
             if merge.is_some() {
                 let region = ir.new_region();
                 let construct = Construct {
+                    region,
                     outer: tail,
                     entry: new_block(ir, region, Rank::Entry),
                     follows_directly: direct.is_some(),
                     op: None,
-                    passed: Few::new(),
+                    passed: SmallList::new(),
                     results: Default::default(),
                 };
                 if entered_from.is_some() {
                     head = new_block(ir, region, Rank::Header);
                     tail = head;
                 }
-                body.constructs.insert(place, construct);
+                body.constructs[place] = Some(construct);
             }
-            body.heads.insert(place, head);
-            body.tails.insert(place, tail);
+            (body.heads[place], body.tails[place]) = (head, tail);
         }
         ranked.sort_unstable();
-        for (_, block) in ranked {
-            let region = ir[block].region;
-            ir[region].blocks.push(block);
-        }
+        ranked.into_iter().for_each(|(_, block)| ir.place_block(block));
     }
 
     /// The region that a block's operations go to.
-    fn scope_of(&self, place: usize) -> Scope {
+    fn scope_of(&self, place: usize) -> EnclosingRegion {
         let nesting = &self.body.nesting;
         nesting.entered_from[place].map_or(nesting.around[place], |_| Some(place))
     }
 
+    #[inline]
+    fn declare_value(
+        &mut self,
+        instruction: Instruction,
+        home: EnclosingRegion,
+    ) -> Result<ValueId> {
+        self.at = instruction.at;
+        let ty = self.ty(instruction.ty)?;
+        let value = self.ir.new_value(ty);
+        self.body.set_value(instruction.index, value, home);
+        Ok(value)
+    }
+
     fn declare_values(&mut self, place: usize, block: &Block) -> Result {
-        let scope = self.scope_of(place);
-        for instruction in block.phis.iter().chain(&block.code).filter(|it| it.ty != 0) {
-            self.at = instruction.at;
-            let (ty, mut home) = (self.ty(instruction.ty)?, scope);
-            let value = self.ir.new_value(ty);
+        let (binary, scope) = (self.binary, self.scope_of(place));
+        for instruction in binary.range(block.label + 1..block.end) {
             if instruction.opcode == opcode::PHI {
-                home = self.body.nesting.closes[place].or(scope);
-                self.ir.add_argument(self.body.heads[&place], value);
+                let value =
+                    self.declare_value(instruction, self.body.nesting.closes[place].or(scope))?;
+                self.ir.add_argument(self.body.heads[place], value);
                 for &[value, from] in instruction.words.as_chunks().0 {
                     self.body.incoming.entry((place, from)).or_default().push(value);
                 }
+            } else if instruction.ty != 0 {
+                self.declare_value(instruction, scope)?;
             }
-            self.body.values.insert(instruction.id, (value, home));
         }
         Ok(())
     }
 
-    fn block(&mut self, place: usize, blocks: &[Block<'a>]) -> Result {
-        let block = &blocks[place];
-        (self.at, self.body.label) = (block.label.at, block.label.id);
-        if let (Some(from), Some(merge)) = (self.body.nesting.entered_from[place], block.merge) {
+    /// `remarks` go after the block's own code.
+    fn block(&mut self, place: usize, blocks: &[Block], remarks: &[Instruction<'a>]) -> Result {
+        let (binary, block) = (self.binary, &blocks[place]);
+        let (label, merge) = (binary.get(block.label), block.merge.map(|index| binary.get(index)));
+        (self.at, self.body.label) = (label.at, label.id);
+        if let (Some(from), Some(merge)) = (self.body.nesting.entered_from[place], merge) {
             (self.block, self.body.scope) =
-                (self.body.constructs[&place].outer, self.body.nesting.around[place]);
+                (self.body.construct(place).outer, self.body.nesting.around[place]);
             let mut draft = Draft::default();
-            self.pass_arguments(place, blocks[from].label.id, &mut draft)?;
+            self.pass_arguments(place, binary.get(blocks[from].label).id, &mut draft)?;
             self.open_region(place, merge)?;
             self.append(op::BRANCH, draft);
         }
-        (self.block, self.body.scope) = (self.body.tails[&place], self.scope_of(place));
-        std::iter::once(&block.label).chain(&block.phis).try_for_each(|it| self.annotate(it.id))?;
-        for &instruction in &block.code {
-            self.at = instruction.at;
-            self.local(instruction)?;
+        (self.block, self.body.scope) = (self.body.tails[place], self.scope_of(place));
+        self.annotate(label.id)?;
+        binary.range(block.remarks.clone()).try_for_each(|remark| self.remark(remark))?;
+        for instruction in binary.range(block.label + 1..block.end) {
+            match instruction.opcode {
+                opcode::SELECTION_MERGE | opcode::LOOP_MERGE => {}
+                opcode::PHI => self.annotate(instruction.id)?,
+                _ => self.local(instruction)?,
+            }
         }
-        if let Some(merge) = block.merge {
+        remarks.iter().try_for_each(|&remark| self.remark(remark))?;
+        if let Some(merge) = merge {
             self.at = merge.at;
             match self.body.nesting.regions[place] {
                 Some(Merge { latch: None, .. }) => self.open_region(place, merge)?,
@@ -278,10 +244,11 @@ impl<'a> Importer<'a> {
                 None => self.extension(merge, None)?,
             }
         }
-        self.at = block.end.at;
-        match block.end.opcode {
-            opcode::BRANCH..=opcode::SWITCH => self.branch(place, block.end),
-            _ => self.local(block.end),
+        let end = binary.get(block.end);
+        self.at = end.at;
+        match end.opcode {
+            opcode::BRANCH..=opcode::SWITCH => self.branch(place, end),
+            _ => self.local(end),
         }
     }
 
@@ -293,27 +260,27 @@ impl<'a> Importer<'a> {
         };
         let attributes = smallvec![(key, self.choice(table, merge.words[merge.words.len() - 1])?)];
         let op = self.append(kind, Draft { attributes, ..Draft::default() });
-        self.body.constructs.entry(header).and_modify(|construct| construct.op = Some(op));
-        (self.block, self.body.scope) = (self.body.constructs[&header].entry, Some(header));
+        self.body.construct(header).op = Some(op);
+        (self.block, self.body.scope) = (self.body.construct(header).entry, Some(header));
         Ok(())
     }
 
     /// Gives each region the results that later code has asked for.
     fn close_regions(&mut self) {
         for (place, closed) in self.body.nesting.closes.iter().enumerate() {
-            let Some(construct) = closed.and_then(|it| self.body.constructs.remove(&it)) else {
+            let Some(construct) = closed.and_then(|it| self.body.constructs[it].take()) else {
                 continue;
             };
             let op = construct.op.expect("every header has been visited");
             let mut draft = Draft {
                 results: construct.passed.iter().map(|value| construct.results[value]).collect(),
                 attributes: self.ir.attributes(op).into(),
-                region: Some(self.ir[construct.entry].region),
+                region: Some(construct.region),
                 ..Draft::default()
             };
             self.ir.rewrite(op, &mut draft);
             draft.operands = construct.passed;
-            self.ir.append(self.body.heads[&place], op::MLIR_MERGE, self.ir[op].at, &mut draft);
+            self.ir.append(self.body.heads[place], op::MLIR_MERGE, self.ir[op].at, &mut draft);
         }
     }
 
@@ -322,14 +289,14 @@ impl<'a> Importer<'a> {
         if end.opcode != opcode::BRANCH {
             draft.operands.push(self.value(end.words[0])?);
         }
-        for label in self.labels(end)? {
-            let to = self.place(label)?;
+        for (_, label) in self.binary.targets(end) {
+            let to = self.place(label, end.at)?;
             if self.body.nesting.entered_from[to] != Some(from) {
                 self.pass_arguments(to, self.body.label, &mut draft)?;
-            } else if self.body.constructs[&to].follows_directly {
+            } else if self.body.construct(to).follows_directly {
                 return Ok(());
             } else {
-                let block = self.body.constructs[&to].outer;
+                let block = self.body.construct(to).outer;
                 draft.successors.push(Successor { block, argument_count: 0 });
             }
         }
@@ -342,6 +309,16 @@ impl<'a> Importer<'a> {
                 op::BRANCH_CONDITIONAL
             }
             _ => {
+                let passed =
+                    draft.successors.first().map_or(0, |default| default.argument_count as usize);
+                for value in
+                    &mut draft.operands[1..][..if self.options.strict { passed } else { 0 }]
+                {
+                    // Only the results of regions are not yet defined.
+                    if self.ir[*value].origin == Origin::Pending {
+                        *value = self.lone_result(*value).unwrap_or(*value);
+                    }
+                }
                 let (width, cases) = self.cases(end)?;
                 let value = |case: &[u32]| super::globals::bits(&case[..case.len() - 1], width);
                 let ty = self.ir[draft.operands[0]].ty;
@@ -358,7 +335,7 @@ impl<'a> Importer<'a> {
     /// Adds a successor, with the values that its phis take from the block `from`.
     fn pass_arguments(&mut self, to: usize, from: Id, draft: &mut Draft) -> Result {
         let ids = self.body.incoming.get(&(to, from)).cloned().unwrap_or_default();
-        let block = self.body.heads[&to];
+        let block = self.body.heads[to];
         let is_whole = ids.len() == self.ir[block].arguments.len();
         ensure!(is_whole, self.at, "each phi of the target must have one value for %{from}");
         draft.successors.push(Successor { block, argument_count: ids.len() as u32 });
@@ -366,8 +343,8 @@ impl<'a> Importer<'a> {
     }
 
     /// A block that an instruction of the extension names.
-    pub(super) fn named_block(&self, label: Id) -> Result<BlockId> {
-        let block = self.body.heads[&self.body.places[&label]];
+    pub(super) fn named_block(&self, label: Id, place: u32) -> Result<BlockId> {
+        let block = self.body.heads[place as usize];
         let is_near = self.ir[block].region == self.ir[self.block].region;
         ensure!(is_near, self.at, "%{label} lies in another region");
         Ok(block)

@@ -1,115 +1,147 @@
 //! Functions, their parameters, and the values that their blocks define.
 
-use std::hash::Hash;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::Importer;
-use super::binary::Instruction;
 use super::control_flow::Construct;
-use super::nesting::{Nesting, Scope};
+use super::nesting::{EnclosingRegion, Nesting};
+use crate::binary::Instruction;
 use crate::dialect::UNMARKED_POINTER;
-use crate::fault::{Result, ensure, fail};
+use crate::error::{Result, ensure, fail};
 use crate::grammar::Id;
-use crate::ir::{Attr, AttrId, BlockId, Draft, Few, OpId, Type, TypeId, ValueId};
+use crate::ir::{Attr, AttrId, BlockId, Draft, OpId, SmallList, Type, TypeId, ValueId};
 use crate::tables::{enums, name, op, opcode};
 use crate::verify::aliasing_choices;
+
+/// What an instruction of the function being imported defines.
+#[derive(Clone, Copy)]
+pub enum Local {
+    Nothing,
+    /// A value, and the header of the region that defines it.
+    Value(ValueId, Option<u32>),
+    /// A label, and the place of its block.
+    Block(u32),
+}
 
 /// The function being imported. Its blocks are named by their places.
 #[derive(Default)]
 pub struct Body {
     /// The label of the block being imported, and the region that operations go to.
     pub label: Id,
-    pub scope: Scope,
+    pub scope: EnclosingRegion,
     pub nesting: Nesting,
-    pub places: FxHashMap<Id, usize>,
+    /// The index of the function's first instruction, and what each from there on defines.
+    first: usize,
+    locals: Vec<Local>,
     /// For each block, where a branch to it goes and where its operations go.
-    pub heads: FxHashMap<usize, BlockId>,
-    pub tails: FxHashMap<usize, BlockId>,
-    pub constructs: FxHashMap<usize, Construct>,
+    pub heads: Vec<BlockId>,
+    pub tails: Vec<BlockId>,
+    /// For each header of a region.
+    pub constructs: Vec<Option<Construct>>,
     /// What a block's phis take from the block with a label.
-    pub incoming: FxHashMap<(usize, Id), Few<Id>>,
-    /// Each value, and the region that defines it.
-    pub values: FxHashMap<Id, (ValueId, Scope)>,
+    pub incoming: FxHashMap<(usize, Id), SmallList<Id>>,
     /// The operation that last brought in a global, and its place in its block.
     pub brought: FxHashMap<Id, (usize, OpId)>,
 }
 
-/// Empties a map. It keeps room for a usual function, but no more, since emptying visits all of it.
-fn reuse<K: Eq + Hash, V>(map: &mut FxHashMap<K, V>) {
-    map.clear();
-    map.shrink_to(64);
-}
+/// Emptying a map visits all of it, so it keeps room for a usual function and no more.
+const USUAL_ENTRIES: usize = 64;
 
 impl Body {
-    fn clear(&mut self) {
-        let Self {
-            label,
-            scope,
-            nesting,
-            places,
-            heads,
-            tails,
-            constructs,
-            incoming,
-            values,
-            brought,
-        } = self;
-        (*label, *scope, *nesting) = Default::default();
-        reuse(places);
-        reuse(heads);
-        reuse(tails);
-        reuse(constructs);
-        reuse(incoming);
-        reuse(values);
-        reuse(brought);
+    fn start(&mut self, code: Range<usize>) {
+        (self.label, self.scope, self.first) = (0, None, code.start);
+        self.locals.clear();
+        self.locals.resize(code.len(), Local::Nothing);
+        self.incoming.clear();
+        self.incoming.shrink_to(USUAL_ENTRIES);
+        self.brought.clear();
+        self.brought.shrink_to(USUAL_ENTRIES);
     }
 
-    pub fn defined(&self, id: Id) -> Option<ValueId> {
-        self.values.get(&id).map(|&(value, _)| value)
+    #[inline]
+    pub fn get(&self, index: usize) -> Local {
+        self.locals.get(index.wrapping_sub(self.first)).copied().unwrap_or(Local::Nothing)
     }
 
-    pub fn is_label(&self, id: Id) -> bool {
-        self.places.contains_key(&id)
+    pub fn set(&mut self, index: usize, local: Local) {
+        self.locals[index - self.first] = local;
+    }
+
+    pub fn set_value(&mut self, index: usize, value: ValueId, home: EnclosingRegion) {
+        self.set(index, Local::Value(value, home.map(|header| header as u32)));
+    }
+
+    /// The value that an instruction defines.
+    pub fn result(&self, index: usize) -> Option<ValueId> {
+        if let Local::Value(value, _) = self.get(index) { Some(value) } else { None }
+    }
+
+    pub fn construct(&mut self, header: usize) -> &mut Construct {
+        self.constructs[header].as_mut().expect("the block heads a region")
     }
 }
 
 impl<'a> Importer<'a> {
-    /// `draft` has the function's name and decorations.
+    /// Declares a function, whose body comes later. `draft` has its name and decorations.
     pub(super) fn function(&mut self, function: Instruction<'a>, mut draft: Draft) -> Result {
-        let inside = self.binary.inside(function);
-        let first_label = inside.iter().position(|it| it.opcode == opcode::LABEL);
-        let (start, code) = inside.split_at(first_label.unwrap_or(inside.len()));
-        let (parameters, remarks): (Vec<_>, Vec<_>) =
-            start.iter().copied().partition(|it| it.opcode == opcode::FUNCTION_PARAMETER);
-        let inputs = self.signature(function, &parameters, &mut draft)?;
-        let (module, region) = (self.block, self.ir.new_region());
-        draft.region = Some(region);
-        self.append(op::FUNC, draft);
+        let (parameters, remarks, code) = self.function_parts(function);
+        self.signature(function, &parameters, &mut draft)?;
+        draft.region = Some(self.ir.new_region());
+        let op = self.append(op::FUNC, draft);
+        self.parameters.extend((0..).zip(&parameters).map(|(n, it)| (it.id, (function.id, n))));
+        if !code.is_empty() {
+            self.bodies.push((op, function));
+            return Ok(());
+        }
+        parameters.iter().try_for_each(|parameter| self.annotate(parameter.id))?;
+        remarks.into_iter().try_for_each(|remark| self.extension(remark, None))
+    }
 
-        self.body.clear();
-        for (index, (parameter, ty)) in (0..).zip(parameters.iter().zip(inputs)) {
-            self.parameters.insert(parameter.id, (function.id, index));
-            if !code.is_empty() {
-                self.body.values.insert(parameter.id, (self.ir.new_value(ty), None));
-            }
-        }
-        if code.is_empty() {
-            parameters.iter().try_for_each(|parameter| self.annotate(parameter.id))?;
-        }
+    /// The parameters, the other instructions before the first block, and the indices of the rest.
+    fn function_parts(
+        &self,
+        function: Instruction,
+    ) -> (Vec<Instruction<'a>>, Vec<Instruction<'a>>, Range<usize>) {
+        let inside = self.binary.inside(function);
+        let start = self.binary.range(inside.clone()).take_while(|it| it.opcode != opcode::LABEL);
+        let (parameters, remarks): (Vec<_>, Vec<_>) =
+            start.partition(|it| it.opcode == opcode::FUNCTION_PARAMETER);
+        let code = inside.start + parameters.len() + remarks.len()..inside.end;
+        (parameters, remarks, code)
+    }
+
+    /// Imports a function's body, lets `consume` see it, and frees it again.
+    pub(super) fn with_body(
+        &mut self,
+        op: OpId,
+        function: Instruction<'a>,
+        consume: &mut dyn FnMut(&Self) -> Result,
+    ) -> Result {
+        let (module, checkpoint) = (self.block, self.ir.checkpoint());
+        let (parameters, remarks, code) = self.function_parts(function);
+        let region = self.ir.region(op).expect("a function has a region");
+        self.at = function.at;
+        self.body.start(function.index..code.end);
         let left_over = self.blocks(region, &parameters, remarks, code)?;
+        consume(self)?;
+
+        self.body.start(0..0);
+        self.ir[region].blocks.clear();
+        self.ir.roll_back(checkpoint);
+        self.ir[op].is_verified = true;
         (self.block, self.at) = (module, function.at);
-        self.body.clear();
         left_over.into_iter().try_for_each(|remark| self.extension(remark, None))
     }
 
-    /// Adds the function's type and its parameters' attributes, and gives their types.
+    /// Adds the function's type and its parameters' attributes.
     fn signature(
         &mut self,
         function: Instruction,
         parameters: &[Instruction],
         draft: &mut Draft,
-    ) -> Result<Vec<TypeId>> {
+    ) -> Result {
         let ty = self.ty(function.words[1])?;
         let Type::Function(inputs, _) = self.ir[ty].clone() else {
             fail!(self.at, "%{} is not a function's type", function.words[1]);
@@ -130,7 +162,7 @@ impl<'a> Importer<'a> {
             let dictionaries = marks.into_iter().map(dictionary).collect();
             draft.attributes.push((name::ARG_ATTRS, self.ir.attr(Attr::Array(dictionaries))));
         }
-        Ok(given)
+        Ok(())
     }
 
     /// The one decoration that MLIR gives a parameter, which a physical pointer must have.
@@ -151,16 +183,33 @@ impl<'a> Importer<'a> {
         Some(("spirv.decoration", self.enumerant(enums::DECORATION, kind)?))
     }
 
-    /// A value of this function as the current region sees it: regions pass it out as a result.
+    /// What this function defines an id as.
+    #[inline]
+    pub(super) fn local_definition(&self, id: Id) -> Local {
+        self.binary.index_of(id).map_or(Local::Nothing, |index| self.body.get(index))
+    }
+
+    /// A value of this function as the current region sees it.
+    #[inline]
     pub(super) fn local_value(&mut self, id: Id) -> Option<ValueId> {
-        let Body { values, nesting, constructs, scope, .. } = &mut self.body;
-        let (mut value, home) = *values.get(&id)?;
-        for header in nesting.outward(home) {
-            if nesting.outward(*scope).any(|open| open == header) {
-                break;
-            }
-            value = constructs.get_mut(&header)?.pass_out(&mut self.ir, value);
+        let Local::Value(value, home) = self.local_definition(id) else { return None };
+        let home = home.map(|header| header as usize);
+        Some(if home.is_none() || home == self.body.scope {
+            value
+        } else {
+            self.passed_out(value, home)
+        })
+    }
+
+    /// Each region between a value's home and the current one passes it out as a result.
+    fn passed_out(&mut self, mut value: ValueId, mut home: EnclosingRegion) -> ValueId {
+        let body = &mut self.body;
+        while let Some(header) =
+            home.filter(|&it| body.nesting.outward(body.scope).all(|open| open != it))
+        {
+            value = body.construct(header).pass_out(&mut self.ir, value);
+            home = body.nesting.around[header];
         }
-        Some(value)
+        value
     }
 }

@@ -3,15 +3,19 @@
 use rustc_hash::FxHashSet;
 use smallvec::smallvec;
 
-use super::binary::{Binary, Instruction, Operand};
 use super::{Importer, Meaning};
+use crate::binary::{Binary, Instruction, Operand};
 use crate::dialect::{OpKind, SPEC_CONSTANTS};
-use crate::fault::{Result, fail};
+use crate::error::{Result, fail};
 use crate::grammar::Id;
 use crate::ir::{Attr, AttrId, Draft, Type, TypeId};
 use crate::layout;
+use crate::print::Aliased;
 use crate::tables::{class, name, op, opcode, storage};
 use crate::verify::constant_fault;
+
+/// An array of more scalars than this gets an alias, since every function that reads it spells it.
+const LONGEST_INLINE: u64 = 16;
 
 pub struct Globals {
     /// The constants that have a literal. `build` would merge a second one with the first.
@@ -22,8 +26,8 @@ pub struct Globals {
 
 impl Globals {
     pub fn of(binary: &Binary) -> Self {
-        let undefs = binary.globals().filter(|it| it.opcode == opcode::UNDEF);
-        let undefs: FxHashSet<_> = undefs.map(|undef| undef.id).collect();
+        let undefs: FxHashSet<_> =
+            binary.globals_with(opcode::UNDEF).map(|undef| undef.id).collect();
         let users = binary.globals().filter(|it| it.words.iter().any(|word| undefs.contains(word)));
         let operands = users.flat_map(|user| user.operands().unwrap_or_default());
         let shared_undefs = operands
@@ -45,6 +49,7 @@ impl<'a> Importer<'a> {
             opcode::CONSTANT_TRUE..=opcode::CONSTANT_COMPOSITE => {
                 match self.literal(instruction, ty)? {
                     Some(value) if self.globals.literals.insert((Some(value), ty)) || is_strict => {
+                        self.name_if_large(instruction.id, value, ty);
                         return Ok(Meaning::Literal(value, ty));
                     }
                     _ => ("const", None),
@@ -74,6 +79,14 @@ impl<'a> Importer<'a> {
             _ => ("id", None),
         };
         Ok(Meaning::Symbol(self.new_symbol(instruction.id, stem), kind.unwrap_or(extension)))
+    }
+
+    pub(super) fn name_if_large(&mut self, id: Id, value: AttrId, ty: TypeId) {
+        let parts = std::iter::successors(Some(ty), |&ty| self.ir.any_part(ty, 0));
+        let scalars = parts.filter_map(|ty| self.ir.part_count(ty)).fold(1, u64::saturating_mul);
+        if scalars > LONGEST_INLINE && matches!(self.ir[value], Attr::Array(_)) {
+            self.aliases.add(Aliased::Constant(value), format!("#constant_{id}"));
+        }
     }
 
     fn new_symbol(&mut self, id: Id, stem: &str) -> AttrId {
@@ -127,7 +140,9 @@ impl<'a> Importer<'a> {
                 self.ir.dense_attr(numbers, ty)
             }
             Type::Coop { .. } if numbers.len() == 1 => self.ir.dense_attr(numbers, ty),
-            _ => self.ir.attr(Attr::Array(items.into())),
+            Type::Array { .. } => self.ir.attr(Attr::Array(items.into())),
+            // MLIR 22 has no constant of a struct or a matrix.
+            _ => return Ok(None),
         };
         Ok(constant_fault(&self.ir, value, ty).is_none().then_some(value))
     }
@@ -181,12 +196,15 @@ impl<'a> Importer<'a> {
                     .attributes
                     .push((name::CONSTITUENTS, self.ir.attr(Attr::Array(parts.into()))));
             }
-            _ => match self.spec_constants(&instruction.words[1..])? {
-                Some(given) => {
-                    draft.attributes.extend(given.iter().map(|&it| (name::INITIALIZER, it)))
+            _ if let (Some(&given), Some((pointee, _))) =
+                (instruction.words.get(1), self.ir.pointer(ty)) =>
+            {
+                match self.initializer(given, pointee)? {
+                    Some(symbol) => draft.attributes.push((name::INITIALIZER, symbol)),
+                    None => self.losses.change("a variable's initializer".into(), self.at),
                 }
-                None => self.losses.change("a variable's initializer".into(), self.at),
-            },
+            }
+            _ => {}
         }
         if kind != op::SPEC_CONSTANT {
             draft.attributes.push((name::TYPE, self.ir.attr(Attr::Type(ty))));

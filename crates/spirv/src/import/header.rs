@@ -3,12 +3,12 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
-use super::binary::{self, Binary, Instruction, Operand};
 use super::{Importer, Meaning};
+use crate::binary::{self, Binary, Instruction, Operand};
 use crate::dialect::is_anonymous;
-use crate::fault::{Result, ensure, fail};
+use crate::error::{Result, ensure, fail};
 use crate::grammar::{Id, SETS, Table};
-use crate::ir::{Attr, AttrId, Draft, Triple};
+use crate::ir::{Attr, AttrId, Draft, VceTriple};
 use crate::tables::{enums, khronos, name, op, opcode};
 
 /// The imports of the extended instruction sets that have tables.
@@ -23,7 +23,7 @@ pub struct Sets {
 impl Sets {
     pub fn of(binary: &Binary) -> Self {
         let (mut tables, mut imports) = (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
-        for import in binary.globals().filter(|it| it.opcode == opcode::EXT_INST_IMPORT) {
+        for import in binary.globals_with(opcode::EXT_INST_IMPORT) {
             let name = binary::text(import.words);
             if let Some(&(_, table)) = SETS.iter().find(|set| set.0.as_bytes() == name) {
                 tables.insert(import.id, table);
@@ -31,9 +31,7 @@ impl Sets {
             }
         }
         imports.retain(|table, _| matches!(*table, khronos::GL | khronos::CL));
-        let is_used = |&set: &Id| {
-            binary.instructions.iter().any(|it| it.opcode == opcode::EXT_INST && it.words[0] == set)
-        };
+        let is_used = |&set: &Id| binary.all_with(opcode::EXT_INST).any(|it| it.words[0] == set);
         let lone = imports.values().filter(|ids| ids.len() == 1).map(|ids| ids[0]);
         let implied = lone.filter(is_used).collect();
         Self { tables, chosen: imports.values().map(|ids| ids[0]).collect(), implied }
@@ -54,7 +52,7 @@ impl Sets {
 
 impl<'a> Importer<'a> {
     pub(super) fn module_attributes(&mut self) -> Result<Draft> {
-        let mut triple = Triple { minor: self.binary.minor, ..Triple::default() };
+        let mut triple = VceTriple { minor: self.binary.minor, ..VceTriple::default() };
         let mut draft = Draft::default();
         for instruction in self.binary.globals() {
             self.at = instruction.at;
@@ -96,7 +94,7 @@ impl<'a> Importer<'a> {
 
     /// MLIR's entry point has no name but its function's, so those functions choose first.
     pub(super) fn name_entry_points(&mut self) -> Result {
-        let entry_points = self.binary.globals().filter(|it| it.opcode == opcode::ENTRY_POINT);
+        let entry_points = self.binary.globals_with(opcode::ENTRY_POINT);
         for entry_point in entry_points {
             let function = self.binary.definition(entry_point.words[1], entry_point.at)?;
             let name = binary::text(&entry_point.words[2..]);
@@ -104,7 +102,7 @@ impl<'a> Importer<'a> {
             let own = names.iter().find(|it| binary::text(&it.words[1..]) == name);
             if (own.is_some() || self.options.strict)
                 && function.opcode == opcode::FUNCTION
-                && self.meanings[function.index].is_none()
+                && self.meanings.get(function.index).is_none()
                 && let Ok(name) = str::from_utf8(&name)
                 && !name.is_empty()
                 && !is_anonymous(name)
@@ -112,7 +110,7 @@ impl<'a> Importer<'a> {
             {
                 own.into_iter().for_each(|own| self.is_said[own.index] = true);
                 let symbol = Attr::Symbol(self.ir.name(name));
-                self.meanings[function.index] =
+                *self.meanings.slot(function.index) =
                     Some(Meaning::Symbol(self.ir.attr(symbol), op::FUNC));
             }
         }
@@ -151,18 +149,34 @@ impl<'a> Importer<'a> {
 
     pub(super) fn execution_mode(&mut self, instruction: Instruction<'a>) -> Result {
         let is_word = |operand: &Operand| matches!(operand, Operand::Word(_));
-        if let [function, mode, ref values @ ..] = *instruction.words
-            && instruction.operands()?[2..].iter().all(is_word)
-            && let Meaning::Symbol(symbol, op::FUNC) = self.meaning(function)?
-            && let Some(mode) = self.enumerant(enums::EXECUTION_MODE, mode)
-        {
-            let values = self.ir.i32_array(values);
-            let attributes =
-                smallvec![(name::FN, symbol), (name::EXECUTION_MODE, mode), (name::VALUES, values)];
-            self.append(op::EXECUTION_MODE, Draft { attributes, ..Draft::default() });
-            return Ok(());
-        }
-        self.extension(instruction, None)
+        let is_written = self.options.strict && self.sized_mode(instruction)?
+            || instruction.opcode == opcode::EXECUTION_MODE
+                && instruction.operands()?[2..].iter().all(is_word)
+                && self.mode_operation(
+                    instruction.words[0],
+                    instruction.words[1],
+                    &instruction.words[2..],
+                )?;
+        if is_written { Ok(()) } else { self.extension(instruction, None) }
+    }
+
+    /// Writes `spirv.ExecutionMode`, if that has the mode.
+    pub(super) fn mode_operation(
+        &mut self,
+        function: Id,
+        mode: u32,
+        values: &[u32],
+    ) -> Result<bool> {
+        let (Meaning::Symbol(symbol, op::FUNC), Some(mode)) =
+            (self.meaning(function)?, self.enumerant(enums::EXECUTION_MODE, mode))
+        else {
+            return Ok(false);
+        };
+        let values = self.ir.i32_array(values);
+        let attributes =
+            smallvec![(name::FN, symbol), (name::EXECUTION_MODE, mode), (name::VALUES, values)];
+        self.append(op::EXECUTION_MODE, Draft { attributes, ..Draft::default() });
+        Ok(true)
     }
 }
 

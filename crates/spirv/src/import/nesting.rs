@@ -4,29 +4,14 @@
 //! that some edge crosses, such as a selection that holds a `break`, stays a part of the region
 //! around it. Blocks are named by their places in the function, and constructs by their headers.
 
-use crate::ir::{Dominators, Few};
+use crate::binary::blocks::{Merge, Node};
+use crate::ir::{Dominators, Graph, SmallList};
 
 /// Deeper constructs stay flat, which keeps the text within the limit on nesting.
 const DEEPEST: usize = 64;
 
 /// A construct's header; `None` is the whole function.
-pub type Scope = Option<usize>;
-
-#[derive(Default)]
-pub struct Node {
-    /// Where its last instruction branches to.
-    pub targets: Few<usize, 2>,
-    pub merge: Option<Merge>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Merge {
-    pub block: usize,
-    /// A loop's continue target.
-    pub latch: Option<usize>,
-    /// Whether MLIR's operation can hold the controls and the branch.
-    pub is_plain: bool,
-}
+pub type EnclosingRegion = Option<usize>;
 
 #[derive(Default)]
 pub struct Nesting {
@@ -35,52 +20,61 @@ pub struct Nesting {
     /// For the header of a region, its merge.
     pub regions: Vec<Option<Merge>>,
     /// The region around each block. A region's own header and merge count as outside it.
-    pub around: Vec<Scope>,
+    pub around: Vec<EnclosingRegion>,
     /// For a merge block, the region that it closes.
-    pub closes: Vec<Scope>,
+    pub closes: Vec<EnclosingRegion>,
     /// For the header of a loop that is a region, the one block that enters it.
     pub entered_from: Vec<Option<usize>>,
-}
-
-impl Node {
-    fn declared(&self) -> impl Iterator<Item = usize> {
-        self.merge.into_iter().flat_map(|merge| std::iter::once(merge.block).chain(merge.latch))
-    }
+    /// The branches, with an edge from each header to the blocks that it declares.
+    edges: Graph,
+    pub tree: Dominators,
 }
 
 impl Nesting {
-    pub fn of(nodes: &[Node]) -> Self {
-        let edges = |node: &Node| node.declared().chain(node.targets.iter().copied()).collect();
-        let edges: Vec<Few<_, 2>> = nodes.iter().map(edges).collect();
-        let tree = Dominators::new(&edges);
-        let unreached = (0..nodes.len()).filter(|&block| !tree.is_reachable(block));
-        let mut nesting = Self {
-            order: tree.order.iter().copied().chain(unreached).collect(),
-            regions: vec![None; nodes.len()],
-            around: vec![None; nodes.len()],
-            closes: vec![None; nodes.len()],
-            entered_from: vec![None; nodes.len()],
-        };
-        nesting.enclose(nodes, &tree);
-        let crossed = nesting.crossed(&edges, &tree);
-        crossed.into_iter().for_each(|header| nesting.regions[header] = None);
-        nesting.keep_simple_loops(nodes, &tree);
-        nesting.forget_flat_constructs();
-        nesting
+    /// Starts afresh with a function's blocks.
+    pub fn compute(&mut self, nodes: &[Node]) {
+        self.enclose(nodes);
+        let mut crossed = Vec::new();
+        for from in 0..nodes.len() {
+            for &to in self.edges.successors(from) {
+                // A block that both closes a region and repeats would need its phis in two places.
+                crossed.extend(self.closes[to].filter(|_| self.repeats(from, to)));
+                if let Some([left, entered]) = self.crossing(from, to) {
+                    crossed.extend(left.into_iter().chain(entered));
+                }
+            }
+        }
+        crossed.into_iter().for_each(|header| self.regions[header] = None);
+        self.keep_simple_loops(nodes);
+        self.forget_flat_constructs();
     }
 
     /// A scope and those around it, short of the function.
-    pub fn outward(&self, scope: Scope) -> impl Iterator<Item = usize> {
+    pub fn outward(&self, scope: EnclosingRegion) -> impl Iterator<Item = usize> {
         std::iter::successors(scope, |&header| self.around[header])
     }
 
     /// The scope that a block's last instruction is in.
-    fn leaving(&self, block: usize) -> Scope {
+    fn leaving(&self, block: usize) -> EnclosingRegion {
         self.regions[block].map_or(self.around[block], |_| Some(block))
     }
 
     /// Takes every construct for a region, and finds the one around each block.
-    fn enclose(&mut self, nodes: &[Node], tree: &Dominators) {
+    pub fn enclose(&mut self, nodes: &[Node]) {
+        self.edges.clear();
+        for node in nodes {
+            self.edges.push(node.declared().chain(node.targets.iter().copied()));
+        }
+        self.tree.compute(&self.edges);
+        let tree = &self.tree;
+        self.order.clone_from(&tree.order);
+        self.order.extend((0..nodes.len()).filter(|&block| !tree.is_reachable(block)));
+        for list in [&mut self.around, &mut self.closes, &mut self.entered_from] {
+            list.clear();
+            list.resize(nodes.len(), None);
+        }
+        self.regions.clear();
+        self.regions.resize(nodes.len(), None);
         for &block in &tree.order {
             self.around[block] = match tree.parent(block) {
                 Some(header) if self.regions[header].is_some_and(|it| it.block == block) => {
@@ -89,10 +83,10 @@ impl Nesting {
                 }
                 parent => parent.and_then(|parent| self.leaving(parent)),
             };
-            let has_room = self.outward(self.around[block]).count() < DEEPEST;
+            let has_room = || self.outward(self.around[block]).count() < DEEPEST;
             self.regions[block] = nodes[block].merge.filter(|merge| {
                 let latch_is_apart = merge.latch.is_none_or(|it| it != block && it != merge.block);
-                has_room
+                has_room()
                     && merge.is_plain
                     && latch_is_apart
                     && tree.parent(merge.block) == Some(block)
@@ -100,35 +94,34 @@ impl Nesting {
         }
     }
 
-    /// The constructs that an edge enters or leaves by another way than their own.
-    fn crossed(&self, edges: &[Few<usize, 2>], tree: &Dominators) -> Vec<usize> {
-        let mut is_crossed = vec![false; edges.len()];
-        for (from, targets) in edges.iter().enumerate() {
-            for &to in targets {
-                let is_loop = self.regions[to].is_some_and(|merge| merge.latch.is_some());
-                let repeats = (is_loop && tree.dominates(to, from)).then_some(to);
-                // A block that both closes a region and repeats would need its phis in two places.
-                if let (Some(_), Some(closed)) = (repeats, self.closes[to]) {
-                    is_crossed[closed] = true;
-                }
-                let ends = [self.leaving(from), repeats.or(self.closes[to]).or(self.around[to])];
-                if ends[0] != ends[1] {
-                    let [mut left, mut entered] =
-                        ends.map(|end| self.outward(end).collect::<Vec<_>>());
-                    while left.last().is_some() && left.last() == entered.last() {
-                        (_, _) = (left.pop(), entered.pop());
-                    }
-                    left.into_iter().chain(entered).for_each(|header| is_crossed[header] = true);
-                }
+    /// Whether an edge goes back to the header of a loop.
+    pub fn repeats(&self, from: usize, to: usize) -> bool {
+        self.regions[to].is_some_and(|merge| merge.latch.is_some()) && self.tree.dominates(to, from)
+    }
+
+    /// The constructs that an edge leaves and enters by another way than their own, innermost first.
+    #[inline]
+    pub fn crossing(&self, from: usize, to: usize) -> Option<[Vec<usize>; 2]> {
+        let arriving =
+            if self.repeats(from, to) { Some(to) } else { self.closes[to].or(self.around[to]) };
+        let ends = [self.leaving(from), arriving];
+        (ends[0] != ends[1]).then(|| {
+            let [mut left, mut entered] = ends.map(|end| self.outward(end).collect::<Vec<_>>());
+            while left.last().is_some() && left.last() == entered.last() {
+                (_, _) = (left.pop(), entered.pop());
             }
-        }
-        (0..edges.len()).filter(|&header| is_crossed[header]).collect()
+            [left, entered]
+        })
     }
 
     /// MLIR's loop has one way in, and its continue target is the block that branches back.
-    fn keep_simple_loops(&mut self, nodes: &[Node], tree: &Dominators) {
+    fn keep_simple_loops(&mut self, nodes: &[Node]) {
+        if self.regions.iter().flatten().all(|merge| merge.latch.is_none()) {
+            return;
+        }
+        let tree = &self.tree;
         let (mut sources, mut is_declared) =
-            (vec![Few::<_, 2>::new(); nodes.len()], vec![false; nodes.len()]);
+            (vec![SmallList::<_, 2>::new(); nodes.len()], vec![false; nodes.len()]);
         for (block, node) in nodes.iter().enumerate() {
             node.targets.iter().for_each(|&target| sources[target].push(block));
             node.declared().for_each(|declared| is_declared[declared] = true);

@@ -2,10 +2,11 @@
 
 use smallvec::smallvec;
 
-use super::binary::{self, Instruction, Operand, Operands};
+use super::functions::Local;
 use super::{Importer, Meaning};
-use crate::dialect::{Holds, OpKind, Property, Word, is_structural};
-use crate::fault::{Result, ensure, fail};
+use crate::binary::{self, Instruction, Operand, Operands};
+use crate::dialect::{OpKind, Property, PropertyKind, Word, is_structural};
+use crate::error::{Result, ensure, fail};
 use crate::grammar::{Count, Entry, Id};
 use crate::ir::{Attr, AttrId, Draft, Successor, Type, TypeId, ValueId};
 use crate::tables::{name, op, opcode};
@@ -13,18 +14,65 @@ use crate::verify;
 
 impl<'a> Importer<'a> {
     /// An instruction of a block, which neither branches nor declares a merge.
+    #[inline]
     pub(super) fn local(&mut self, instruction: Instruction<'a>) -> Result {
+        self.at = instruction.at;
+        if self.plain_operation(&instruction)? { Ok(()) } else { self.any_operation(instruction) }
+    }
+
+    /// The quick way for most instructions, which have only values as operands and no decoration.
+    fn plain_operation(&mut self, instruction: &Instruction<'a>) -> Result<bool> {
+        let Instruction { entry, words, id, index, .. } = *instruction;
+        let Some(kind) = OpKind::of(entry).filter(|kind| kind.shape().is_regular) else {
+            return Ok(false);
+        };
+        let has_attributes = kind.shape().properties().iter().any(|property| !property.is_optional);
+        if has_attributes || !entry.takes_only_ids(words.len()) || self.annotations.has(id) {
+            return Ok(false);
+        }
+        let (kept, mut draft) = (self.ir[self.block].ops.len(), Draft::default());
+        for &operand in words {
+            let Some(value) = self.try_value(operand)? else { break };
+            draft.operands.push(value);
+        }
+        if let Some(result) = self.body.result(index) {
+            draft.results.push(result);
+        }
+        let fits = draft.operands.len() == words.len() && self.append_if_valid(kind, &mut draft);
+        if !fits {
+            self.ir[self.block].ops.truncate(kept);
+        }
+        Ok(fits)
+    }
+
+    fn any_operation(&mut self, instruction: Instruction<'a>) -> Result {
         let (entry, operands) = self.unwrap(instruction)?;
-        let result = self.body.defined(instruction.id);
+        let result = self.body.result(instruction.index);
         let kind = match instruction.opcode {
             opcode::FUNCTION_CALL => Some(op::FUNCTION_CALL),
             _ => OpKind::of(entry).filter(|kind| kind.shape().is_regular),
         };
         match kind {
             Some(kind) if self.dialect_operation(kind, &operands, instruction.id, result)? => {}
+            _ if self.options.strict && self.equivalent(entry, &operands, instruction)? => {}
             _ => self.extension_with(entry, &operands, instruction, None)?,
         }
         self.annotate(instruction.id)
+    }
+
+    /// Adds one of MLIR's operations, and tells whether it keeps MLIR's rules.
+    pub(super) fn append_if_valid(&mut self, kind: OpKind, draft: &mut Draft) -> bool {
+        // A custom form derives types from each other, and would not arrive at a copy.
+        let is_copy = |&value: &ValueId| matches!(self.ir.exact(self.ir[value].ty), Type::Copy(..));
+        if self.types.has_copies
+            && kind != op::FUNCTION_CALL
+            && draft.operands.iter().chain(&draft.results).any(is_copy)
+        {
+            return false;
+        }
+        let op = self.ir.append(self.block, kind, self.at, draft);
+        self.ir[op].is_verified = verify::operation(&self.ir, op).is_ok();
+        self.ir[op].is_verified
     }
 
     /// What an instruction does and its operands, looking into `OpExtInst` where its set is known.
@@ -68,8 +116,7 @@ impl<'a> Importer<'a> {
         if fits {
             let said = self.attributes(id, kind);
             draft.attributes.extend(said.iter().map(|said| said.attribute));
-            let op = self.append(kind, draft);
-            if verify::operation(&self.ir, op).is_ok() {
+            if self.append_if_valid(kind, &mut draft) {
                 self.mark_said(&said);
                 return Ok(true);
             }
@@ -89,7 +136,12 @@ impl<'a> Importer<'a> {
     }
 
     /// Fills a draft as the operation's `words` say.
-    fn regular(&mut self, kind: OpKind, mut rest: &[Operand], draft: &mut Draft) -> Result<bool> {
+    pub(super) fn regular(
+        &mut self,
+        kind: OpKind,
+        mut rest: &[Operand],
+        draft: &mut Draft,
+    ) -> Result<bool> {
         for word in kind.shape().words() {
             rest = match (*word, rest) {
                 (Word::Operands(slot), _) => {
@@ -109,17 +161,11 @@ impl<'a> Importer<'a> {
                 (Word::ResultStorageClass, []) => return Ok(false),
             };
         }
-        let mut types = draft.operands.iter().chain(&draft.results).map(|&value| self.ir[value].ty);
-        // A custom form derives types from each other, and would not arrive at a copy.
-        let has_copy = types.any(|ty| matches!(self.ir.exact(ty), Type::Copy(..)));
-        if let Some(&first) = draft.operands.first() {
-            self.ir.bools_like(self.ir[first].ty);
-        }
-        Ok(rest.is_empty() && !has_copy)
+        Ok(rest.is_empty())
     }
 
     /// Takes at most so many values, and gives the operands that are left.
-    fn take_values<'o, 'w>(
+    pub(super) fn take_values<'o, 'w>(
         &mut self,
         mut operands: &'o [Operand<'w>],
         most: usize,
@@ -141,13 +187,15 @@ impl<'a> Importer<'a> {
         from: &[Operand],
     ) -> Result<Option<(AttrId, usize)>> {
         let attr = match (property.kind, from.first()) {
-            (Holds::Enum(table), Some(&Operand::Enum(_, value))) => self.enumerant(table, value),
-            (Holds::Enum(table), Some(&Operand::Id(id))) if !property.is_optional => {
+            (PropertyKind::Enum(table), Some(&Operand::Enum(_, value))) => {
+                self.enumerant(table, value)
+            }
+            (PropertyKind::Enum(table), Some(&Operand::Id(id))) if !property.is_optional => {
                 self.plain_word(id)?.and_then(|value| self.enumerant(table, value))
             }
-            (Holds::I32, Some(&Operand::Word(word))) => Some(self.ir.i32_attr(word)),
-            (Holds::Type, Some(&Operand::Id(id))) => Some(self.global_operand(id)?),
-            (Holds::I32s, _) => {
+            (PropertyKind::I32, Some(&Operand::Word(word))) => Some(self.ir.i32_attr(word)),
+            (PropertyKind::Type, Some(&Operand::Id(id))) => Some(self.global_operand(id)?),
+            (PropertyKind::I32s, _) => {
                 let word =
                     |it: &Operand| if let Operand::Word(word) = *it { Some(word) } else { None };
                 let words: Vec<_> = from.iter().map_while(word).collect();
@@ -175,7 +223,7 @@ impl<'a> Importer<'a> {
         instruction: Instruction<'a>,
         symbol: Option<AttrId>,
     ) -> Result {
-        let result = self.body.defined(instruction.id);
+        let result = self.body.result(instruction.index);
         let is_named = instruction.id == 0 || symbol.is_some() || result.is_some();
         let is_in_place = is_named && !is_structural(entry) && !entry.declares_type();
         ensure!(is_in_place, self.at, "`Op{}` is out of place", entry.name());
@@ -215,10 +263,10 @@ impl<'a> Importer<'a> {
                     continue;
                 }
                 Operand::Id(id) if id == self.body.label => Attr::ThisBlock,
-                Operand::Id(id) if self.body.is_label(id) => {
+                Operand::Id(id) if let Local::Block(place) = self.local_definition(id) => {
                     draft
                         .successors
-                        .push(Successor { block: self.named_block(id)?, argument_count: 0 });
+                        .push(Successor { block: self.named_block(id, place)?, argument_count: 0 });
                     Attr::Label
                 }
                 Operand::Id(id) => {
@@ -232,8 +280,7 @@ impl<'a> Importer<'a> {
     }
 
     fn is_seen_as_local(&mut self, id: Id) -> Result<bool> {
-        Ok(self.body.defined(id).is_some()
-            || self.body.is_label(id)
+        Ok(!matches!(self.local_definition(id), Local::Nothing)
             || !self.definition(id)?.is_local && matches!(self.meaning(id)?, Meaning::Undef))
     }
 
@@ -259,10 +306,12 @@ impl<'a> Importer<'a> {
     }
 
     /// A value of this function, or a global one brought into the current block.
+    #[inline]
     fn try_value(&mut self, id: Id) -> Result<Option<ValueId>> {
-        if let Some(value) = self.local_value(id) {
-            return Ok(Some(value));
-        }
+        self.local_value(id).map_or_else(|| self.global_value(id), |value| Ok(Some(value)))
+    }
+
+    fn global_value(&mut self, id: Id) -> Result<Option<ValueId>> {
         if let Some(&(place, op)) = self.body.brought.get(&id)
             && self.ir[self.block].ops.get(place) == Some(&op)
         {

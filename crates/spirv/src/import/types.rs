@@ -2,15 +2,15 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::binary::Instruction;
 use super::{Importer, Meaning};
-use crate::fault::{Fault, Result, fail};
+use crate::binary::Instruction;
+use crate::error::{OffsetError, Result, fail};
 use crate::grammar::{BRAIN_ENCODING, Id};
 use crate::ir::{
     Attr, Container, DYNAMIC, Draft, Float, Image, Length, Member, Sign, Struct, Type, TypeId,
     traits,
 };
-use crate::print::is_identifier;
+use crate::print::{Aliased, is_identifier};
 use crate::tables::{decoration, dim, enums, opcode};
 
 /// Far more dimensions than a tensor has.
@@ -19,10 +19,11 @@ const MOST_DIMENSIONS: u32 = 64;
 #[derive(Default)]
 pub struct Types {
     /// Structs get a short name, since their members would be repeated at every use.
-    pub aliases: Vec<(TypeId, String)>,
     alias_names: FxHashSet<String>,
     /// How often each type has been declared.
     declarations: FxHashMap<TypeId, u32>,
+    /// Whether any has been declared twice.
+    pub has_copies: bool,
 }
 
 /// A dot in an alias would make it another dialect's type.
@@ -31,6 +32,7 @@ fn alias(name: &str) -> String {
 }
 
 impl<'a> Importer<'a> {
+    #[inline]
     pub(super) fn ty(&mut self, id: Id) -> Result<TypeId> {
         match self.meaning(id)? {
             Meaning::Type(ty) => Ok(ty),
@@ -51,16 +53,19 @@ impl<'a> Importer<'a> {
             }
         };
         if self.ir.type_depth(ty) as usize >= self.options.max_nesting {
-            return Err(Fault::too_deep(self.at, self.options.max_nesting));
+            return Err(OffsetError::too_deep(self.at, self.options.max_nesting));
         }
         // A struct inside it may have needed it.
-        if self.meanings[instruction.index].is_some() || self.options.strict {
+        if self.meanings.get(instruction.index).is_some() || self.options.strict {
             return Ok(ty);
         }
         let count = self.types.declarations.entry(ty).or_default();
         Ok(match std::mem::replace(count, *count + 1) {
             0 => ty,
-            number => self.ir.ty(Type::Copy(number, ty)),
+            number => {
+                self.types.has_copies = true;
+                self.ir.ty(Type::Copy(number, ty))
+            }
         })
     }
 
@@ -165,7 +170,9 @@ impl<'a> Importer<'a> {
             None => None,
             Some(&length) => match self.plain_word(length)? {
                 Some(length @ 1..) => Some(Length::Fixed(length)),
-                _ if self.options.strict => Some(Length::Fixed(self.default_length(length)?)),
+                _ if self.options.strict => {
+                    Some(Length::Fixed(self.default_size(length, "a specialized array length")?))
+                }
                 _ => Some(Length::Given(self.global_operand(length)?)),
             },
         };
@@ -188,7 +195,7 @@ impl<'a> Importer<'a> {
         });
         let interned = self.ir.name(&name);
         let ty = self.ir.declare_struct(interned);
-        self.meanings[instruction.index] = Some(Meaning::Type(ty));
+        *self.meanings.slot(instruction.index) = Some(Meaning::Type(ty));
 
         let mut body = Struct::default();
         for &member in instruction.words {
@@ -207,7 +214,7 @@ impl<'a> Importer<'a> {
         }
         self.layouts.add(&self.ir, ty, &body);
         self.ir.define_struct(ty, body);
-        self.types.aliases.push((ty, alias(&name)));
+        self.aliases.add(Aliased::Type(ty), format!("!{}", alias(&name)));
         Ok(ty)
     }
 
@@ -238,7 +245,11 @@ impl<'a> Importer<'a> {
         if self.definition(id)?.is_local {
             return Ok(None);
         }
-        let Meaning::Literal(value, ty) = self.meaning(id)? else { return Ok(None) };
+        let Meaning::Literal(value, ty) = self.meaning(id)? else {
+            return Ok((self.options.strict
+                && self.definition(id)?.opcode == opcode::CONSTANT_NULL)
+                .then_some(0));
+        };
         Ok(match (&self.ir[value], &self.ir[ty]) {
             (&Attr::Number(bits, _), &Type::Int(width, sign))
                 if self.options.strict || (width, sign) == (32, Sign::Signless) =>

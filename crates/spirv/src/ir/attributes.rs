@@ -3,9 +3,10 @@
 use std::ops::Index;
 
 use super::records::Record;
-use super::{Container, Ir, OpId, Sign, Type, TypeId};
+use super::{Container, Ir, OpId, Sign, Type, TypeId, ValueId};
+use crate::dialect::TARGET_ENV;
 use crate::grammar::{Entry, Table};
-use crate::tables::{ATTRIBUTE_NAMES, name};
+use crate::tables::{ATTRIBUTE_NAMES, name, op};
 
 /// An interned string. The names in the table of operations come first, and are constants.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -30,8 +31,8 @@ pub enum Attr {
     /// `array<T: …>`.
     Packed(Box<[u64]>, TypeId),
     Enum(Table, u32),
-    Triple(Box<Triple>),
-    Target(Target),
+    Triple(Box<VceTriple>),
+    Target(TargetEnv),
     /// `interface_var_abi`: descriptor set, binding and storage class.
     Interface(u32, u32, Option<u32>),
     /// An attribute of named fields, with the value of each.
@@ -54,7 +55,7 @@ pub enum Attr {
 
 /// `#spirv.vce`: a version, capabilities and extensions.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub struct Triple {
+pub struct VceTriple {
     pub minor: u8,
     pub capabilities: Vec<u32>,
     pub extensions: Vec<Entry>,
@@ -62,7 +63,7 @@ pub struct Triple {
 
 /// `#spirv.target_env`. What is not known is `None`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Target {
+pub struct TargetEnv {
     pub triple: AttrId,
     pub api: Option<Entry>,
     pub vendor: Option<Entry>,
@@ -105,6 +106,14 @@ impl Ir {
             .unwrap_or_else(|| Name(self.names.add(text.into(), ()) + ATTRIBUTE_NAMES.len() as u32))
     }
 
+    /// Interns the name of a symbol, so that [`Ir::find_name`] knows it.
+    pub(super) fn intern_symbol(&mut self, attr: AttrId) {
+        if let Some(text) = self.text(attr).filter(|text| self.find_name(text).is_none()) {
+            let text = text.into();
+            self.names.add(text, ());
+        }
+    }
+
     pub fn attr(&mut self, attr: Attr) -> AttrId {
         if let Some(index) = self.attrs.find(&attr) {
             return AttrId(index);
@@ -120,6 +129,10 @@ impl Ir {
             _ => 0,
         };
         AttrId(self.attrs.add(attr, inner + 1))
+    }
+
+    pub fn sort_by_name(&self, entries: &mut [(Name, AttrId)]) {
+        entries.sort_unstable_by_key(|entry| &self[entry.0]);
     }
 
     pub fn attr_depth(&self, attr: AttrId) -> u32 {
@@ -154,6 +167,12 @@ impl Ir {
             Attr::Number(bits, ty) if matches!(self[ty], Type::Int(..)) => Some(bits),
             _ => None,
         }
+    }
+
+    /// The bits of a value, if it is an integer from `spirv.Constant`.
+    pub fn constant_integer(&self, value: ValueId) -> Option<u64> {
+        let constant = self.definition(value).filter(|&it| self[it].kind == op::CONSTANT)?;
+        self.integer(self.attribute(constant, name::VALUE)?)
     }
 
     /// The number that the bits of an integer type stand for.
@@ -254,17 +273,30 @@ impl Ir {
         }
     }
 
-    /// The triple of an operation's own `spirv.target_env`.
-    pub fn target(&self, op: OpId) -> Option<&Triple> {
-        let Attr::Target(target) = self[self.attribute(op, self.find_name("spirv.target_env")?)?]
-        else {
-            return None;
-        };
-        if let Attr::Triple(triple) = &self[target.triple] { Some(triple) } else { None }
+    /// The nearest `spirv.target_env`, on an operation or around it.
+    fn target_env(&self, op: OpId) -> Option<TargetEnv> {
+        let key = self.find_name(TARGET_ENV)?;
+        let attr =
+            std::iter::once(op).chain(self.ancestors(op)).find_map(|op| self.attribute(op, key))?;
+        if let Attr::Target(target) = self[attr] { Some(target) } else { None }
+    }
+
+    /// The triple of the nearest `spirv.target_env`.
+    pub fn nearest_target(&self, op: OpId) -> Option<&VceTriple> {
+        if let Attr::Triple(triple) = &self[self.target_env(op)?.triple] {
+            Some(triple)
+        } else {
+            None
+        }
+    }
+
+    /// The `api` of the nearest `spirv.target_env`.
+    pub fn client_api(&self, op: OpId) -> Option<&'static str> {
+        Some(self.target_env(op)?.api?.name())
     }
 
     /// A module's `requires`.
-    pub fn triple(&self, module: OpId) -> Option<&Triple> {
+    pub fn triple(&self, module: OpId) -> Option<&VceTriple> {
         match &self[self.attribute(module, name::VCE_TRIPLE)?] {
             Attr::Triple(triple) => Some(triple),
             _ => None,

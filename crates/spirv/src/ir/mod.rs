@@ -11,22 +11,22 @@ pub mod records;
 pub mod traits;
 mod types;
 
+use std::cell::RefCell;
 use std::ops::{Index, IndexMut};
 
-pub use attributes::{Attr, AttrId, Name, Target, Triple};
-pub use dominance::{Dominators, Places};
+pub use attributes::{Attr, AttrId, Name, TargetEnv, VceTriple};
+pub use dominance::{Dominators, Graph};
 use interner::Interner;
+use rustc_hash::FxHashSet;
 pub use types::{
     Container, DYNAMIC, Decoration, Float, Image, Length, Member, Sign, Struct, Type, TypeId,
 };
 
 use crate::dialect::{OpKind, RESULT};
-
-/// In operations.
-const LARGE_MODULE: usize = 8_000;
+use crate::tables::name;
 
 /// A list that is nearly always short, and then needs no allocation.
-pub type Few<T, const USUAL: usize = 4> = smallvec::SmallVec<[T; USUAL]>;
+pub type SmallList<T, const USUAL: usize = 4> = smallvec::SmallVec<[T; USUAL]>;
 
 macro_rules! handle {
     ($id:ident, $field:ident, $item:ty) => {
@@ -62,9 +62,9 @@ handle!(RegionId, regions, Region);
 
 /// A run of items in one of the pools.
 #[derive(Debug, Clone, Copy, Default)]
-struct Span(u32, u32);
+struct PoolRange(u32, u32);
 
-impl Span {
+impl PoolRange {
     fn push<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
         // There are seldom more than two, so a call of `memcpy` would cost more.
         items.iter().for_each(|&item| pool.push(item));
@@ -78,14 +78,24 @@ impl Span {
 
 pub struct Op {
     pub kind: OpKind,
+    /// Whether an import has verified its attributes and types already, or for a function its body.
+    pub is_verified: bool,
     /// The byte of the input that it came from.
     pub at: u32,
     pub block: BlockId,
-    pub region: Option<RegionId>,
-    operands: Span,
-    results: Span,
-    attributes: Span,
-    successors: Span,
+    /// Where its operands start in the pool, where its results start, and where they end.
+    values: [u32; 3],
+    attributes: PoolRange,
+    /// Its place in [`Ir::controls`], which is past the end for most operations.
+    control: u32,
+}
+
+const NO_CONTROL: u32 = u32::MAX;
+
+/// What only branches and operations with a region have.
+struct Control {
+    region: Option<RegionId>,
+    successors: PoolRange,
 }
 
 pub struct Value {
@@ -97,20 +107,22 @@ pub struct Value {
 pub enum Origin {
     /// Used, but not yet defined.
     Pending,
-    Result(OpId, u32),
+    Result(OpId),
     Argument(BlockId),
 }
 
 pub struct Block {
     pub region: RegionId,
-    pub arguments: Few<ValueId>,
-    pub ops: Few<OpId>,
+    /// Its place among the region's blocks.
+    pub place: u32,
+    pub arguments: SmallList<ValueId>,
+    pub ops: SmallList<OpId>,
 }
 
 #[derive(Default)]
 pub struct Region {
     pub owner: Option<OpId>,
-    pub blocks: Few<BlockId>,
+    pub blocks: SmallList<BlockId>,
 }
 
 /// A block that an operation names. The operation's last operands are the blocks' arguments.
@@ -123,22 +135,14 @@ pub struct Successor {
 /// An operation being put together. One draft is reused for many operations.
 #[derive(Default)]
 pub struct Draft {
-    pub operands: Few<ValueId>,
-    pub results: Few<ValueId>,
-    pub attributes: Few<(Name, AttrId)>,
-    pub successors: Few<Successor>,
+    pub operands: SmallList<ValueId>,
+    pub results: SmallList<ValueId>,
+    pub attributes: SmallList<(Name, AttrId)>,
+    pub successors: SmallList<Successor>,
     pub region: Option<RegionId>,
 }
 
 impl Draft {
-    pub fn clear(&mut self) {
-        self.operands.clear();
-        self.results.clear();
-        self.attributes.clear();
-        self.successors.clear();
-        self.region = None;
-    }
-
     pub fn attribute(&self, name: Name) -> Option<AttrId> {
         find(&self.attributes, name)
     }
@@ -161,6 +165,11 @@ pub struct Ir {
     value_pool: Vec<ValueId>,
     attribute_pool: Vec<(Name, AttrId)>,
     successor_pool: Vec<Successor>,
+    controls: Vec<Control>,
+    /// The array and struct constants that have been found to fit their types.
+    pub fitting_constants: RefCell<FxHashSet<(AttrId, TypeId)>>,
+    /// The definitions of aliases and resources as they were written, if foreign text may use them.
+    pub foreign_definitions: String,
 }
 
 impl Ir {
@@ -176,14 +185,26 @@ impl Ir {
 
     /// A block of `region` that does not yet have its place there.
     pub fn new_block(&mut self, region: RegionId) -> BlockId {
-        self.blocks.push(Block { region, arguments: Few::new(), ops: Few::new() });
+        self.blocks.push(Block {
+            region,
+            place: 0,
+            arguments: SmallList::new(),
+            ops: SmallList::new(),
+        });
         BlockId(self.blocks.len() as u32 - 1)
     }
 
     pub fn append_block(&mut self, region: RegionId) -> BlockId {
         let block = self.new_block(region);
-        self[region].blocks.push(block);
+        self.place_block(block);
         block
+    }
+
+    /// Makes a block the last of its region.
+    pub fn place_block(&mut self, block: BlockId) {
+        let region = self[block].region;
+        self[block].place = self[region].blocks.len() as u32;
+        self[region].blocks.push(block);
     }
 
     /// The one block of a new region.
@@ -200,41 +221,103 @@ impl Ir {
     /// Adds an operation to the end of a block, and empties the draft.
     pub fn append(&mut self, block: BlockId, kind: OpKind, at: u32, draft: &mut Draft) -> OpId {
         let op = OpId(self.ops.len() as u32);
-        let (operands, results, attributes, successors) = Default::default();
-        let region = None;
-        self.ops.push(Op { kind, at, block, region, operands, results, attributes, successors });
+        let (values, attributes, control) = self.store(op, draft);
+        self.ops.push(Op { kind, is_verified: false, at, block, values, attributes, control });
         self[block].ops.push(op);
-        self.rewrite(op, draft);
         op
     }
 
     /// Replaces an operation's parts, and empties the draft.
     pub fn rewrite(&mut self, id: OpId, draft: &mut Draft) {
-        let op = &mut self.ops[id.index()];
-        op.operands = Span::push(&mut self.value_pool, &draft.operands);
-        op.results = Span::push(&mut self.value_pool, &draft.results);
-        op.attributes = Span::push(&mut self.attribute_pool, &draft.attributes);
-        op.successors = Span::push(&mut self.successor_pool, &draft.successors);
-        op.region = draft.region;
-        if let Some(region) = draft.region {
-            self[region].owner = Some(id);
-        }
-        for (index, &result) in (0..).zip(&draft.results) {
-            self[result].origin = Origin::Result(id, index);
-        }
-        draft.clear();
+        let parts = self.store(id, draft);
+        let op = &mut self[id];
+        (op.values, op.attributes, op.control) = parts;
     }
 
-    /// Whether checking or printing it is worth more threads than one.
-    pub fn is_large(&self) -> bool {
-        self.ops.len() >= LARGE_MODULE
+    /// A copy of an operation's parts, to change and give to [`Ir::rewrite`].
+    pub fn draft_of(&self, op: OpId) -> Draft {
+        Draft {
+            operands: self.operands(op).into(),
+            results: self.results(op).into(),
+            attributes: self.attributes(op).into(),
+            successors: self.successors(op).into(),
+            region: self.region(op),
+        }
     }
 
-    /// Frees it, on another thread if that would take long.
-    pub fn discard(self) {
-        if self.is_large() {
-            rayon::spawn(|| drop(self));
+    /// Gives an operation an attribute, in place of any that has that name.
+    pub fn set_attribute(&mut self, op: OpId, name: Name, value: Option<AttrId>) {
+        let mut draft = self.draft_of(op);
+        draft.attributes.retain(|entry| entry.0 != name);
+        draft.attributes.extend(value.map(|value| (name, value)));
+        self.rewrite(op, &mut draft);
+    }
+
+    #[inline(always)]
+    fn store(&mut self, op: OpId, draft: &mut Draft) -> ([u32; 3], PoolRange, u32) {
+        let values = self.store_values(op, &draft.operands, &draft.results);
+        draft.operands.clear();
+        draft.results.clear();
+        if draft.attributes.is_empty() && draft.region.is_none() && draft.successors.is_empty() {
+            return (values, PoolRange::default(), NO_CONTROL);
         }
+        let (attributes, control) = self.store_others(op, draft);
+        (values, attributes, control)
+    }
+
+    #[inline(always)]
+    fn store_values(&mut self, op: OpId, operands: &[ValueId], results: &[ValueId]) -> [u32; 3] {
+        let PoolRange(start, middle) = PoolRange::push(&mut self.value_pool, operands);
+        for &result in results {
+            self.value_pool.push(result);
+            self[result].origin = Origin::Result(op);
+        }
+        [start, middle, self.value_pool.len() as u32]
+    }
+
+    fn store_others(&mut self, op: OpId, draft: &mut Draft) -> (PoolRange, u32) {
+        let attributes = PoolRange::push(&mut self.attribute_pool, &draft.attributes);
+        if let Some(symbol) = draft.attribute(name::SYM_NAME) {
+            self.intern_symbol(symbol);
+        }
+        draft.attributes.clear();
+        if draft.region.is_none() && draft.successors.is_empty() {
+            return (attributes, NO_CONTROL);
+        }
+        let (region, successors) =
+            (draft.region.take(), PoolRange::push(&mut self.successor_pool, &draft.successors));
+        draft.successors.clear();
+        self.controls.push(Control { region, successors });
+        region.into_iter().for_each(|region| self[region].owner = Some(op));
+        (attributes, self.controls.len() as u32 - 1)
+    }
+
+    /// How full each array is.
+    pub fn checkpoint(&self) -> [usize; 8] {
+        [
+            self.ops.len(),
+            self.values.len(),
+            self.blocks.len(),
+            self.regions.len(),
+            self.controls.len(),
+            self.value_pool.len(),
+            self.attribute_pool.len(),
+            self.successor_pool.len(),
+        ]
+    }
+
+    /// Frees what has been added since a checkpoint, but for types and attributes.
+    pub fn roll_back(&mut self, checkpoint: [usize; 8]) {
+        let [ops, values, blocks, regions, controls, value_pool, attribute_pool, successor_pool] =
+            checkpoint;
+        self.ops.truncate(ops);
+        self.values.truncate(values);
+        self.blocks.truncate(blocks);
+        self.regions.truncate(regions);
+        self.controls.truncate(controls);
+        self.value_pool.truncate(value_pool);
+        self.attribute_pool.truncate(attribute_pool);
+        self.successor_pool.truncate(successor_pool);
     }
 
     pub fn value_count(&self) -> usize {
@@ -246,7 +329,8 @@ impl Ir {
     }
 
     pub fn operands(&self, op: OpId) -> &[ValueId] {
-        self[op].operands.of(&self.value_pool)
+        let [start, end, _] = self[op].values;
+        PoolRange(start, end).of(&self.value_pool)
     }
 
     /// The values that fill one slot of the operation's shape.
@@ -260,7 +344,8 @@ impl Ir {
     }
 
     pub fn results(&self, op: OpId) -> &[ValueId] {
-        self[op].results.of(&self.value_pool)
+        let [_, start, end] = self[op].values;
+        PoolRange(start, end).of(&self.value_pool)
     }
 
     pub fn attributes(&self, op: OpId) -> &[(Name, AttrId)] {
@@ -272,7 +357,12 @@ impl Ir {
     }
 
     pub fn successors(&self, op: OpId) -> &[Successor] {
-        self[op].successors.of(&self.successor_pool)
+        let control = self.controls.get(self[op].control as usize);
+        control.map_or(&[], |control| control.successors.of(&self.successor_pool))
+    }
+
+    pub fn region(&self, op: OpId) -> Option<RegionId> {
+        self.controls.get(self[op].control as usize)?.region
     }
 
     /// Each successor, with the values passed to it.
@@ -288,19 +378,31 @@ impl Ir {
     }
 
     /// The blocks that a block branches to, once for each edge.
+    #[inline]
     pub fn targets(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        let last = self[block].ops.last().filter(|&&op| self[op].kind.is_terminator());
-        last.into_iter().flat_map(|&op| self.successors(op)).map(|successor| successor.block)
+        // The extension's operations only name blocks.
+        let last = self[block].ops.last().filter(|&&op| self[op].kind.extension().is_none());
+        last.map_or(&[][..], |&op| self.successors(op)).iter().map(|successor| successor.block)
     }
 
     /// The blocks of an operation's region.
     pub fn blocks(&self, op: OpId) -> &[BlockId] {
-        self[op].region.map_or(&[], |region| &self[region].blocks)
+        self.region(op).map_or(&[], |region| &self[region].blocks)
     }
 
     /// The operations directly inside an operation.
     pub fn children(&self, op: OpId) -> impl DoubleEndedIterator<Item = OpId> {
         self.blocks(op).iter().flat_map(|&block| &self[block].ops).copied()
+    }
+
+    /// The operations inside an operation at any depth, each before those that it holds.
+    pub fn descendants(&self, op: OpId) -> Vec<OpId> {
+        let (mut all, mut pending) = (Vec::new(), Vec::from_iter(self.children(op).rev()));
+        while let Some(next) = pending.pop() {
+            all.push(next);
+            pending.extend(self.children(next).rev());
+        }
+        all
     }
 
     pub fn parent(&self, op: OpId) -> Option<OpId> {
@@ -314,7 +416,7 @@ impl Ir {
 
     pub fn definition(&self, value: ValueId) -> Option<OpId> {
         match self[value].origin {
-            Origin::Result(op, _) => Some(op),
+            Origin::Result(op) => Some(op),
             _ => None,
         }
     }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::Parser;
-use crate::fault::{Fault, Result, ensure};
-use crate::ir::{Attr, AttrId, Few, Name, TypeId};
+use crate::error::{OffsetError, Result, ensure};
+use crate::ir::{Attr, AttrId, Name, SmallList, TypeId};
 
 /// Built-in attributes with a bracketed body that SPIR-V has no use for.
 const OTHER_ATTRIBUTES: [&str; 4] = ["affine_map", "affine_set", "strided", "loc"];
@@ -26,13 +26,21 @@ impl Parser<'_> {
             b'[' => Attr::Array(self.list("[]", Self::attribute)?.into()),
             b'@' => self.symbol_path()?,
             b'{' => {
-                let mut entries = Few::new();
+                let mut entries = SmallList::new();
                 self.dictionary(&mut entries)?;
                 return Ok(self.dictionary_attr(entries.into_vec()));
             }
             _ if self.eat("unit") => Attr::Unit,
             _ if self.eat("dense") => return self.dense(at),
             _ if self.eat("array") => return self.packed(),
+            // Only the code around a `spirv.module` has a use for these.
+            _ if self.eat("dense_resource") || self.eat("sparse") => {
+                self.verbatim(at)?;
+                self.expect(":")?;
+                self.ty()?;
+                self.has_foreign = true;
+                Attr::Verbatim(self.ir.name(&self.text[at as usize..self.last_end]))
+            }
             _ if OTHER_ATTRIBUTES.contains(&word) => {
                 self.advance(word.len());
                 self.verbatim_attribute(at)?
@@ -81,17 +89,20 @@ impl Parser<'_> {
         } else {
             let aliases = || super::types::sorted(&self.attribute_aliases);
             let known = self.attribute_aliases.get(name).copied();
-            return known
-                .ok_or_else(|| Fault::unknown(self.at(), "attribute alias", name, aliases()));
+            return known.ok_or_else(|| {
+                OffsetError::unknown(self.at(), "attribute alias", name, aliases())
+            });
         };
         Ok(self.ir.attr(attr))
     }
 
     /// Adds the entries of `{…}`, if that is next.
-    pub(super) fn dictionary(&mut self, entries: &mut Few<(Name, AttrId)>) -> Result {
-        if self.peek() != b'{' {
-            return Ok(());
-        }
+    #[inline]
+    pub(super) fn dictionary(&mut self, entries: &mut SmallList<(Name, AttrId)>) -> Result {
+        if self.peek() == b'{' { self.dictionary_entries(entries) } else { Ok(()) }
+    }
+
+    fn dictionary_entries(&mut self, entries: &mut SmallList<(Name, AttrId)>) -> Result {
         let mut seen: FxHashSet<_> = entries.iter().map(|entry| entry.0).collect();
         self.bracketed("{}", |parser| {
             let at = parser.at();
@@ -113,7 +124,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn dictionary_attr(&mut self, mut entries: Vec<(Name, AttrId)>) -> AttrId {
-        entries.sort_by_key(|entry| &self.ir[entry.0]);
+        self.ir.sort_by_name(&mut entries);
         self.ir.attr(Attr::Dictionary(entries.into()))
     }
 

@@ -1,16 +1,16 @@
 //! Custom forms that no template describes: modules, functions, branches and constants.
 
 use super::Parser;
-use super::operations::{Parts, unknown_operation};
-use super::scopes::Use;
+use super::operations::OperationParts;
+use super::scopes::ValueName;
 use crate::dialect::{EXTENSION, OpKind};
-use crate::fault::{Result, ensure};
+use crate::error::{Result, ensure};
 use crate::grammar::Table;
-use crate::ir::{Attr, AttrId, Draft, Few, Name, Type, TypeId};
+use crate::ir::{Attr, AttrId, Draft, Name, SmallList, Type, TypeId};
 use crate::tables::{enums, name, op};
 
 impl<'a> Parser<'a> {
-    pub(super) fn custom(&mut self, parts: &mut Parts<'a>) -> Result<OpKind> {
+    pub(super) fn custom(&mut self, parts: &mut OperationParts) -> Result<OpKind> {
         let (at, word) = (self.at(), self.peek_keyword());
         if word.is_empty() {
             return Err(self.expected(if self.peek() == 0 { "`}`" } else { "an operation" }));
@@ -22,7 +22,7 @@ impl<'a> Parser<'a> {
             ("return", _) => op::FUNC_RETURN,
             _ => match word.strip_prefix(EXTENSION) {
                 Some(name) => return self.extension_operation(name, at, parts),
-                None => return Err(unknown_operation(word, at)),
+                None => return Err(self.unknown_operation(word, at)),
             },
         };
         let draft = &mut parts.draft;
@@ -36,9 +36,11 @@ impl<'a> Parser<'a> {
             op::BRANCH_CONDITIONAL => self.conditional_branch(draft)?,
             op::SWITCH => self.switch(draft)?,
             op::MLIR_SELECTION => {
-                self.construct(name::SELECTION_CONTROL, enums::SELECTION_CONTROL, parts)?
+                self.construct(kind, name::SELECTION_CONTROL, enums::SELECTION_CONTROL, parts)?
             }
-            op::MLIR_LOOP => self.construct(name::LOOP_CONTROL, enums::LOOP_CONTROL, parts)?,
+            op::MLIR_LOOP => {
+                self.construct(kind, name::LOOP_CONTROL, enums::LOOP_CONTROL, parts)?
+            }
             op::SPEC_CONSTANT_OPERATION => self.spec_operation(at, parts)?,
             op::CONSTANT => {
                 let (value, ty) = self.constant()?;
@@ -51,7 +53,10 @@ impl<'a> Parser<'a> {
     }
 
     fn operation_named(&mut self, name: &'a str) -> Option<OpKind> {
-        *self.operation_kinds.entry(name).or_insert_with(|| OpKind::named(name))
+        if let Some(&known) = self.operation_kinds.get(name) {
+            return known;
+        }
+        *self.operation_kinds.entry(name).or_insert(OpKind::named(name))
     }
 
     fn add_enum(&mut self, name: Name, table: Table, draft: &mut Draft) -> Result {
@@ -86,7 +91,7 @@ impl<'a> Parser<'a> {
             }
         }
         self.keyword_attributes(draft)?;
-        let region = self.region(&[])?;
+        let region = self.region(kind, &[])?;
         if self.ir[region].blocks.is_empty() {
             self.ir.append_block(region);
         }
@@ -110,13 +115,16 @@ impl<'a> Parser<'a> {
             draft.attributes.push((name::FUNCTION_CONTROL, self.ir.attr(control)));
         }
         self.keyword_attributes(draft)?;
-        draft.region =
-            Some(if self.peek() == b'{' { self.region(&arguments)? } else { self.ir.new_region() });
+        draft.region = Some(if self.peek() == b'{' {
+            self.region(kind, &arguments)?
+        } else {
+            self.ir.new_region()
+        });
         Ok(())
     }
 
     /// Adds a function's type and the attributes of its parts, and gives its named arguments.
-    fn signature(&mut self, draft: &mut Draft) -> Result<Vec<(Use<'a>, TypeId)>> {
+    fn signature(&mut self, draft: &mut Draft) -> Result<Vec<(ValueName, TypeId)>> {
         let (mut named, mut are_named) = (Vec::new(), None);
         let inputs = self.list("()", |parser| {
             let has_name = parser.peek() == b'%';
@@ -152,7 +160,7 @@ impl<'a> Parser<'a> {
     }
 
     fn type_with_attributes(&mut self) -> Result<(TypeId, AttrId)> {
-        let (ty, mut entries) = (self.ty()?, Few::new());
+        let (ty, mut entries) = (self.ty()?, SmallList::new());
         self.dictionary(&mut entries)?;
         self.location()?;
         Ok((ty, self.dictionary_attr(entries.into_vec())))
@@ -162,7 +170,8 @@ impl<'a> Parser<'a> {
     fn edge(&mut self, draft: &mut Draft) -> Result {
         let mut successor = self.block_use()?;
         if self.eat("(") && !self.eat(")") {
-            let (at, mut uses, mut types) = (self.at(), Vec::new(), Vec::new());
+            let (at, mut uses, mut types) =
+                (self.at(), SmallList::<_>::new(), SmallList::<_>::new());
             self.separated(|parser| parser.value_use().map(|used| uses.push(used)))?;
             self.expect(":")?;
             self.separated(|parser| parser.ty().map(|ty| types.push(ty)))?;
@@ -208,7 +217,13 @@ impl<'a> Parser<'a> {
     }
 
     /// A selection or a loop.
-    fn construct(&mut self, control: Name, table: Table, parts: &mut Parts<'a>) -> Result {
+    fn construct(
+        &mut self,
+        kind: OpKind,
+        control: Name,
+        table: Table,
+        parts: &mut OperationParts,
+    ) -> Result {
         if self.eat("control") {
             self.expect("(")?;
             self.add_enum(control, table, &mut parts.draft)?;
@@ -219,11 +234,11 @@ impl<'a> Parser<'a> {
         if self.eat("->") {
             self.separated(|parser| parser.ty().map(|ty| parts.result_types.push(ty)))?;
         }
-        parts.draft.region = Some(self.region(&[])?);
+        parts.draft.region = Some(self.region(kind, &[])?);
         Ok(())
     }
 
-    fn spec_operation(&mut self, at: u32, parts: &mut Parts<'a>) -> Result {
+    fn spec_operation(&mut self, at: u32, parts: &mut OperationParts) -> Result {
         self.expect("wraps")?;
         if self.peek() != b'"' {
             return Err(self.expected_here("an operation in the generic form"));

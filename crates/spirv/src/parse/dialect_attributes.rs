@@ -1,10 +1,10 @@
 //! The dialect's attributes: enums, `vce`, `target_env`, `interface_var_abi` and the records.
 
 use super::Parser;
-use crate::fault::{Fault, Result, ensure};
+use crate::error::{OffsetError, Result, ensure};
 use crate::grammar::{Entry, Table};
 use crate::ir::records::{FieldKind, Presence, Record};
-use crate::ir::{Attr, AttrId, Target, Triple};
+use crate::ir::{Attr, AttrId, TargetEnv, VceTriple};
 use crate::tables::enums;
 
 impl Parser<'_> {
@@ -24,7 +24,7 @@ impl Parser<'_> {
             _ => {
                 let others = ["vce", "target_env", "interface_var_abi"];
                 let known = enums().map(Table::name).chain(Record::ALL.map(Record::name));
-                Err(Fault::unknown(at, "SPIR-V attribute", kind, known.chain(others)))
+                Err(OffsetError::unknown(at, "SPIR-V attribute", kind, known.chain(others)))
             }
         }
     }
@@ -67,7 +67,7 @@ impl Parser<'_> {
         self.expect(",")?;
         let extensions = self.list("[]", |parser| parser.known_entry(enums::EXT))?;
         let extensions = extensions.into_iter().flatten().collect();
-        Ok(Attr::Triple(Triple { minor, capabilities, extensions }.into()))
+        Ok(Attr::Triple(VceTriple { minor, capabilities, extensions }.into()))
     }
 
     /// An enumerant; `None` for the one called `Unknown`.
@@ -94,7 +94,7 @@ impl Parser<'_> {
         }
         let is_limits = |attr: &Attr| matches!(attr, Attr::Record(Record::ResourceLimits, _));
         let limits = self.attribute_that(is_limits, "`#spirv.resource_limits`")?;
-        Ok(Attr::Target(Target { triple, api, vendor, device_type, device_id, limits }))
+        Ok(Attr::Target(TargetEnv { triple, api, vendor, device_type, device_id, limits }))
     }
 
     fn interface(&mut self) -> Result<Attr> {
@@ -115,7 +115,7 @@ impl Parser<'_> {
                 let key = parser.keyword("a field's name")?;
                 parser.expect("=")?;
                 let Some(index) = fields.iter().position(|field| field.0 == key) else {
-                    return Err(Fault::unknown(
+                    return Err(OffsetError::unknown(
                         parser.at(),
                         "field",
                         key,

@@ -1,10 +1,10 @@
 //! The extension: `spvx.Opcode(…)` and `!spvx.Opcode<…>`, whose operands follow the grammar.
 
 use super::Parser;
-use super::operations::Parts;
+use super::operations::OperationParts;
 use crate::dialect::{EXTENSION, OpKind, is_structural};
-use crate::fault::{Fault, Result, ensure, fail};
-use crate::grammar::{Entry, Kind, Walk};
+use crate::error::{OffsetError, Result, ensure, fail};
+use crate::grammar::{Entry, Kind, OperandWalk};
 use crate::ir::{Attr, AttrId, Draft, Length, Type, TypeId};
 use crate::tables::{khronos, name, opcode};
 
@@ -22,7 +22,7 @@ impl<'a> Parser<'a> {
         &mut self,
         name: &str,
         at: u32,
-        parts: &mut Parts<'a>,
+        parts: &mut OperationParts,
     ) -> Result<OpKind> {
         let Some(instruction) = instruction_named(name) else {
             let (table, name) = match name.split_once('.') {
@@ -34,7 +34,7 @@ impl<'a> Parser<'a> {
                 at,
                 "`{name}` has a form of its own, and none in the extension"
             );
-            return Err(Fault::unknown(at, "instruction", name, table.names()));
+            return Err(OffsetError::unknown(at, "instruction", name, table.names()));
         };
         let (kind, draft) = (OpKind::extension_for(instruction), &mut parts.draft);
         let operands = self.extension_operands(instruction, "()", Some(draft))?;
@@ -82,7 +82,7 @@ impl<'a> Parser<'a> {
                     khronos::CORE.named(&format!("Type{kind}")).filter(|it| it.declares_type());
                 let Some(instruction) = found else {
                     let known = khronos::CORE.names().filter_map(|name| name.strip_prefix("Type"));
-                    return Err(Fault::unknown(
+                    return Err(OffsetError::unknown(
                         at,
                         "type of the extension",
                         kind,
@@ -111,7 +111,7 @@ impl<'a> Parser<'a> {
             instruction.opcode(),
             Some(opcode::EXT_INST | opcode::EXT_INST_WITH_FORWARD_REFS_KHR)
         );
-        let mut walk = Walk::default();
+        let mut walk = OperandWalk::default();
         walk.start(instruction);
         let operands = self.list(brackets, |parser| {
             let attr = match walk.next() {

@@ -1,7 +1,7 @@
 //! Numbers, alone and in `dense<…>` and `array<…>`.
 
 use super::Parser;
-use crate::fault::{Fault, Result, ensure, fail};
+use crate::error::{OffsetError, Result, ensure, fail};
 use crate::ir::{Attr, AttrId, Float, Sign, Type, TypeId};
 
 /// A number whose type is not yet known.
@@ -28,11 +28,11 @@ impl Parser<'_> {
     fn literal(&mut self) -> Result<Literal> {
         let is_negative = self.eat("-");
         let at = self.at();
-        let too_large = |_| Fault::new(at, "the number does not fit in 64 bits");
+        let too_large = |_| OffsetError::new(at, "the number does not fit in 64 bits");
         let digits = self.run(0, |byte| byte.is_ascii_digit());
         let magnitude = match self.rest() {
             [b'0', b'x', digit, ..] if digit.is_ascii_hexdigit() => {
-                let text = self.advance(self.run(2, |byte| byte.is_ascii_hexdigit()));
+                let text = self.take(self.run(2, |byte| byte.is_ascii_hexdigit()));
                 Magnitude::Hex(u64::from_str_radix(&text[2..], 16).map_err(too_large)?)
             }
             _ if digits == 0 && !is_negative && self.number_is_next() => {
@@ -41,9 +41,9 @@ impl Parser<'_> {
             _ if digits == 0 => return Err(self.expected_here("a number")),
             rest if rest.get(digits) == Some(&b'.') => {
                 let length = self.float_length(digits + 1);
-                Magnitude::Real(self.advance(length).parse().unwrap_or_default())
+                Magnitude::Real(self.take(length).parse().unwrap_or_default())
             }
-            _ => Magnitude::Decimal(self.advance(digits).parse().map_err(too_large)?),
+            _ => Magnitude::Decimal(self.take(digits).parse().map_err(too_large)?),
         };
         Ok(Literal { at, is_negative, magnitude })
     }

@@ -1,22 +1,25 @@
 //! Operations, regions and blocks, and the generic form.
 
+use std::num::NonZeroU32;
+
 use super::Parser;
-use super::scopes::Use;
+use super::scanner::continues_name;
+use super::scopes::ValueName;
 use crate::dialect::{EXTENSION, OpKind};
-use crate::fault::{Fault, Result, ensure, fail};
+use crate::error::{OffsetError, Result, ensure, fail};
 use crate::ir::{Attr, BlockId, Draft, RegionId, Successor, TypeId};
 use crate::tables::op;
 
 /// What is gathered for one operation. The buffers are reused.
 #[derive(Default)]
-pub struct Parts<'a> {
+pub struct OperationParts {
     pub draft: Draft,
     pub result_types: Vec<TypeId>,
-    /// Operands and types that a template has read, each with its slot.
-    pub uses: Vec<(u8, Use<'a>)>,
-    pub types: Vec<(u8, TypeId)>,
+    /// The operands and types that a template has read for a slot that takes a list.
+    pub listed_uses: Vec<ValueName>,
+    pub listed_types: Vec<TypeId>,
     /// The names of the results, each with how many it stands for.
-    names: Vec<(Use<'a>, u32)>,
+    names: Vec<(ValueName, u32)>,
 }
 
 impl<'a> Parser<'a> {
@@ -39,13 +42,21 @@ impl<'a> Parser<'a> {
         let kind =
             if self.peek() == b'"' { self.generic(&mut parts)? } else { self.custom(&mut parts)? };
         self.location()?;
-        self.define_results(&mut parts)?;
+        if !parts.names.is_empty() || !parts.result_types.is_empty() {
+            self.define_results(&mut parts)?;
+        }
         self.ir.append(block, kind, at, &mut parts.draft);
         self.spare_parts.push(parts);
         Ok(())
     }
 
-    fn define_results(&mut self, parts: &mut Parts<'a>) -> Result {
+    fn define_results(&mut self, parts: &mut OperationParts) -> Result {
+        if let (&[(name, 1)], &[ty]) = (&parts.names[..], &parts.result_types[..]) {
+            parts.draft.results.push(self.scopes.define(&mut self.ir, name, ty)?);
+            parts.names.clear();
+            parts.result_types.clear();
+            return Ok(());
+        }
         let named: u64 = parts.names.iter().map(|name| u64::from(name.1)).sum();
         let count = parts.result_types.len();
         if let Some((first, _)) = parts.names.first() {
@@ -56,8 +67,8 @@ impl<'a> Parser<'a> {
             );
         }
         let names = parts.names.drain(..);
-        let mut names =
-            names.flat_map(|(name, count)| (0..count).map(move |index| Use { index, ..name }));
+        let mut names = names
+            .flat_map(|(name, count)| (0..count).map(move |index| ValueName { index, ..name }));
         for ty in parts.result_types.drain(..) {
             parts.draft.results.push(match names.next() {
                 Some(name) => self.scopes.define(&mut self.ir, name, ty)?,
@@ -67,16 +78,38 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    pub(super) fn value_definition(&mut self) -> Result<Use<'a>> {
-        if self.peek() != b'%' {
-            return Err(self.expected_here("a value such as `%0`"));
+    #[inline]
+    pub(super) fn value_definition(&mut self) -> Result<ValueName> {
+        let (at, rest) = (self.at(), self.rest());
+        let (mut length, mut number) = (0, 0u32);
+        while let Some(digit @ b'0'..=b'9') = rest.get(length + 1) {
+            (length, number) =
+                (length + 1, number.wrapping_mul(10).wrapping_add((digit - b'0').into()));
         }
-        Ok(Use { at: self.at(), name: self.prefixed_name()?, index: 0 })
+        if length == 0 {
+            (length, number) = (self.run(1, continues_name) - 1, u32::MAX);
+        } else if length > 9 || length > 1 && rest[1] == b'0' {
+            number = u32::MAX;
+        }
+        let (Some(b'%'), Some(length)) = (rest.first(), NonZeroU32::new(length as u32)) else {
+            return Err(self.missing_value());
+        };
+        self.advance(1 + length.get() as usize);
+        Ok(ValueName { at, length, number, index: 0 })
     }
 
-    pub(super) fn value_use(&mut self) -> Result<Use<'a>> {
+    #[cold]
+    fn missing_value(&mut self) -> OffsetError {
+        match self.peek() {
+            b'%' => OffsetError::new(self.at(), "expected a name after `%`"),
+            _ => self.expected_here("a value such as `%0`"),
+        }
+    }
+
+    #[inline]
+    pub(super) fn value_use(&mut self) -> Result<ValueName> {
         let mut used = self.value_definition()?;
-        if matches!(self.rest(), [b'#', b'0'..=b'9', ..]) {
+        if self.peek() == b'#' && matches!(self.rest(), [_, b'0'..=b'9', ..]) {
             self.position += 1;
             used.index = self.unsigned()?;
         }
@@ -86,7 +119,7 @@ impl<'a> Parser<'a> {
     /// Adds operands that the text gives types for. `at` is where a wrong count is reported.
     pub(super) fn add_operands(
         &mut self,
-        uses: &[Use<'a>],
+        uses: &[ValueName],
         types: &[TypeId],
         at: u32,
         draft: &mut Draft,
@@ -112,10 +145,16 @@ impl<'a> Parser<'a> {
         Ok(Successor { block: self.scopes.use_block(&mut self.ir, name, at), argument_count: 0 })
     }
 
-    /// `{…}`. A function's signature gives the `arguments` of the first block.
-    pub(super) fn region(&mut self, arguments: &[(Use<'a>, TypeId)]) -> Result<RegionId> {
+    /// `{…}` of an operation. A function's signature gives the `arguments` of the first block.
+    pub(super) fn region(
+        &mut self,
+        owner: OpKind,
+        arguments: &[(ValueName, TypeId)],
+    ) -> Result<RegionId> {
         self.expect("{")?;
-        let region = self.ir.new_region();
+        let (region, was_in_spirv_module) = (self.ir.new_region(), self.is_in_spirv_module);
+        self.is_in_spirv_module |= owner == op::MODULE;
+        let outside = owner.is_function().then(|| self.scopes.start_function());
         self.scopes.enter(region);
         if !arguments.is_empty() || !matches!(self.peek(), b'^' | b'}') {
             ensure!(
@@ -125,19 +164,21 @@ impl<'a> Parser<'a> {
             );
             let block = self.ir.append_block(region);
             arguments.iter().try_for_each(|&(name, ty)| self.add_argument(block, name, ty))?;
-            self.block_body(block)?;
+            self.block_body(owner, block)?;
         }
         while self.peek() == b'^' {
             let block = self.block_label()?;
-            self.ir[region].blocks.push(block);
-            self.block_body(block)?;
+            self.ir.place_block(block);
+            self.block_body(owner, block)?;
         }
         self.expect("}")?;
-        self.scopes.leave(self.text)?;
+        self.is_in_spirv_module = was_in_spirv_module;
+        self.scopes.leave()?;
+        outside.map_or(Ok(()), |outside| self.scopes.end_function(outside))?;
         Ok(region)
     }
 
-    fn add_argument(&mut self, block: BlockId, name: Use<'a>, ty: TypeId) -> Result {
+    fn add_argument(&mut self, block: BlockId, name: ValueName, ty: TypeId) -> Result {
         let value = self.scopes.define(&mut self.ir, name, ty)?;
         self.ir.add_argument(block, value);
         Ok(())
@@ -159,16 +200,25 @@ impl<'a> Parser<'a> {
         Ok(block)
     }
 
-    fn block_body(&mut self, block: BlockId) -> Result {
-        while !matches!(self.peek(), b'^' | b'}') {
-            self.nested(|parser| parser.operation(block))?;
-        }
-        Ok(())
+    fn block_body(&mut self, owner: OpKind, block: BlockId) -> Result {
+        self.nested(|parser| {
+            while !matches!(parser.peek(), b'^' | b'}') {
+                if parser.position == parser.text.len() {
+                    return Err(parser.expected("`}`"));
+                }
+                if owner.is_module() {
+                    parser.module_item(block)
+                } else {
+                    parser.operation(block)
+                }?;
+            }
+            Ok(())
+        })
     }
 
-    fn generic(&mut self, parts: &mut Parts<'a>) -> Result<OpKind> {
+    fn generic(&mut self, parts: &mut OperationParts) -> Result<OpKind> {
         let (at, name, draft) = (self.at(), self.utf8_string()?, &mut parts.draft);
-        let kind = OpKind::named(&name).ok_or_else(|| unknown_operation(&name, at))?;
+        let kind = OpKind::named(&name).ok_or_else(|| self.unknown_operation(&name, at))?;
         let uses = self.list("()", Self::value_use)?;
         if self.peek() == b'[' {
             draft.successors = self.list("[]", Self::block_use)?.into();
@@ -178,7 +228,7 @@ impl<'a> Parser<'a> {
             self.expect(">")?;
         }
         if self.eat("(") {
-            draft.region = Some(self.region(&[])?);
+            draft.region = Some(self.region(kind, &[])?);
             self.expect(")")?;
         }
         self.dictionary(&mut draft.attributes)?;
@@ -227,15 +277,25 @@ impl<'a> Parser<'a> {
         }
         Ok(())
     }
+
+    #[cold]
+    pub(super) fn unknown_operation(&mut self, name: &str, at: u32) -> OffsetError {
+        if !super::foreign::is_foreign(name) {
+            return misspelt_operation(name, at);
+        }
+        self.met_foreign = !self.is_in_spirv_module;
+        OffsetError::new(at, format!("`{name}` is not in the SPIR-V dialect"))
+            .help("a `spirv.module` holds only `spirv` operations, so lower this one first")
+    }
 }
 
-pub fn unknown_operation(name: &str, at: u32) -> Fault {
+fn misspelt_operation(name: &str, at: u32) -> OffsetError {
     let rest = name.strip_prefix("spirv.").unwrap_or_default();
     if rest.starts_with("ARM.Graph") {
-        return Fault::new(at, "ARM's graph operations are not supported");
+        return OffsetError::new(at, "ARM's graph operations are not supported");
     }
     let fault =
-        Fault::unknown(at, "operation", name, OpKind::all().map(|it| it.row().name.as_str()));
+        OffsetError::unknown(at, "operation", name, OpKind::all().map(|it| it.row().name.as_str()));
     match super::extension::instruction_named(rest) {
         Some(_) => fault.help(format!("MLIR lacks it; the extension has `{EXTENSION}{rest}(…)`")),
         None => fault,

@@ -1,7 +1,7 @@
 //! The dialect's types, and the rules on them.
 
 use super::Parser;
-use crate::fault::{Fault, Result, ensure, fail};
+use crate::error::{OffsetError, Result, ensure, fail};
 use crate::ir::{Container, DYNAMIC, Decoration, Image, Length, Member, Struct, Type, TypeId};
 use crate::tables::{dim, enums};
 
@@ -21,7 +21,7 @@ impl Parser<'_> {
     /// What follows `!spirv.KIND`, where the kind stood at `at`.
     pub(super) fn spirv_type(&mut self, kind: &str, at: u32) -> Result<TypeId> {
         if !KINDS.contains(&kind) {
-            return Err(Fault::unknown(at, "SPIR-V type", kind, KINDS));
+            return Err(OffsetError::unknown(at, "SPIR-V type", kind, KINDS));
         }
         self.expect("<")?;
         let ty = match kind {
@@ -65,7 +65,7 @@ impl Parser<'_> {
     /// Exactly `N` sizes, each above zero and within 32 bits.
     fn counts<const N: usize>(&mut self, rule: &str) -> Result<[u32; N]> {
         let at = self.at();
-        let sizes: [u64; N] = self.sizes()?.try_into().map_err(|_| Fault::new(at, rule))?;
+        let sizes: [u64; N] = self.sizes()?.try_into().map_err(|_| OffsetError::new(at, rule))?;
         ensure!(!sizes.contains(&DYNAMIC), at, "the size must be known");
         ensure!(!sizes.contains(&0), at, "the size must be above zero");
         ensure!(
@@ -92,7 +92,7 @@ impl Parser<'_> {
         }
         let (at, word) = (self.at(), self.keyword("`stride`")?);
         if word != "stride" {
-            return Err(Fault::unknown(at, "option", word, ["stride"]));
+            return Err(OffsetError::unknown(at, "option", word, ["stride"]));
         }
         self.expect("=")?;
         let (at, stride) = (self.at(), self.unsigned()?);

@@ -1,88 +1,107 @@
 //! Custom forms that the table of operations describes.
 
 use super::Parser;
-use super::operations::Parts;
+use super::operations::OperationParts;
+use super::scopes::ValueName;
 use crate::dialect::{
-    Class, Derivation, Holds, OpKind, Property, RESULT, Relation, Shape, Step, Style,
+    Class, Derivation, OpKind, Property, PropertyKind, RESULT, Relation, Shape, Slot, Step, Style,
 };
-use crate::fault::{Result, ensure, fail};
-use crate::grammar::Count;
+use crate::error::{Result, ensure, fail};
+
 use crate::ir::{Attr, AttrId, Draft, Type, TypeId};
 use crate::tables::{access, class, enums, name, op};
 
+const SPARE_TYPES: &str = "there are more types than operands";
 const SLOTS: usize = RESULT as usize + 1;
 
-/// What the text has said of the slots' types, apart from lists of them.
+/// What the text has said of each slot. A list of operands or types goes to [`OperationParts`].
 #[derive(Default)]
-struct Said {
-    storage_classes: [Option<u32>; SLOTS],
+struct WrittenSlots {
+    uses: [Option<ValueName>; RESULT as usize],
+    types: [Option<TypeId>; SLOTS],
+    storage_classes: [Option<u32>; 2],
     pointee: Option<TypeId>,
     /// Where the last attribute stood.
     attribute_at: u32,
 }
 
+fn is_list(shape: &Shape, slot: u8) -> bool {
+    shape.has_list && u16::from(slot) + 1 == shape.operands.1
+}
+
 impl<'a> Parser<'a> {
-    pub(super) fn templated(&mut self, kind: OpKind, at: u32, parts: &mut Parts<'a>) -> Result {
-        let (shape, mut said) = (kind.shape(), Said::default());
+    pub(super) fn templated(
+        &mut self,
+        kind: OpKind,
+        at: u32,
+        parts: &mut OperationParts,
+    ) -> Result {
+        let (shape, mut said) = (kind.shape(), WrittenSlots::default());
         let mut steps = shape.steps();
         while let [step, rest @ ..] = steps {
-            steps = match *step {
-                Step::Optional(length) if !self.starts(rest) => &rest[length.into()..],
-                _ => self.step(*step, shape, &mut said, parts).map(|()| rest)?,
-            };
+            steps = rest;
+            match *step {
+                Step::Space => {}
+                Step::Optional(length) if !self.starts(rest) => steps = &rest[length.into()..],
+                Step::Token(token, _) => self.expect_token(token)?,
+                Step::Operands(slot) if !is_list(shape, slot) => {
+                    said.uses[usize::from(slot)] = Some(self.value_use()?);
+                }
+                Step::Types(slot) if !is_list(shape, slot) => {
+                    said.types[usize::from(slot)] = Some(self.slot_type(shape, slot)?);
+                }
+                Step::Dictionary => self.dictionary(&mut parts.draft.attributes)?,
+                _ => self.rare_step(step, shape, &mut said, parts)?,
+            }
         }
-        let known = self.slot_types(kind, at, &said, parts)?;
-        self.fill_slots(shape, at, known, parts)?;
-        self.add_implied_attributes(kind, at, parts)
+        if said.storage_classes[0].is_some() {
+            self.pointer_types(&mut said);
+        }
+        self.fill_slots(shape, at, &mut said, parts)?;
+        if shape.properties.1 == 0 { Ok(()) } else { self.add_implied_attributes(kind, at, parts) }
     }
 
     /// Whether an optional group is there.
     fn starts(&self, group: &[Step]) -> bool {
         match group.iter().find(|step| !matches!(step, Step::Space)) {
-            Some(Step::Token(token)) => self.is_next(token.as_str()),
+            Some(Step::Token(token, _)) => self.is_next(token.as_str()),
             _ => self.peek() == b'%',
         }
     }
 
-    fn step(
+    fn rare_step(
         &mut self,
-        step: Step,
+        step: &Step,
         shape: &Shape,
-        said: &mut Said,
-        parts: &mut Parts<'a>,
+        said: &mut WrittenSlots,
+        parts: &mut OperationParts,
     ) -> Result {
-        let is_list = |slot: u8| {
-            shape.operands().get(usize::from(slot)).is_some_and(|it| it.count == Count::Many)
-        };
-        match step {
-            Step::Space | Step::Optional(_) => {}
-            Step::Token(token) => self.expect(token.as_str())?,
-            Step::Operands(slot) if is_list(slot) => {
-                if self.peek() == b'%' {
-                    self.separated(|parser| {
-                        parser.value_use().map(|it| parts.uses.push((slot, it)))
-                    })?;
-                }
+        match *step {
+            Step::Operands(_) if self.peek() == b'%' => {
+                self.separated(|parser| parser.value_use().map(|it| parts.listed_uses.push(it)))?;
             }
-            Step::Operands(slot) => parts.uses.push((slot, self.value_use()?)),
-            Step::Types(slot) if is_list(slot) => {
-                self.separated(|parser| parser.ty().map(|ty| parts.types.push((slot, ty))))?;
+            Step::Types(_) => {
+                self.separated(|parser| parser.ty().map(|ty| parts.listed_types.push(ty)))?;
             }
-            Step::Types(slot) => parts.types.push((slot, self.slot_type(shape, slot)?)),
             Step::StorageClass(slot) => {
                 said.storage_classes[usize::from(slot)] =
                     Some(self.quoted_enumerant(enums::STORAGE_CLASS)?);
             }
             Step::Pointee(_) => said.pointee = Some(self.ty()?),
             Step::Signature => {
-                let (inputs, results) = self.function_type()?;
-                let last = shape.operands().len() - 1;
-                parts
-                    .types
-                    .extend((0..).zip(inputs).map(|(index, ty)| (last.min(index) as u8, ty)));
-                parts.types.extend(results.into_iter().map(|ty| (RESULT, ty)));
+                let mut slot = 0;
+                self.bracketed("()", |parser| {
+                    let ty = parser.ty()?;
+                    if slot < shape.operands.1 as u8 && !is_list(shape, slot) {
+                        said.types[usize::from(slot)] = Some(ty);
+                        slot += 1;
+                    } else {
+                        parts.listed_types.push(ty);
+                    }
+                    Ok(())
+                })?;
+                self.result_types(&mut parts.result_types)?;
             }
-            Step::Dictionary => self.dictionary(&mut parts.draft.attributes)?,
             Step::Attribute(style, property) => {
                 said.attribute_at = self.at();
                 let is_new = parts.draft.attribute(property.name).is_none();
@@ -97,6 +116,7 @@ impl<'a> Parser<'a> {
             Step::MemoryAccess(mask, alignment) => {
                 self.memory_access(mask, alignment, &mut parts.draft)?
             }
+            _ => {}
         }
         Ok(())
     }
@@ -105,7 +125,9 @@ impl<'a> Parser<'a> {
     fn slot_type(&mut self, shape: &Shape, slot: u8) -> Result<TypeId> {
         use crate::ir::traits::{BRAIN, IEEE};
         let (at, ty) = (self.at(), self.ty()?);
-        let Some((_, rule)) = shape.slots().find(|it| it.0 == slot) else { return Ok(ty) };
+        let rule =
+            if slot == RESULT { shape.result() } else { shape.operands().get(usize::from(slot)) };
+        let Some(rule) = rule.filter(|rule| !self.ir.is(ty, rule.class)) else { return Ok(ty) };
         let (row, within) = (rule.class.row(), |outer: Class| rule.class.is_within(outer));
         let has_kind = match self.ir[ty] {
             _ if within(class::ANY_VECTOR) => self.ir.lane(ty) != ty,
@@ -118,20 +140,28 @@ impl<'a> Parser<'a> {
         Ok(ty)
     }
 
-    fn styled(&mut self, style: Style, kind: Holds) -> Result<AttrId> {
+    fn styled(&mut self, style: Style, kind: PropertyKind) -> Result<AttrId> {
         let attr = match (style, kind) {
-            (Style::Angled, Holds::Enum(table)) => return self.angled_enum(table),
-            (Style::Quoted, Holds::Enum(table)) => Attr::Enum(table, self.quoted_enumerant(table)?),
-            (Style::Symbols, Holds::String) => return self.symbol_definition(),
-            (Style::Symbols, Holds::Symbol) => return self.symbol_reference(),
-            (Style::Integers, Holds::I32) => Attr::Number(self.word()?.into(), self.ir.int(32)),
-            (Style::Symbols, Holds::Symbols) | (Style::Integers, Holds::I32s) => {
-                let item = if kind == Holds::Symbols { Holds::Symbol } else { Holds::I32 };
+            (Style::Angled, PropertyKind::Enum(table)) => return self.angled_enum(table),
+            (Style::Quoted, PropertyKind::Enum(table)) => {
+                Attr::Enum(table, self.quoted_enumerant(table)?)
+            }
+            (Style::Symbols, PropertyKind::String) => return self.symbol_definition(),
+            (Style::Symbols, PropertyKind::Symbol) => return self.symbol_reference(),
+            (Style::Integers, PropertyKind::I32) => {
+                Attr::Number(self.word()?.into(), self.ir.int(32))
+            }
+            (Style::Symbols, PropertyKind::Symbols) | (Style::Integers, PropertyKind::I32s) => {
+                let item = if kind == PropertyKind::Symbols {
+                    PropertyKind::Symbol
+                } else {
+                    PropertyKind::I32
+                };
                 let mut items = Vec::new();
                 self.separated(|parser| parser.styled(style, item).map(|it| items.push(it)))?;
                 Attr::Array(items.into())
             }
-            (_, Holds::Type) => Attr::Type(self.ty()?),
+            (_, PropertyKind::Type) => Attr::Type(self.ty()?),
             _ => return self.attribute(),
         };
         Ok(self.ir.attr(attr))
@@ -146,87 +176,112 @@ impl<'a> Parser<'a> {
         draft.attributes.push((mask.name, self.ir.attr(Attr::Enum(enums::MEMORY_ACCESS, value))));
         if value & access::ALIGNED != 0 {
             self.expect(",")?;
-            draft.attributes.push((alignment.name, self.styled(Style::Integers, Holds::I32)?));
+            draft
+                .attributes
+                .push((alignment.name, self.styled(Style::Integers, PropertyKind::I32)?));
         }
         self.expect("]")
     }
 
-    /// The type of each slot: as written, or following from another.
-    fn slot_types(
+    /// Works out the pointers of which the text gives only a storage class and a pointee.
+    fn pointer_types(&mut self, said: &mut WrittenSlots) {
+        // `SubgroupBlockWrite` points to an element of its value.
+        let pointee = said.pointee.or(said.types[1].map(|value| self.ir.lane(value)));
+        for (ty, class) in said.types.iter_mut().zip(said.storage_classes) {
+            if let Some((pointee, class)) = pointee.zip(class) {
+                *ty = Some(self.ir.ty(Type::Pointer(pointee, class)));
+            }
+        }
+    }
+
+    /// The type of a slot: as written, or following from another.
+    #[inline]
+    fn known_type(
         &mut self,
-        kind: OpKind,
+        slot: usize,
+        rule: &Slot,
         at: u32,
-        said: &Said,
-        parts: &Parts,
-    ) -> Result<[Option<TypeId>; SLOTS]> {
-        let mut known = [None; SLOTS];
-        for &(slot, ty) in parts.types.iter().rev() {
-            known[usize::from(slot)] = Some(ty);
+        said: &WrittenSlots,
+        draft: &Draft,
+    ) -> Result<Option<TypeId>> {
+        match (said.types[slot], rule.relation) {
+            (None, Some(Relation::To(Derivation::Same, from))) => Ok(said.types[usize::from(from)]),
+            (None, Some(relation)) => self.derived_type(relation, at, said, draft),
+            (written, _) => Ok(written),
         }
-        for (known, class) in known.iter_mut().zip(said.storage_classes) {
-            let Some(class) = class else { continue };
-            // `SubgroupBlockWrite` points to an element of its value.
-            let pointee = said.pointee.unwrap_or_else(|| self.ir.lane(parts.types[0].1));
-            *known = Some(self.ir.ty(Type::Pointer(pointee, class)));
+    }
+
+    fn derived_type(
+        &mut self,
+        relation: Relation,
+        at: u32,
+        said: &WrittenSlots,
+        draft: &Draft,
+    ) -> Result<Option<TypeId>> {
+        let (how, from) = match relation {
+            Relation::Bool => return Ok(Some(self.ir.int(1))),
+            Relation::I32 => return Ok(Some(self.ir.int(32))),
+            Relation::To(how, from) => (how, said.types[usize::from(from)]),
+        };
+        let Some(from) = from else { return Ok(None) };
+        if how == Derivation::Bool {
+            return Ok(Some(self.ir.bools_like(from)));
         }
-        for (slot, rule) in kind.shape().slots() {
-            let slot = usize::from(slot);
-            known[slot] = match (known[slot], rule.relation) {
-                (None, Some(Relation::Bool)) => Some(self.ir.int(1)),
-                (None, Some(Relation::I32)) => Some(self.ir.int(32)),
-                (None, Some(Relation::To(how, from))) => {
-                    let Some(from) = known[usize::from(from)] else { continue };
-                    if how == Derivation::Bool {
-                        self.ir.bools_like(from);
-                    }
-                    let Some(ty) = self.ir.derive(how, from, parts.draft.attribute(name::INDICES))
-                    else {
-                        let at = if how == Derivation::Indexed { said.attribute_at } else { at };
-                        fail!(at, "{}", crate::verify::underivable(&self.ir, how, from));
-                    };
-                    Some(ty)
-                }
-                (given, _) => given,
-            };
-        }
-        Ok(known)
+        let Some(ty) = self.ir.derive(how, from, draft.attribute(name::INDICES)) else {
+            let at = if how == Derivation::Indexed { said.attribute_at } else { at };
+            fail!(at, "{}", crate::verify::underivable(&self.ir, how, from));
+        };
+        Ok(Some(ty))
     }
 
     fn fill_slots(
         &mut self,
         shape: &Shape,
         at: u32,
-        known: [Option<TypeId>; SLOTS],
-        parts: &mut Parts<'a>,
+        said: &mut WrittenSlots,
+        parts: &mut OperationParts,
     ) -> Result {
-        for (slot, rule) in shape.slots() {
-            let written = parts.types.iter().filter(|it| it.0 == slot).map(|it| it.1);
-            let implied = known[usize::from(slot)].filter(|_| written.clone().next().is_none());
-            let mut types = written.chain(implied);
-            if slot == RESULT {
-                parts.result_types.extend(types);
-                continue;
-            }
-            for &(_, used) in parts.uses.iter().filter(|it| it.0 == slot) {
-                let ty = types.next();
-                ensure!(
-                    ty.is_some(),
-                    used.at,
-                    "the types after `:` leave out that of `%{}`",
-                    used.name
-                );
-                parts.draft.operands.push(self.scopes.resolve(&mut self.ir, used, ty)?);
-            }
-            let is_spare = types.next().is_some() && rule.relation.is_none();
-            ensure!(!is_spare, at, "there are more types than operands");
+        if let Some(rule) = shape.result().filter(|_| parts.result_types.is_empty())
+            && let Some(ty) = self.known_type(RESULT.into(), rule, at, said, &parts.draft)?
+        {
+            parts.result_types.push(ty);
         }
-        parts.uses.clear();
-        parts.types.clear();
+        for (slot, rule) in shape.operands().iter().enumerate() {
+            said.types[slot] = self.known_type(slot, rule, at, said, &parts.draft)?;
+            match (said.uses[slot], said.types[slot]) {
+                (Some(used), ty) => self.add_typed(used, ty, &mut parts.draft)?,
+                (None, ty) => ensure!(ty.is_none() || rule.relation.is_some(), at, "{SPARE_TYPES}"),
+            }
+        }
+        if !parts.listed_uses.is_empty() || !parts.listed_types.is_empty() {
+            let mut types = parts.listed_types.drain(..);
+            for used in parts.listed_uses.drain(..) {
+                self.add_typed(used, types.next(), &mut parts.draft)?;
+            }
+            ensure!(types.next().is_none(), at, "{SPARE_TYPES}");
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn add_typed(&mut self, used: ValueName, ty: Option<TypeId>, draft: &mut Draft) -> Result {
+        ensure!(
+            ty.is_some(),
+            used.at,
+            "the types after `:` leave out that of `%{}`",
+            used.name(self.text)
+        );
+        draft.operands.push(self.scopes.resolve(&mut self.ir, used, ty)?);
         Ok(())
     }
 
     /// Adds what the custom form leaves unsaid: empty lists, and a variable's storage class.
-    fn add_implied_attributes(&mut self, kind: OpKind, at: u32, parts: &mut Parts) -> Result {
+    fn add_implied_attributes(
+        &mut self,
+        kind: OpKind,
+        at: u32,
+        parts: &mut OperationParts,
+    ) -> Result {
         for property in kind.shape().properties() {
             if property.is_optional || parts.draft.attribute(property.name).is_some() {
                 continue;

@@ -1,7 +1,8 @@
 //! MLIR's built-in types, and the way into the dialect's.
 
 use super::Parser;
-use crate::fault::{Fault, Result, ensure};
+use super::scanner::continues_name;
+use crate::error::{OffsetError, Result, ensure};
 use crate::ir::{Container, DYNAMIC, Float, Sign, Type, TypeId};
 
 /// Built-in types that SPIR-V has no use for, but that may stand in a `func.func`.
@@ -27,21 +28,18 @@ impl<'a> Parser<'a> {
     }
 
     /// A name with its angle brackets: the whole of the next type, unless it is laid out oddly.
-    fn likely_spelling(&self) -> &'a str {
-        let name = self.run(0, |byte| byte.is_ascii_alphanumeric() || b"!._$-".contains(&byte));
-        let rest = &self.rest()[..self.rest().len().min(LONGEST_REMEMBERED)];
-        let mut depth = 0;
+    fn likely_spelling(&self) -> &'a [u8] {
+        let (rest, name) =
+            (self.rest(), self.run(usize::from(self.peek() == b'!'), continues_name));
+        if rest.get(name) != Some(&b'<') {
+            return &rest[..name];
+        }
+        let (rest, mut depth) = (&rest[..rest.len().min(LONGEST_REMEMBERED)], 0);
         let closes = |&index: &usize| {
             depth += if rest[index] == b'<' { 1 } else { -1 };
             depth == 0
         };
-        let length = match rest.get(name) {
-            Some(b'<') => {
-                memchr::memchr2_iter(b'<', b'>', rest).find(closes).map_or(0, |end| end + 1)
-            }
-            _ => name,
-        };
-        &self.text[self.position..][..length]
+        &rest[..memchr::memchr2_iter(b'<', b'>', rest).find(closes).map_or(0, |end| end + 1)]
     }
 
     /// A type inside another.
@@ -60,12 +58,16 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn function_type(&mut self) -> Result<(Vec<TypeId>, Vec<TypeId>)> {
-        let inputs = self.list("()", Self::ty)?;
+        let (inputs, mut results) = (self.list("()", Self::ty)?, Vec::new());
+        self.result_types(&mut results)?;
+        Ok((inputs, results))
+    }
+
+    /// `-> type` or `-> (types)`.
+    pub(super) fn result_types(&mut self, types: &mut Vec<TypeId>) -> Result {
         self.expect("->")?;
-        Ok((
-            inputs,
-            if self.peek() == b'(' { self.list("()", Self::ty)? } else { vec![self.ty()?] },
-        ))
+        let mut one = |parser: &mut Self| parser.ty().map(|ty| types.push(ty));
+        if self.peek() == b'(' { self.bracketed("()", one) } else { one(self) }
     }
 
     fn dialect_type(&mut self) -> Result<TypeId> {
@@ -80,7 +82,7 @@ impl<'a> Parser<'a> {
         } else {
             let known = self.type_aliases.get(name).copied();
             known.ok_or_else(|| {
-                Fault::unknown(self.at(), "type alias", name, sorted(&self.type_aliases))
+                OffsetError::unknown(self.at(), "type alias", name, sorted(&self.type_aliases))
             })
         }
     }
@@ -168,8 +170,8 @@ impl<'a> Parser<'a> {
                 0 if self.eat("?") => DYNAMIC,
                 0 => return Ok(sizes),
                 _ => {
-                    let size = self.advance(digits).parse::<i64>();
-                    size.map_err(|_| Fault::new(at, "the size is too large"))? as u64
+                    let size = self.take(digits).parse::<i64>();
+                    size.map_err(|_| OffsetError::new(at, "the size is too large"))? as u64
                 }
             });
             self.times()?;

@@ -1,8 +1,8 @@
 //! Attributes.
 
-use super::{Printer, push_hex};
+use super::{Aliased, Printer, push_hex};
 use crate::ir::records::{FieldKind, Record};
-use crate::ir::{Attr, AttrId, Float, Name, Sign, Target, Triple, Type, TypeId};
+use crate::ir::{Attr, AttrId, Float, Name, Sign, TargetEnv, Type, TypeId, VceTriple};
 use crate::tables::enums;
 
 /// MLIR prints more elements than this as one string of their bytes.
@@ -10,9 +10,16 @@ const MOST_LISTED: usize = 100;
 
 impl Printer<'_> {
     pub(super) fn attribute(&mut self, attr: AttrId) {
-        if self.is_full() {
-            return;
+        match self.ir[attr] {
+            _ if self.is_full() => {}
+            Attr::Array(_) if let Some(alias) = self.alias(Aliased::Constant(attr)) => {
+                self.put(alias)
+            }
+            _ => self.spell_attribute(attr),
         }
+    }
+
+    pub(super) fn spell_attribute(&mut self, attr: AttrId) {
         match self.ir[attr] {
             Attr::Unit => self.put("unit"),
             Attr::Number(bits, ty) => {
@@ -94,7 +101,7 @@ impl Printer<'_> {
         let (open, close) = marks.split_at(marks.len() / 2);
         if let Attr::Enum(table, value) = self.ir[attr] {
             self.put(open);
-            table.spell(value, &mut self.out);
+            self.spell(table, value);
             self.put(close);
         }
     }
@@ -119,12 +126,14 @@ impl Printer<'_> {
         match self.ir[ty] {
             Type::Int(1, Sign::Signless) => self.put(if bits == 0 { "false" } else { "true" }),
             Type::Float(float) => {
-                if let Some((spelt, is_hex)) = self.spelt_floats.get(&(bits, ty)) {
-                    self.out.extend_from_within(spelt.clone());
-                    return *is_hex;
+                if let Some((spelt, is_hex)) = self.out.spelt_floats.get(&(bits, ty)).cloned() {
+                    self.repeat(spelt);
+                    return is_hex;
                 }
-                let (start, is_hex) = (self.out.len(), float.print(bits, &mut self.out));
-                self.spelt_floats.insert((bits, ty), (start..self.out.len(), is_hex));
+                let (start, mut text) = (self.out.bytes.len(), String::new());
+                let is_hex = float.print(bits, &mut text);
+                self.put(&text);
+                self.out.spelt_floats.insert((bits, ty), (start..self.out.bytes.len(), is_hex));
                 return is_hex;
             }
             _ => self.number(self.ir.signed(bits, ty)),
@@ -141,7 +150,10 @@ impl Printer<'_> {
             (_, Some(width @ (8 | 16 | 32 | 64))) if elements.len() > MOST_LISTED => {
                 self.put("\"0x");
                 let bytes = |bits: &u64| bits.to_le_bytes().into_iter().take(width as usize / 8);
-                elements.iter().flat_map(bytes).for_each(|byte| push_hex(&mut self.out, byte));
+                elements
+                    .iter()
+                    .flat_map(bytes)
+                    .for_each(|byte| push_hex(&mut self.out.bytes, byte));
                 self.put("\"");
             }
             _ => self.rows(elements, &dims, element),
@@ -160,9 +172,9 @@ impl Printer<'_> {
         let edges =
             |index: usize| row_sizes.iter().take_while(|&&size| index.is_multiple_of(size)).count();
         self.separated(elements.iter().enumerate(), |printer, (index, &bits)| {
-            printer.out.extend(std::iter::repeat_n('[', edges(index)));
+            printer.out.bytes.extend(std::iter::repeat_n(b'[', edges(index)));
             printer.bits(bits, element);
-            printer.out.extend(std::iter::repeat_n(']', edges(index + 1)));
+            printer.out.bytes.extend(std::iter::repeat_n(b']', edges(index + 1)));
         });
     }
 
@@ -178,12 +190,12 @@ impl Printer<'_> {
         }
     }
 
-    fn triple(&mut self, triple: &Triple) {
+    fn triple(&mut self, triple: &VceTriple) {
         self.put("#spirv.vce<v1.");
         self.number(triple.minor);
         self.put(", ");
         self.bracketed("[]", &triple.capabilities, |printer, &it| {
-            enums::CAPABILITY.spell(it, &mut printer.out)
+            printer.spell(enums::CAPABILITY, it)
         });
         self.put(", ");
         self.bracketed("[]", &triple.extensions, |printer, extension| {
@@ -192,7 +204,7 @@ impl Printer<'_> {
         self.put(">");
     }
 
-    fn target(&mut self, target: Target) {
+    fn target(&mut self, target: TargetEnv) {
         self.put("#spirv.target_env<");
         self.attribute(target.triple);
         if let Some(api) = target.api {

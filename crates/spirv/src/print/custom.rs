@@ -19,11 +19,11 @@ impl Printer<'_> {
     pub(super) fn custom(&mut self, op: OpId) {
         let (ir, kind) = (self.ir, self.ir[op].kind);
         let is_other = |name| !kind.shape().has_property(name);
-        self.put(match kind {
-            op::BUILTIN_MODULE => "module",
-            op::FUNC_RETURN => "return",
-            _ => kind.row().name.as_str(),
-        });
+        match kind {
+            op::BUILTIN_MODULE => self.put("module"),
+            op::FUNC_RETURN => self.put("return"),
+            _ => self.put_static(kind.row().name),
+        }
         match kind {
             op::MODULE | op::BUILTIN_MODULE => self.module(op),
             op::FUNC | op::FUNC_FUNC => self.function(op),
@@ -51,6 +51,17 @@ impl Printer<'_> {
                     .for_each(|value| self.constant(value, ty));
             }
             _ => self.templated(op),
+        }
+    }
+
+    /// Another dialect's operation: its text as it was written, around the operations that it holds.
+    pub(super) fn foreign(&mut self, op: OpId) {
+        let (ir, mut inner) = (self.ir, self.ir.children(op));
+        for &piece in ir.items(ir.attribute(op, name::TEXT)) {
+            self.put(ir.text(piece).unwrap_or_default());
+            self.indent += 1;
+            inner.next().into_iter().for_each(|inner| self.operation(inner));
+            self.indent -= 1;
         }
     }
 
@@ -174,11 +185,17 @@ impl Printer<'_> {
         self.value(selector);
         self.colon_type(ir[selector].ty);
         self.put(", [");
+        let signed = |case| ir.signed(case, ir[selector].ty);
+        let is_negative = |case| signed(case) < 0;
         let cases = std::iter::once(None).chain(ir.cases(op).map(Some));
         for (case, edge) in cases.zip(ir.edges(op)) {
             self.put(if case.is_some() { "," } else { "" });
             self.new_line(self.indent + 1);
             match case {
+                // MLIR prints a case without its sign, and then cannot read one of 64 bits.
+                Some(value) if self.import.is_some() && is_negative(value) => {
+                    self.number(signed(value))
+                }
                 Some(value) => self.number(value),
                 None => self.put("default"),
             }

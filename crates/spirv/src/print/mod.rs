@@ -4,62 +4,89 @@ mod attributes;
 mod custom;
 mod names;
 mod operations;
+mod pieces;
 mod template;
 mod types;
 
-pub use names::Names;
+use std::ops::Range;
+
+use names::Names;
+pub use pieces::Pieces;
 use rustc_hash::FxHashMap;
 
 use crate::Options;
-use crate::fault::{Fault, Result, shorten};
+use crate::error::{Errors, OffsetError, Result, shorten};
+use crate::grammar::Table;
 use crate::ir::{AttrId, Ir, OpId, TypeId};
+use crate::tables::{STRINGS, Text};
+
+/// Text up to this long is copied as one fixed block, which is quicker than a call of `memcpy`.
+const SHORT: usize = 32;
 
 struct Printer<'a> {
     ir: &'a Ir,
-    out: String,
+    out: Output,
     options: &'a Options,
     indent: usize,
     names: &'a Names,
-    /// Where in `out` a type or a float was first spelt, since copying is quicker than spelling.
-    spelt_types: FxHashMap<TypeId, std::ops::Range<usize>>,
-    spelt_floats: FxHashMap<(u64, TypeId), (std::ops::Range<usize>, bool)>,
-    aliases: FxHashMap<TypeId, &'a str>,
+    /// Set for an import, whose text must read back to the same program even where MLIR's does not.
+    import: Option<&'a Aliases>,
+    /// How many of the aliases may be used here.
+    defined_aliases: usize,
     /// The named structs whose members are being printed.
     open_structs: Vec<TypeId>,
     /// How many types are being printed, one inside the other.
     depth: usize,
     is_too_deep: bool,
-    /// Whether a module may go to several threads. Splitting again inside a part, or after a failed
-    /// try, would double the work at each level of nested modules.
-    may_split: bool,
 }
 
-/// Prints the definitions of `aliases`, and then `root` with them in place of their types.
-pub fn print(
-    ir: &Ir,
-    root: OpId,
-    names: &Names,
-    aliases: &[(TypeId, String)],
-    options: &Options,
-) -> Result<String> {
-    let mut printer = Printer::new(ir, names, options);
-    printer.may_split = options.shares_work(ir);
-    for (ty, alias) in aliases {
-        printer.pieces(&["!", alias, " = "]);
-        printer.spell_type(*ty);
-        printer.put("\n");
-        printer.aliases.insert(*ty, alias);
-        printer.spelt_types.remove(ty);
+/// The text so far.
+#[derive(Default)]
+struct Output {
+    bytes: Vec<u8>,
+    /// Where a type or a float was first spelt, since copying is quicker than spelling.
+    spelt_types: Vec<Option<Range<usize>>>,
+    spelt_floats: FxHashMap<(u64, TypeId), (Range<usize>, bool)>,
+    /// Where the functions belong that were printed apart.
+    holes: Vec<usize>,
+}
+
+/// The names that an import gives to structs and large constants, in the order of their definition.
+#[derive(Default)]
+pub struct Aliases {
+    order: Vec<Aliased>,
+    names: FxHashMap<Aliased, (usize, String)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Aliased {
+    Type(TypeId),
+    Constant(AttrId),
+}
+
+impl Aliases {
+    /// `name` starts with its `!` or `#`.
+    pub fn add(&mut self, what: Aliased, name: String) {
+        if !self.names.contains_key(&what) {
+            self.names.insert(what, (self.order.len(), name));
+            self.order.push(what);
+        }
     }
+}
+
+/// Prints `root` and all that it holds.
+pub fn format(ir: &mut Ir, root: OpId, options: &Options, _: &Errors) -> Result<Vec<u8>> {
+    let mut names = Names::default();
+    names.assign(ir, root, options.generic);
+    let mut printer = Printer::new(ir, &names, options);
+    printer.put(&ir.foreign_definitions);
     printer.operation(root);
     printer.put("\n");
-    if printer.is_too_deep {
-        return Err(Fault::too_deep(ir[root].at, options.max_nesting));
-    }
-    if printer.is_full() {
-        return Err(Fault::too_large(ir[root].at, options.max_output));
-    }
-    Ok(printer.out)
+    Ok(printer.finish(ir[root].at)?.bytes)
+}
+
+pub fn into_text(printed: Vec<u8>) -> String {
+    String::from_utf8(printed).expect("only whole strings are printed")
 }
 
 impl Ir {
@@ -77,7 +104,7 @@ impl Ir {
         let names = Names::default();
         let mut printer = Printer::new(self, &names, &options);
         print(&mut printer);
-        format!("`{}`", shorten(&printer.out))
+        format!("`{}`", shorten(&into_text(printer.out.bytes)))
     }
 }
 
@@ -85,41 +112,102 @@ impl<'a> Printer<'a> {
     fn new(ir: &'a Ir, names: &'a Names, options: &'a Options) -> Self {
         Self {
             ir,
-            out: String::new(),
+            out: Output::default(),
             options,
             indent: 0,
             names,
-            spelt_types: Default::default(),
-            spelt_floats: Default::default(),
-            aliases: Default::default(),
+            import: None,
+            defined_aliases: usize::MAX,
             open_structs: Vec::new(),
             depth: 0,
             is_too_deep: false,
-            may_split: false,
         }
     }
 
-    /// Past the limit, types and attributes are left out, so that printing ends quickly.
+    /// Fails at `at` if a limit was passed.
+    fn finish(self, at: u32) -> Result<Output> {
+        if self.is_too_deep {
+            return Err(OffsetError::too_deep(at, self.options.max_nesting));
+        }
+        if self.is_full() {
+            Err(OffsetError::too_large(at, self.options.max_output))
+        } else {
+            Ok(self.out)
+        }
+    }
+
+    /// Past the limit, lines, types and attributes are left out, so that printing ends quickly.
     fn is_full(&self) -> bool {
-        self.out.len() > self.options.max_output || self.is_too_deep
+        self.out.bytes.len() > self.options.max_output || self.is_too_deep
+    }
+
+    fn alias(&self, what: Aliased) -> Option<&'a str> {
+        let (place, name) = self.import?.names.get(&what)?;
+        (*place < self.defined_aliases).then_some(name)
     }
 
     #[inline]
     fn put(&mut self, text: &str) {
-        self.out.push_str(text);
+        self.out.bytes.extend_from_slice(text.as_bytes());
     }
 
+    /// Prints a part of `source`.
+    #[inline(always)]
+    fn put_part(&mut self, source: &[u8], part: Range<usize>) {
+        let (bytes, length) = (&mut self.out.bytes, part.end.wrapping_sub(part.start));
+        match source.get(part.start..).and_then(<[u8]>::first_chunk::<SHORT>) {
+            Some(block) if length <= SHORT && bytes.capacity() - bytes.len() >= SHORT => {
+                let end = bytes.len() + length;
+                bytes.extend_from_slice(block);
+                bytes.truncate(end);
+            }
+            _ => self.put_long(source, part),
+        }
+    }
+
+    #[inline(never)]
+    fn put_long(&mut self, source: &[u8], part: Range<usize>) {
+        self.out.bytes.extend_from_slice(&source[part]);
+    }
+
+    #[inline]
+    fn put_static(&mut self, text: Text) {
+        self.put_part(STRINGS.as_bytes(), text.range());
+    }
+
+    /// Prints a part of the output again.
+    #[inline]
+    fn repeat(&mut self, part: Range<usize>) {
+        match self.out.bytes[part.start..].first_chunk::<SHORT>() {
+            Some(&block) if part.len() <= SHORT => self.put_part(&block, 0..part.len()),
+            _ => self.out.bytes.extend_from_within(part),
+        }
+    }
+
+    #[inline(never)]
     fn pieces(&mut self, pieces: &[&str]) {
         pieces.iter().for_each(|piece| self.put(piece));
     }
 
     fn number(&mut self, number: impl Into<i128>) {
-        push_number(&mut self.out, number.into());
+        push_number(&mut self.out.bytes, number.into());
+    }
+
+    /// A value's name, or a mask's names with bars between them.
+    fn spell(&mut self, table: Table, value: u32) {
+        for (index, part) in table.parts(value).flatten().enumerate() {
+            self.out.bytes.extend((index > 0).then_some(b'|'));
+            self.put_static(part.row().name);
+        }
     }
 
     fn new_line(&mut self, indent: usize) {
-        self.out.push('\n');
-        self.out.extend(std::iter::repeat_n("  ", indent));
+        const BLANK_LINE: &[u8; SHORT] = b"\n                               ";
+        let length = 1 + 2 * indent;
+        self.put_part(BLANK_LINE, 0..length.min(SHORT));
+        if length > SHORT && !self.is_full() {
+            self.out.bytes.resize(self.out.bytes.len() + length - SHORT, b' ');
+        }
     }
 
     fn separated<T>(
@@ -141,9 +229,9 @@ impl<'a> Printer<'a> {
         items: impl IntoIterator<Item = T>,
         print: impl FnMut(&mut Self, T),
     ) {
-        self.put(&brackets[..1]);
+        self.out.bytes.push(brackets.as_bytes()[0]);
         self.separated(items, print);
-        self.put(&brackets[1..]);
+        self.out.bytes.push(brackets.as_bytes()[1]);
     }
 
     fn string(&mut self, bytes: &[u8]) {
@@ -151,10 +239,10 @@ impl<'a> Printer<'a> {
         for &byte in bytes {
             match byte {
                 b'\\' => self.put("\\\\"),
-                b' ' | b'!' | b'#'..=b'~' => self.out.push(byte.into()),
+                b' ' | b'!' | b'#'..=b'~' => self.out.bytes.push(byte),
                 _ => {
                     self.put("\\");
-                    push_hex(&mut self.out, byte);
+                    push_hex(&mut self.out.bytes, byte);
                 }
             }
         }
@@ -178,21 +266,32 @@ pub fn is_identifier(name: &str) -> bool {
 }
 
 /// `number` has at most 64 bits beside its sign.
-fn push_number(out: &mut String, number: i128) {
-    fn digits(out: &mut String, number: u64) {
-        if number >= 10 {
-            digits(out, number / 10);
-        }
-        out.push(char::from(b'0' + (number % 10) as u8));
-    }
+#[inline]
+fn push_number(out: &mut Vec<u8>, number: i128) {
     if number < 0 {
-        out.push('-');
+        out.push(b'-');
     }
-    digits(out, number.unsigned_abs() as u64);
+    push_digits(out, number.unsigned_abs() as u64);
 }
 
-fn push_hex(out: &mut String, byte: u8) {
-    out.extend(
-        [byte >> 4, byte & 15].map(|digit| char::from(b"0123456789ABCDEF"[usize::from(digit)])),
-    );
+fn push_digits(out: &mut Vec<u8>, mut number: u64) {
+    const GROUP: u64 = 100_000_000;
+    let mut least = 0;
+    if number >= GROUP {
+        push_digits(out, number / GROUP);
+        (number, least) = (number % GROUP, 8);
+    }
+    // Up to eight digits gather in one word, the first in the lowest byte.
+    let (mut digits, mut count) = (0u64, 0);
+    while number > 0 || count < least.max(1) {
+        (digits, number, count) =
+            (digits << 8 | (u64::from(b'0') + number % 10), number / 10, count + 1);
+    }
+    let end = out.len() + count;
+    out.extend(digits.to_le_bytes());
+    out.truncate(end);
+}
+
+fn push_hex(out: &mut Vec<u8>, byte: u8) {
+    out.extend([byte >> 4, byte & 15].map(|digit| b"0123456789ABCDEF"[usize::from(digit)]));
 }

@@ -1,29 +1,32 @@
 //! Operations, regions and blocks, and the generic form.
 
-use rayon::prelude::*;
-
 use super::Printer;
-use crate::Options;
-use crate::ir::{Attr, AttrId, BlockId, Few, Name, OpId, ValueId};
-use crate::tables::{name, op};
 
-/// The pieces in which a large module is printed.
-const PARTS: usize = 32;
+use crate::ir::{Attr, AttrId, BlockId, Name, OpId, SmallList, ValueId};
+use crate::tables::{name, op};
 
 impl Printer<'_> {
     pub(super) fn operation(&mut self, op: OpId) {
         let (ir, kind) = (self.ir, self.ir[op].kind);
         match *ir.results(op) {
             [] => {}
-            [only] => self.value(only),
+            [only] => {
+                self.value(only);
+                self.put(" = ");
+            }
             ref all @ [first, ..] => {
-                self.out.push_str(self.names.value(first).trim_end_matches("#0"));
+                let name = self.names.value(first);
+                self.put_part(&self.names.text, name.start..name.end - "#0".len());
                 self.put(":");
                 self.number(all.len() as u64);
+                self.put(" = ");
             }
         }
-        self.put(if ir.results(op).is_empty() { "" } else { " = " });
-        if kind.extension().is_some() {
+        if kind == op::SPVX_FOREIGN {
+            self.foreign(op);
+        } else if kind == op::FUNC && ir[op].is_verified {
+            self.out.holes.push(self.out.bytes.len());
+        } else if kind.extension().is_some() {
             self.extension(op);
         } else if self.options.generic || !self.fits_custom_form(op) {
             self.generic(op);
@@ -32,9 +35,10 @@ impl Printer<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn value(&mut self, value: ValueId) {
         if !self.is_full() {
-            self.out.push_str(self.names.value(value));
+            self.put_part(&self.names.text, self.names.value(value));
         }
     }
 
@@ -47,14 +51,18 @@ impl Printer<'_> {
     }
 
     pub(super) fn label(&mut self, block: BlockId) {
+        self.label_at(self.ir[block].place);
+    }
+
+    fn label_at(&mut self, place: u32) {
         self.put("^bb");
-        self.number(self.names.block(block));
+        self.number(place);
     }
 
     /// `(operand types) -> result types`.
     pub(super) fn signature_of(&mut self, op: OpId) {
         let ir = self.ir;
-        let results: Vec<_> = ir.results(op).iter().map(|&value| ir[value].ty).collect();
+        let results: SmallList<_> = ir.results(op).iter().map(|&value| ir[value].ty).collect();
         self.function_type(ir.operands(op).iter().map(|&value| ir[value].ty), &results);
     }
 
@@ -62,17 +70,20 @@ impl Printer<'_> {
     pub(super) fn attributes_where(
         &self,
         op: OpId,
-        test: impl Fn(Name) -> bool,
+        test: &dyn Fn(Name) -> bool,
     ) -> Vec<(Name, AttrId)> {
         let mut entries: Vec<_> =
             self.ir.attributes(op).iter().copied().filter(|it| test(it.0)).collect();
-        entries.sort_by_key(|entry| &self.ir[entry.0]);
+        self.ir.sort_by_name(&mut entries);
         entries
     }
 
     /// `prefix` and a dictionary of the attributes that pass a test, if any do.
     pub(super) fn other_attributes(&mut self, prefix: &str, op: OpId, test: impl Fn(Name) -> bool) {
-        let entries = self.attributes_where(op, test);
+        if self.ir.attributes(op).is_empty() {
+            return;
+        }
+        let entries = self.attributes_where(op, &test);
         if !entries.is_empty() {
             self.put(prefix);
             self.dictionary(&entries);
@@ -82,9 +93,13 @@ impl Printer<'_> {
     /// `{…}`. The first block's label is printed only if `shows_entry` and it says something.
     pub(super) fn region(&mut self, op: OpId, shows_entry: bool) {
         let (ir, blocks) = (self.ir, self.ir.blocks(op));
-        let edges = |&block| ir.targets(block).map(move |target| (target, block));
-        let mut edges: Few<_, 8> = blocks.iter().flat_map(edges).collect();
-        edges.sort_by_key(|&(target, _)| target);
+        // Each edge as the places of its target and its source.
+        let mut edges = SmallList::<(u32, u32), 8>::new();
+        for &block in blocks {
+            ir.targets(block).for_each(|target| edges.push((ir[target].place, ir[block].place)));
+        }
+        edges.sort_unstable();
+        let mut edges = &edges[..];
         self.put("{");
         for (index, &block) in blocks.iter().enumerate() {
             if index > 0
@@ -92,50 +107,21 @@ impl Printer<'_> {
             {
                 self.block_label(block);
             }
+            let own;
+            (own, edges) =
+                edges.split_at(edges.iter().take_while(|edge| edge.0 == index as u32).count());
             if index > 0 {
-                let later = edges[edges.partition_point(|edge| edge.0 < block)..].iter();
-                let sources = later.take_while(|edge| edge.0 == block).map(|edge| edge.1);
-                self.predecessors(&sources.collect::<Few<_>>());
+                self.predecessors(own);
             }
             self.indent += 1;
-            let ops = &ir[block].ops;
-            if !(ir[op].kind.is_module() && self.lines_in_parallel(ops)) {
-                self.lines(ops);
+            for &op in &ir[block].ops {
+                self.new_line(self.indent);
+                self.operation(op);
             }
             self.indent -= 1;
         }
         self.new_line(self.indent);
         self.put("}");
-    }
-
-    fn lines(&mut self, ops: &[OpId]) {
-        for &op in ops {
-            self.new_line(self.indent);
-            self.operation(op);
-        }
-    }
-
-    /// Prints nothing if the work is too small to share, or if a part outgrows its share of the limit.
-    fn lines_in_parallel(&mut self, ops: &[OpId]) -> bool {
-        if ops.len() < PARTS || !self.may_split {
-            return false;
-        }
-        let max_output = self.options.max_output.saturating_sub(self.out.len()) / PARTS;
-        let options = Options { max_output, ..self.options.clone() };
-        let print = |ops| {
-            let mut part = Printer::new(self.ir, self.names, &options);
-            (part.indent, part.aliases) = (self.indent, self.aliases.clone());
-            part.lines(ops);
-            (!part.is_full()).then_some(part.out)
-        };
-        let parts: Option<Vec<_>> = ops.par_chunks(ops.len().div_ceil(PARTS)).map(print).collect();
-        let Some(parts) = parts else {
-            self.may_split = false;
-            return false;
-        };
-        self.out.reserve(parts.iter().map(String::len).sum());
-        self.out.extend(parts);
-        true
     }
 
     fn block_label(&mut self, block: BlockId) {
@@ -151,9 +137,9 @@ impl Printer<'_> {
         self.put(":");
     }
 
-    fn predecessors(&mut self, blocks: &[BlockId]) {
+    fn predecessors(&mut self, edges: &[(u32, u32)]) {
         self.put("  // ");
-        match blocks.len() {
+        match edges.len() {
             0 => self.put("no predecessors"),
             1 => self.put("pred: "),
             count => {
@@ -161,7 +147,7 @@ impl Printer<'_> {
                 self.put(" preds: ");
             }
         }
-        self.separated(blocks.iter().copied(), Self::label);
+        self.separated(edges, |printer, &(_, source)| printer.label_at(source));
     }
 
     pub(super) fn generic(&mut self, op: OpId) {
@@ -175,8 +161,8 @@ impl Printer<'_> {
         }
         // MLIR does not count `spec_id` as the operation's own.
         let is_own = |name| kind.shape().has_property(name) && name != name::SPEC_ID;
-        self.properties(op, &self.attributes_where(op, is_own));
-        if ir[op].region.is_some() {
+        self.properties(op, &self.attributes_where(op, &is_own));
+        if ir.region(op).is_some() {
             self.put(" (");
             self.region(op, true);
             self.put(")");
@@ -219,7 +205,7 @@ impl Printer<'_> {
             self.symbol(symbol);
             self.put(" = ");
         }
-        ir[op].kind.spell(&mut self.out);
+        self.pieces(&ir[op].kind.spelling());
         let (mut values, mut blocks) = (ir.operands(op).iter(), ir.successors(op).iter());
         self.bracketed("()", ir.items(ir.attribute(op, name::OPERANDS)), |printer, &operand| {
             match ir[operand] {

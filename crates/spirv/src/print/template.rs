@@ -1,23 +1,33 @@
 //! Custom forms that the table of operations describes.
 
 use super::Printer;
-use crate::dialect::{Property, Step, Style};
+use crate::dialect::{RESULT, Step, Style};
 use crate::ir::{Attr, AttrId, Name, OpId};
 use crate::tables::{enums, name, op};
 
 impl Printer<'_> {
     pub(super) fn templated(&mut self, op: OpId) {
-        let mut steps = self.ir[op].kind.shape().steps();
+        let (ir, shape) = (self.ir, self.ir[op].kind.shape());
+        let (mut steps, operands) = (shape.steps(), ir.operands(op));
+        // The operand of a slot, if the slot has exactly one.
+        let lone = |slot: u8| {
+            let is_last = u16::from(slot) + 1 >= shape.operands.1;
+            let is_lone = !is_last || usize::from(slot) + 1 == operands.len() && slot != RESULT;
+            operands.get(usize::from(slot)).filter(|_| is_lone)
+        };
         while let [step, rest @ ..] = steps {
-            steps = match *step {
+            steps = rest;
+            match *step {
+                Step::Space => self.out.bytes.push(b' '),
+                Step::Token(_, spaced) => self.put_static(spaced),
+                Step::Operands(slot) if let Some(&value) = lone(slot) => self.value(value),
+                Step::Types(slot) if let Some(&value) = lone(slot) => self.ty(ir[value].ty),
+                Step::Dictionary if ir.attributes(op).is_empty() => {}
                 Step::Optional(length) if !self.has_all(op, &rest[..length.into()]) => {
-                    &rest[length.into()..]
+                    steps = &rest[length.into()..];
                 }
-                _ => {
-                    self.step(op, *step);
-                    rest
-                }
-            };
+                _ => self.step(op, step),
+            }
         }
     }
 
@@ -51,25 +61,26 @@ impl Printer<'_> {
             || self.ir[op].kind == op::VARIABLE && name == name::STORAGE_CLASS
     }
 
-    fn step(&mut self, op: OpId, step: Step) {
+    fn step(&mut self, op: OpId, step: &Step) {
         let ir = self.ir;
         let pointer = |slot| ir.slot(op, slot).first().and_then(|&value| ir.pointer(ir[value].ty));
-        match step {
-            Step::Optional(_) => {}
-            Step::Space => self.out.push(' '),
-            Step::Token(token) => self.put(token.as_str()),
+        match *step {
+            Step::Optional(_) | Step::Space | Step::Token(..) => {}
             Step::Operands(slot) => self.values(ir.slot(op, slot)),
             Step::Types(slot) => self.types_of(ir.slot(op, slot)),
             Step::StorageClass(slot) => {
-                let class = pointer(slot).and_then(|(_, class)| enums::STORAGE_CLASS.entry(class));
-                self.pieces(&["\"", class.map_or("", |class| class.name()), "\""]);
+                self.put("\"");
+                pointer(slot)
+                    .into_iter()
+                    .for_each(|(_, class)| self.spell(enums::STORAGE_CLASS, class));
+                self.put("\"");
             }
             Step::Pointee(slot) => {
                 pointer(slot).into_iter().for_each(|(pointee, _)| self.ty(pointee))
             }
             Step::Signature => self.signature_of(op),
             Step::Dictionary => {
-                let entries = self.attributes_where(op, |name| !self.template_says(op, name));
+                let entries = self.attributes_where(op, &|name| !self.template_says(op, name));
                 if !entries.is_empty() {
                     self.put(" ");
                     self.dictionary(&entries);
@@ -80,7 +91,9 @@ impl Printer<'_> {
                     .into_iter()
                     .for_each(|attr| self.styled(style, attr));
             }
-            Step::MemoryAccess(mask, alignment) => self.memory_access(op, mask, alignment),
+            Step::MemoryAccess(mask, alignment) => {
+                self.memory_access(op, mask.name, alignment.name)
+            }
         }
     }
 
@@ -97,11 +110,17 @@ impl Printer<'_> {
         }
     }
 
-    fn memory_access(&mut self, op: OpId, mask: Property, alignment: Property) {
-        let Some(mask) = self.ir.attribute(op, mask.name) else { return };
+    fn memory_access(&mut self, op: OpId, mask: Name, alignment: Name) {
+        let Some(mask) = self.ir.attribute(op, mask) else {
+            // MLIR prints the target's access again for a source that has none of its own.
+            if mask == name::SOURCE_MEMORY_ACCESS && self.import.is_none() {
+                self.memory_access(op, name::MEMORY_ACCESS, name::ALIGNMENT);
+            }
+            return;
+        };
         self.put(" [");
         self.styled(Style::Quoted, mask);
-        if let Some(alignment) = self.ir.attribute(op, alignment.name) {
+        if let Some(alignment) = self.ir.attribute(op, alignment) {
             self.put(", ");
             self.bare_number(alignment);
         }

@@ -1,12 +1,12 @@
 //! Types.
 
-use super::{Printer, push_number};
+use super::{Aliased, Printer, push_number};
 use crate::dialect::EXTENSION;
 use crate::grammar::Table;
 use crate::ir::{Container, DYNAMIC, Decoration, Float, Image, Length, Sign, Struct, Type, TypeId};
 use crate::tables::enums;
 
-pub fn push_scalar(out: &mut String, ty: &Type) {
+pub fn push_scalar(out: &mut Vec<u8>, ty: &Type) {
     let (prefix, width) = match *ty {
         Type::Int(width, Sign::Signless) => ("i", width),
         Type::Int(width, Sign::Signed) => ("si", width),
@@ -15,27 +15,31 @@ pub fn push_scalar(out: &mut String, ty: &Type) {
         Type::Float(float) => ("f", float.width()),
         _ => return,
     };
-    out.push_str(prefix);
+    out.extend_from_slice(prefix.as_bytes());
     push_number(out, width.into());
 }
 
 impl Printer<'_> {
+    #[inline]
     pub(super) fn ty(&mut self, ty: TypeId) {
-        // A struct that is still open prints as its bare name.
-        let is_context_free = self.open_structs.is_empty();
-        if self.is_full() {
-            return;
+        match self.out.spelt_types.get(ty.index()) {
+            _ if self.is_full() => {}
+            Some(Some(spelt)) if self.open_structs.is_empty() => self.repeat(spelt.clone()),
+            _ => self.new_type(ty),
         }
-        if let Some(spelt) = self.spelt_types.get(&ty).filter(|_| is_context_free) {
-            return self.out.extend_from_within(spelt.clone());
-        }
-        let start = self.out.len();
-        match self.aliases.get(&ty) {
-            Some(alias) => self.pieces(&["!", alias]),
+    }
+
+    fn new_type(&mut self, ty: TypeId) {
+        let start = self.out.bytes.len();
+        match self.alias(Aliased::Type(ty)) {
+            Some(alias) => self.put(alias),
             None => self.spell_type(ty),
         }
-        if is_context_free {
-            self.spelt_types.insert(ty, start..self.out.len());
+        // A struct that is still open prints as its bare name.
+        if self.open_structs.is_empty() {
+            let spelt = &mut self.out.spelt_types;
+            spelt.resize(spelt.len().max(ty.index() + 1), None);
+            spelt[ty.index()] = Some(start..self.out.bytes.len());
         }
     }
 
@@ -48,7 +52,7 @@ impl Printer<'_> {
         self.is_too_deep |= self.depth > self.options.max_nesting;
         match self.ir.exact(ty) {
             Type::None => self.put("none"),
-            scalar @ (Type::Int(..) | Type::Float(_)) => push_scalar(&mut self.out, scalar),
+            scalar @ (Type::Int(..) | Type::Float(_)) => push_scalar(&mut self.out.bytes, scalar),
             Type::Verbatim(text) => self.put(&self.ir[*text]),
             Type::Function(inputs, results) => self.function_type(inputs.iter().copied(), results),
             Type::Instruction(instruction, operands) => {
@@ -149,7 +153,7 @@ impl Printer<'_> {
 
     pub(super) fn option(&mut self, table: Table, value: u32) {
         self.put(", ");
-        table.spell(value, &mut self.out);
+        self.spell(table, value);
     }
 
     fn array(&mut self, length: Option<Length>, element: TypeId, stride: u32) {
@@ -191,7 +195,7 @@ impl Printer<'_> {
     }
 
     fn decoration(&mut self, decoration: &Decoration) {
-        enums::DECORATION.spell(decoration.kind, &mut self.out);
+        self.spell(enums::DECORATION, decoration.kind);
         if let Some(value) = decoration.value {
             self.put("=");
             self.array_item(value);

@@ -1,15 +1,15 @@
 //! Rules on composites and matrices.
 
-use super::{Check, refuse, require};
+use super::{Verifier, refuse, require};
 use crate::dialect::RESULT;
-use crate::fault::Result;
+use crate::error::Result;
 use crate::ir::{Type, TypeId};
 use crate::tables::{class, enums, name, op};
 
 /// The component of a shuffle that picks nothing.
 const UNDEFINED_COMPONENT: u64 = 0xffff_ffff;
 
-impl Check<'_> {
+impl Verifier<'_> {
     pub(super) fn composite(self) -> Result {
         let (ir, result, parts) = (self.ir, self.result(), self.types(0));
         let wanted = match ir[result] {

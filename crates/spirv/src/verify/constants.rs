@@ -1,13 +1,11 @@
 //! Rules on constants.
 
-use rustc_hash::FxHashSet;
-
-use super::{Check, refuse, require};
-use crate::fault::Result;
+use super::{Verifier, refuse, require};
+use crate::error::Result;
 use crate::ir::{Attr, AttrId, Ir, Length, Type, TypeId};
 use crate::tables::{class, name, op};
 
-impl Check<'_> {
+impl Verifier<'_> {
     fn value(self) -> AttrId {
         self.ir.attribute(self.op, name::VALUE).expect("the attribute is required")
     }
@@ -64,28 +62,33 @@ impl Check<'_> {
 
 /// Why an attribute is not a value of a type, if it is not.
 pub fn constant_fault(ir: &Ir, value: AttrId, ty: TypeId) -> Option<String> {
-    let (value, ty) = misfit(ir, value, ty, &mut FxHashSet::default())?;
-    Some(format!("{} is not a value of {}", ir.show_attr(value), ir.show(ty)))
+    let (value, ty) = misfit(ir, value, ty)?;
+    let is_matrix = matches!(ir[ty], Type::Coop { .. });
+    let rule = if is_matrix { ", which takes one `dense` value for all its elements" } else { "" };
+    Some(format!("{} is not a value of {}{rule}", ir.show_attr(value), ir.show(ty)))
 }
 
-/// The innermost part that does not fit. Aliases can repeat an array without end, hence `seen`.
-fn misfit(
-    ir: &Ir,
-    value: AttrId,
-    ty: TypeId,
-    seen: &mut FxHashSet<(AttrId, TypeId)>,
-) -> Option<(AttrId, TypeId)> {
+/// The innermost part that does not fit.
+fn misfit(ir: &Ir, value: AttrId, ty: TypeId) -> Option<(AttrId, TypeId)> {
     let fits = match (&ir[value], &ir[ty]) {
+        (Attr::Dense(elements, own), Type::Coop { .. }) => *own == ty && elements.len() == 1,
         (&Attr::Number(_, own) | &Attr::Dense(_, own), _) if own == ty => true,
-        (&Attr::Dense(_, own), Type::Array { .. }) => {
+        (&Attr::Dense(_, own), Type::Array { .. }) if !matches!(ir[own], Type::Coop { .. }) => {
             let element = ir.dense_shape(own).map(|(_, element)| element);
             flatten(ir, ty).is_some_and(|flat| Some(flat) == element.zip(ir.part_count(own)))
         }
-        (Attr::Array(items), &Type::Array { element, .. })
+        (Attr::Array(items), Type::Array { .. } | Type::Struct(_) | Type::Named(..))
             if ir.part_count(ty) == Some(items.len() as u64) =>
         {
-            let unseen = if seen.insert((value, ty)) { &items[..] } else { &[] };
-            return unseen.iter().find_map(|&item| misfit(ir, item, element, seen));
+            // An alias can repeat a large array in every function, and in itself without end.
+            if !ir.fitting_constants.borrow().contains(&(value, ty)) {
+                let part = |(index, &item)| misfit(ir, item, ir.any_part(ty, index)?);
+                if let Some(found) = (0..).zip(items).find_map(part) {
+                    return Some(found);
+                }
+                ir.fitting_constants.borrow_mut().insert((value, ty));
+            }
+            true
         }
         _ => false,
     };

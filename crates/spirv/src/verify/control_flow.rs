@@ -1,15 +1,15 @@
 //! Blocks, branches, selections and loops.
 
-use super::{Check, refuse, require};
+use super::{Verifier, refuse, require};
 use crate::dialect::RESULT;
-use crate::fault::{Result, ensure};
+use crate::error::{Result, ensure};
 use crate::ir::{Attr, BlockId, OpId, Type, TypeId};
 use crate::tables::{name, op};
 
-impl Check<'_> {
+impl Verifier<'_> {
     pub(super) fn entry_block(self) -> Result {
         let (ir, blocks) = (self.ir, self.ir.blocks(self.op));
-        require!(self, ir[self.op].region.is_some(), "the region is missing");
+        require!(self, ir.region(self.op).is_some(), "the region is missing");
         if self.kind.is_module() || self.kind == op::SPEC_CONSTANT_OPERATION {
             require!(self, blocks.len() == 1, "the region must have one block");
         }
@@ -22,9 +22,6 @@ impl Check<'_> {
     }
 
     pub(super) fn block_end(self, block: BlockId) -> Result {
-        if self.kind.is_module() {
-            return Ok(());
-        }
         let Some(&last) = self.ir[block].ops.last() else {
             refuse!(self, "a block is empty, and needs at least a branch or a return");
         };
@@ -56,7 +53,7 @@ impl Check<'_> {
 
     pub(super) fn branches(self) -> Result {
         let ir = self.ir;
-        for (block, values) in ir.edges(self.op).filter(|_| self.kind.is_terminator()) {
+        for (block, values) in ir.edges(self.op) {
             let (given, wanted) = (values.iter(), ir[block].arguments.iter());
             self.passes("the block", given.map(|&it| ir[it].ty), wanted.map(|&it| ir[it].ty))?;
         }
@@ -113,8 +110,14 @@ impl Check<'_> {
         else {
             refuse!(self, "the last block must hold `spirv.mlir.merge` and nothing else");
         };
-        let merges = self.children().filter(|inner| inner.kind == op::MLIR_MERGE).count();
-        require!(self, merges == 1, "only the last block may hold `spirv.mlir.merge`");
+        let merges = |&block: &BlockId| {
+            ir[block].ops.last().is_some_and(|&it| ir[it].kind == op::MLIR_MERGE)
+        };
+        require!(
+            self,
+            !others.iter().any(merges),
+            "only the last block may hold `spirv.mlir.merge`"
+        );
         require!(self, !others.is_empty(), "the header block is missing");
         if self.kind == op::MLIR_LOOP {
             self.loop_blocks(others)?;

@@ -1,8 +1,8 @@
 //! Functions: their signatures, the attributes of their arguments, and their returns.
 
-use super::{Check, refuse, require};
+use super::{Verifier, refuse, require};
 use crate::dialect::UNMARKED_POINTER;
-use crate::fault::Result;
+use crate::error::Result;
 use crate::ir::records::Record;
 use crate::ir::{Attr, AttrId, Ir, Name, OpId, TypeId};
 use crate::tables::{decoration, enums, name, op};
@@ -17,7 +17,7 @@ pub fn aliasing_choices(ir: &Ir, argument: TypeId) -> Option<[u32; 2]> {
     is_physical.then_some([decoration::ALIASED, decoration::RESTRICT])
 }
 
-impl Check<'_> {
+impl Verifier<'_> {
     pub(super) fn signature(self) -> Result {
         if !self.kind.is_function() {
             return Ok(());

@@ -1,13 +1,13 @@
 //! Rules on the operations of workgroups and subgroups.
 
-use super::{Check, require};
-use crate::fault::Result;
+use super::{Verifier, require};
+use crate::error::Result;
 use crate::tables::{name, op, scope};
 
 /// `#spirv.group_operation<ClusteredReduce>`.
 const CLUSTERED_REDUCE: u32 = 3;
 
-impl Check<'_> {
+impl Verifier<'_> {
     fn scope(self) -> Option<u32> {
         self.ir.word_of(self.op, name::EXECUTION_SCOPE)
     }
@@ -31,7 +31,7 @@ impl Check<'_> {
 
     pub(super) fn lane_broadcast(self) -> Result {
         let ir = self.ir;
-        let triple = ir.ancestors(self.op).find_map(|outer| ir.target(outer));
+        let triple = ir.parent(self.op).and_then(|outer| ir.nearest_target(outer));
         let is_constant = matches!(self.source(1), Some(op::CONSTANT | op::MLIR_REFERENCEOF));
         let may_vary = triple.is_some_and(|triple| triple.minor >= 5);
         require!(self, is_constant || may_vary, "before SPIR-V 1.5, the id must be a constant");
@@ -45,8 +45,7 @@ impl Check<'_> {
             require!(self, !is_clustered, "ClusteredReduce needs a `cluster_size`");
             return self.group_scope();
         };
-        let constant = ir.definition(size).filter(|&it| ir[it].kind == op::CONSTANT);
-        let size = constant.and_then(|it| ir.integer(ir.attribute(it, name::VALUE)?));
+        let size = ir.constant_integer(size);
         require!(self, size.is_some(), "the cluster size must be a `spirv.Constant`");
         require!(
             self,

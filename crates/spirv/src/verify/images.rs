@@ -1,19 +1,16 @@
 //! Rules on reading, writing and sampling images.
 
-use super::{Check, refuse, require};
+use super::{Verifier, refuse, require};
 use crate::dialect::RESULT;
-use crate::fault::Result;
+use crate::error::Result;
 use crate::ir::{Image, Type, TypeId};
+use crate::tables::image_operand::{BIAS, GRAD, LOD};
 use crate::tables::{class, dim, enums, name, op};
-
-const BIAS: u32 = 1;
-const LOD: u32 = 2;
-const GRAD: u32 = 4;
 
 /// The kinds of image that have levels of detail.
 const WITH_LEVELS: [u32; 4] = [dim::DIM1D, dim::DIM2D, dim::DIM3D, dim::CUBE];
 
-impl Check<'_> {
+impl Verifier<'_> {
     /// The image of the first operand, whose class is `any-image` or `any-sampled`.
     fn image(self) -> Image {
         let ty = if let Type::Sampled(image) = self.ir[self.ty(0)] { image } else { self.ty(0) };

@@ -1,15 +1,15 @@
 //! Rules on variables, pointers and accesses.
 
-use super::{Check, refuse, require};
+use super::{Verifier, refuse, require};
 use crate::dialect::RESULT;
-use crate::fault::Result;
+use crate::error::Result;
 use crate::ir::{Name, TypeId};
 use crate::tables::{access, addressing, class, enums, name, op, storage};
 
 /// The bits of `#spirv.memory_semantics` that order accesses.
 const ORDERINGS: u32 = 0b11110;
 
-impl Check<'_> {
+impl Verifier<'_> {
     /// The pointee and storage class in a slot whose class is `any-pointer`.
     fn pointer(self, slot: u8) -> (TypeId, u32) {
         self.ir.pointer(self.ty(slot)).expect("the slot holds a pointer")
@@ -68,8 +68,7 @@ impl Check<'_> {
         let (ir, (mut ty, class)) = (self.ir, self.pointer(0));
         let indices = ir.slot(self.op, if self.kind == op::ACCESS_CHAIN { 1 } else { 2 });
         for (number, &index) in (1..).zip(indices) {
-            let constant = ir.definition(index).filter(|&it| ir[it].kind == op::CONSTANT);
-            let position = constant.and_then(|it| ir.integer(ir.attribute(it, name::VALUE)?));
+            let position = ir.constant_integer(index);
             let is_known = position.is_some() || ir.structure(ty).is_none();
             require!(
                 self,

@@ -1,12 +1,12 @@
 //! Rules on arithmetic and conversions.
 
-use super::{Check, refuse, require};
+use super::{Verifier, refuse, require};
 use crate::dialect::RESULT;
-use crate::fault::Result;
+use crate::error::Result;
 use crate::ir::{Type, TypeId};
 use crate::tables::{class, name};
 
-impl Check<'_> {
+impl Verifier<'_> {
     pub(super) fn same_shape(self, first: u8, second: u8) -> Result {
         self.shapes_agree(self.ty(first), self.ty(second))
     }

@@ -1,27 +1,30 @@
 //! Where each operation and each of the dialect's attributes may stand.
 
-use super::{Check, refuse, require};
-use crate::fault::{Fault, Result};
+use super::{Context, Verifier, refuse, require};
+use crate::dialect::{ENTRY_POINT_ABI, INTERFACE_VAR_ABI, TARGET_ENV};
+use crate::error::{OffsetError, Result};
 use crate::ir::records::Record;
 use crate::ir::{Attr, AttrId, Name, TypeId};
 use crate::tables::{enums, name, op};
 
-const ON_OPERATIONS: [&str; 2] = ["spirv.entry_point_abi", "spirv.target_env"];
-const ON_ARGUMENTS: [&str; 2] = ["spirv.interface_var_abi", "spirv.decoration"];
+const ON_OPERATIONS: [&str; 2] = [ENTRY_POINT_ABI, TARGET_ENV];
+const ON_ARGUMENTS: [&str; 2] = [INTERFACE_VAR_ABI, "spirv.decoration"];
 
-impl Check<'_> {
-    pub(super) fn place(self) -> Result {
+impl Verifier<'_> {
+    #[inline]
+    pub(super) fn place(self, context: Context, is_terminator: bool) -> Result {
         let (ir, shape) = (self.ir, self.kind.shape());
-        require!(self, shape.has_region || ir[self.op].region.is_none(), "there can be no region");
-        if self.kind.is_terminator() {
+        require!(self, shape.has_region || ir.region(self.op).is_none(), "there can be no region");
+        if is_terminator {
             let is_last = ir[ir[self.op].block].ops.last() == Some(&self.op);
             require!(self, is_last, "it must be the last operation of its block");
         }
-        if shape.is_local {
-            let mut around = ir.ancestors(self.op).map(|it| ir[it].kind);
-            let scope = around.find(|it| it.is_function() || it.is_module());
-            require!(self, scope.is_some_and(|it| it.is_function()), "it must stand in a function");
-        }
+        require!(self, !shape.is_local || context.is_in_function, "it must stand in a function");
+        if shape.is_regular && !is_terminator { Ok(()) } else { self.parent() }
+    }
+
+    fn parent(self) -> Result {
+        let (ir, shape) = (self.ir, self.kind.shape());
         let parents: &[_] = match self.kind {
             op::MLIR_MERGE => &[op::MLIR_SELECTION, op::MLIR_LOOP],
             op::MLIR_YIELD => &[op::SPEC_CONSTANT_OPERATION],
@@ -42,14 +45,16 @@ impl Check<'_> {
 
     pub(super) fn dialect_attributes(self) -> Result {
         for &(key, value) in self.ir.attributes(self.op) {
+            let is_own = self.kind.shape().has_property(key);
+            if is_own && !matches!(key, name::VCE_TRIPLE | name::LINKAGE_ATTRIBUTES) {
+                continue;
+            }
             let (text, attr) = (&self.ir[key], &self.ir[value]);
             let (fits, wanted) = match (key, text) {
-                (_, "spirv.entry_point_abi") => {
-                    (matches!(attr, Attr::Record(Record::EntryPoint, _)), text)
-                }
-                (_, "spirv.target_env") => (matches!(attr, Attr::Target(_)), text),
+                (_, ENTRY_POINT_ABI) => (matches!(attr, Attr::Record(Record::EntryPoint, _)), text),
+                (_, TARGET_ENV) => (matches!(attr, Attr::Target(_)), text),
                 _ if text.starts_with("spirv.") => return Err(self.misplaced(text, "an operation")),
-                _ if !self.kind.shape().has_property(key) => {
+                _ if !is_own => {
                     let is_free = self.kind != op::BUILTIN_MODULE || text.contains('.');
                     require!(self, is_free, "`{text}` needs a dialect's prefix");
                     continue;
@@ -81,7 +86,7 @@ impl Check<'_> {
         match (text, argument, &self.ir[value]) {
             _ if !text.starts_with("spirv.") => {}
             (_, None, _) => return Err(self.misplaced(text, "a result")),
-            ("spirv.interface_var_abi", Some(ty), Attr::Interface(_, _, storage)) => require!(
+            (INTERFACE_VAR_ABI, Some(ty), Attr::Interface(_, _, storage)) => require!(
                 self,
                 storage.is_none() || self.ir.is_number(ty),
                 "`{text}` gives a storage class only to a scalar, not to {}",
@@ -96,12 +101,12 @@ impl Check<'_> {
         Ok(())
     }
 
-    fn misplaced(self, name: &str, place: &str) -> Fault {
+    fn misplaced(self, name: &str, place: &str) -> OffsetError {
         let home = match name {
             _ if ON_OPERATIONS.contains(&name) => "an operation",
             _ if ON_ARGUMENTS.contains(&name) => "an argument",
             _ => {
-                return Fault::unknown(
+                return OffsetError::unknown(
                     self.at,
                     "attribute",
                     name,
@@ -109,6 +114,6 @@ impl Check<'_> {
                 );
             }
         };
-        Fault::new(self.at, format!("`{name}` stands on {home}, not on {place}"))
+        OffsetError::new(self.at, format!("`{name}` stands on {home}, not on {place}"))
     }
 }

@@ -1,10 +1,10 @@
 //! The function behind each `rule` of the table. Each may take the slots as checked.
 
-use super::Check;
+use super::Verifier;
 use crate::dialect::{RESULT, Rule};
-use crate::fault::Result;
+use crate::error::Result;
 
-impl Check<'_> {
+impl Verifier<'_> {
     pub(super) fn rule(self) -> Result {
         let block = self.ir[self.op].block;
         if self.kind == crate::tables::op::UNREACHABLE

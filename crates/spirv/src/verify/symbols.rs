@@ -2,27 +2,29 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Check, refuse, require};
+use super::{Context, Verifier, refuse, require};
 use crate::dialect::{OpKind, RESULT, SPEC_CONSTANTS};
-use crate::fault::{Fault, Result, ensure};
-use crate::ir::{AttrId, Ir, Name, OpId, Type, TypeId};
+use crate::error::{OffsetError, Result, ensure};
+use crate::ir::{Attr, AttrId, Ir, Name, OpId, Type, TypeId};
 use crate::tables::{class, name, op, storage};
 
 /// The first definition of each symbol of a module.
 #[derive(Default)]
-pub struct Symbols<'a>(FxHashMap<&'a str, OpId>);
+pub struct Symbols(FxHashMap<Name, OpId>);
 
-impl<'a> Symbols<'a> {
-    pub fn of(ir: &'a Ir, module: OpId) -> Self {
-        Self(ir.children(module).rev().filter_map(|op| Some((ir.symbol_name(op)?, op))).collect())
+impl Symbols {
+    pub fn of(ir: &Ir, module: OpId) -> Self {
+        let key = |op| ir.find_name(ir.symbol_name(op)?);
+        Self(ir.children(module).rev().filter_map(|op| Some((key(op)?, op))).collect())
     }
 }
 
-impl Check<'_> {
+impl Verifier<'_> {
     pub(super) fn unique_symbols(self, symbols: &Symbols) -> Result {
-        for Check { op, at, .. } in self.children() {
+        for Verifier { op, at, .. } in self.children() {
             if let Some(name) = self.ir.symbol_name(op) {
-                ensure!(symbols.0[name] == op, at, "`@{name}` is defined twice");
+                let first = self.ir.find_name(name).and_then(|name| symbols.0.get(&name));
+                ensure!(first == Some(&op), at, "`@{name}` is defined twice");
             }
         }
         Ok(())
@@ -31,8 +33,10 @@ impl Check<'_> {
     /// What a symbol stands for, which is one of `kinds` or an instruction of the extension.
     fn look_up(self, symbols: &Symbols, symbol: AttrId, kinds: &[OpKind]) -> Result<OpId> {
         let (ir, name) = (self.ir, self.ir.text(symbol).unwrap_or_default());
+        let key = if let Attr::Symbol(key) = ir[symbol] { Some(key) } else { None };
         let fits = |op: OpId| kinds.contains(&ir[op].kind) || ir[op].kind.extension().is_some();
-        match symbols.0.get(name) {
+        match key.and_then(|key| symbols.0.get(&key)) {
+            Some(&found) if ir[found].kind == op::SPVX_UNPARSED => Err(OffsetError::reported()),
             Some(&found) if fits(found) => Ok(found),
             Some(&found) => {
                 let (actual, wanted) = (ir[found].kind.name(), kinds[0].name());
@@ -40,9 +44,9 @@ impl Check<'_> {
             }
             None => {
                 let mut known: Vec<_> =
-                    symbols.0.iter().filter(|it| fits(*it.1)).map(|it| *it.0).collect();
+                    symbols.0.iter().filter(|it| fits(*it.1)).map(|it| &ir[*it.0]).collect();
                 known.sort_unstable();
-                Err(Fault::unknown(self.at, "symbol", name, known))
+                Err(OffsetError::unknown(self.at, "symbol", name, known))
             }
         }
     }
@@ -133,21 +137,21 @@ impl Check<'_> {
         Ok(())
     }
 
-    pub(super) fn module_contents(self, symbols: &Symbols) -> Result {
+    pub(super) fn module_contents(self, context: Context) -> Result {
         let mut entry_points = FxHashSet::default();
-        for inner in self.children() {
+        let mut check = |inner: Self| {
             inner.is_spirv()?;
             match inner.kind {
-                op::ENTRY_POINT => inner.entry_point(symbols, &mut entry_points)?,
-                op::FUNC => {
+                op::ENTRY_POINT => inner.entry_point(context.symbols, &mut entry_points),
+                op::FUNC if !self.ir[inner.op].is_verified => {
                     let is_defined = !self.ir.blocks(inner.op).is_empty() || inner.is_imported();
                     require!(inner, is_defined, "a function without a body needs Import linkage");
-                    inner.children().try_for_each(Self::is_spirv)?;
+                    inner.children().try_for_each(Self::is_spirv)
                 }
-                _ => {}
+                _ => Ok(()),
             }
-        }
-        Ok(())
+        };
+        self.children().try_for_each(|inner| context.errors.record(check(inner)))
     }
 
     fn is_spirv(self) -> Result {

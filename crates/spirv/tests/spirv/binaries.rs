@@ -17,7 +17,7 @@ pub fn imported(binary: &[u8]) -> String {
     import("in.spv", binary, &Options::default()).unwrap_or_else(|it| panic!("{it}")).text
 }
 
-fn strict() -> Options {
+pub fn strict() -> Options {
     let mut options = Options::default();
     options.strict = true;
     options
@@ -35,8 +35,16 @@ fn census(binary: &[u8]) -> Vec<u32> {
 
 #[test]
 fn every_operation_comes_back_as_itself() {
+    let mut refused = Vec::new();
     for seed in cases::operations() {
-        let binary = built(&seed.custom());
+        // Without a module around them, a few of the seeds break SPIR-V's own rules.
+        let binary = match build(&Source::new("in", seed.custom()), &Options::default()) {
+            Ok(binary) => binary,
+            Err(_) => {
+                refused.push(seed.name);
+                continue;
+            }
+        };
         let text = imported(&binary);
         assert_eq!(census(&built(&text)), census(&binary), "{text}");
         assert!(
@@ -44,6 +52,7 @@ fn every_operation_comes_back_as_itself() {
             "{text}"
         );
     }
+    assert_eq!(refused, ["EXT.EmitMeshTasks"]);
 }
 
 #[test]
@@ -147,27 +156,28 @@ fn a_damaged_binary_is_refused_or_gives_valid_text() {
     }
 }
 
-/// A module that is large enough for several threads. `wrong` functions return no value.
-fn large_module(wrong: &[usize]) -> String {
+#[test]
+fn a_large_constant_is_spelt_once() {
+    let (items, ty) = (vec!["7 : i32"; 500].join(", "), "!spirv.array<500 x i32>");
     let function = |number| {
-        let end = if wrong.contains(&number) { "Return" } else { "ReturnValue %y : f32" };
         format!(
-            "spirv.func @f{number}(%x: f32) -> f32 \"None\" {{ %c = spirv.Constant {number}.5 : f32 \
-             %y = spirv.FMul %x, %c : f32 spirv.{end} }}\n"
+            "spirv.func @f{number}() -> {ty} \"None\" {{ %c = spirv.Constant #big : {ty} spirv.ReturnValue %c : {ty} }}\n"
         )
     };
-    let functions: String = (0..2500).map(function).collect();
-    format!("spirv.module Logical GLSL450 {{\n{functions}}}")
+    let binary = built(&format!(
+        "#big = [{items}]\nspirv.module Logical GLSL450 {{ {} }}",
+        (0..50).map(function).collect::<String>()
+    ));
+    let text = imported(&binary);
+    assert_eq!(text.matches("7 : i32").count(), 500);
+    assert_eq!(built(&text), binary);
 }
 
 #[test]
-fn threads_change_no_answer() {
-    let mut on_one_thread = Options::default();
-    on_one_thread.max_nesting += 1;
-    let binary = built(&large_module(&[]));
-    assert!(imported(&binary) == import("in", &binary, &on_one_thread).unwrap().text);
-
-    let text = large_module(&[1200, 1300, 2400]);
-    let error = check(&Source::new("in", &text), &Options::default()).unwrap_err();
-    assert!(error.to_string().starts_with("in:1202:"), "{error}");
+fn a_negative_case_of_64_bits_keeps_its_sign() {
+    let switch = "spirv.func @f(%x: i64) \"None\" { spirv.Switch %x : i64, [default: ^a, -2: ^a] ^a: spirv.Return }";
+    assert!(
+        imported(&built(&format!("spirv.module Physical64 OpenCL {{ {switch} }}")))
+            .contains(" -2: ^bb")
+    );
 }

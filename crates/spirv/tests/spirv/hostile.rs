@@ -113,16 +113,9 @@ fn mangled_text_is_refused_at_a_place_or_prints_as_text_that_reads_back() {
 }
 
 #[test]
-fn nested_modules_of_many_functions_print_as_on_one_thread() {
-    let functions: String = (0..80).map(|it| format!("func.func private @f{it}()\n")).collect();
-    let text = format!("module {{\n{functions}").repeat(110) + &"}".repeat(110);
-    let mut on_one_thread = Options::default();
-    on_one_thread.max_nesting += 1;
-    let expected = printed(&text, &on_one_thread).unwrap();
-    // The tight limit makes a part outgrow its share.
-    for max_output in [Options::default().max_output, expected.len()] {
-        let mut options = Options::default();
-        options.max_output = max_output;
-        assert!(printed(&text, &options).unwrap() == expected);
-    }
+fn no_limit_is_higher_than_a_stack_can_hold() {
+    let mut options = Options::default();
+    options.max_nesting = usize::MAX;
+    let error = printed(&format!("#a = {}", "[".repeat(1_000_000)), &options).unwrap_err();
+    assert!(error.help.unwrap().contains("no stack for more levels"));
 }

@@ -6,3 +6,5 @@ mod hostile;
 mod messages;
 mod mlir;
 mod needs;
+mod pipelines;
+mod recorded;

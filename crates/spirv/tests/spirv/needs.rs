@@ -85,3 +85,89 @@ fn a_nested_module_is_found_or_chosen() {
     options.module = Some("b".into());
     assert!(imported(&build(&source, &options).unwrap()).contains("@in_b"));
 }
+
+#[test]
+fn what_a_validator_refuses_is_not_built() {
+    let rows = include_str!("cases/invalid.txt")
+        .lines()
+        .filter(|row| row.starts_with(char::is_alphabetic));
+    for row in rows.map(crate::cases::expand) {
+        let [message, model, global, local] = row.split('|').map(str::trim).collect::<Vec<_>>()[..]
+        else {
+            panic!("{row}")
+        };
+        let text = format!(
+            "spirv.module PhysicalStorageBuffer64 GLSL450 {{ {global} spirv.func @f() \"None\" {{ %i = spirv.Constant 1 : i32 \
+             %x = spirv.Constant 1.0 : f32 %b = spirv.Constant true {local} spirv.Return }} spirv.EntryPoint \"{model}\" @f }}"
+        );
+        let error = build(&Source::new("in", text), &Options::default()).expect_err(&row);
+        assert!(error.message.contains(message), "{message}: {error}");
+    }
+}
+
+#[test]
+fn vulkans_rules_hold_where_the_module_names_vulkan() {
+    let code = "spirv.func @f() \"None\" { spirv.Return } spirv.EntryPoint \"GLCompute\" @f";
+    built(&module("", code));
+    let error = build(
+        &Source::new("in", module("", code).replace("GLSL450", "Vulkan")),
+        &Options::default(),
+    );
+    assert!(error.unwrap_err().message.contains("a compute shader needs the mode LocalSize"));
+}
+
+#[test]
+fn a_struct_behind_only_a_pointer_becomes_a_block() {
+    let pointer =
+        "!spirv.ptr<!spirv.struct<(!spirv.rtarray<f32, stride=4> [0])>, PhysicalStorageBuffer>";
+    let text = module("", &function(&format!("%p = spirv.ConvertUToPtr %a : i32 to {pointer}")));
+    assert!(
+        imported(&built(&text.replace("Logical", "PhysicalStorageBuffer64")))
+            .contains("[0]), Block>")
+    );
+}
+
+#[test]
+fn constants_of_structs_build_and_uneven_cooperative_matrices_do_not() {
+    let constant = |value| module("", &function(&format!("%c = spirv.Constant {value}")));
+    let text = imported(&built(&constant(
+        "[1 : i32, [2.0 : f32]] : !spirv.struct<(i32, !spirv.array<1 x f32>)>",
+    )));
+    assert!(text.contains("spvx.ConstantComposite(1 : i32, [2.000000e+00 : f32] : "), "{text}");
+    for wrong in [
+        "[1 : i32] : !spirv.struct<(f32)>",
+        "dense<[[1, 2]]> : !spirv.coopmatrix<1x2xi32, Subgroup, MatrixA>",
+    ] {
+        let error = gfxas_spirv::check(&Source::new("in", constant(wrong)), &Options::default())
+            .unwrap_err();
+        assert!(error.message.contains("is not a value of"), "{error}");
+    }
+}
+
+#[test]
+fn a_copy_prints_as_in_mlir_and_still_needs_no_newer_version() {
+    let copy = "%p = spirv.Variable : !spirv.ptr<f32, Function> spirv.CopyMemory \"Function\" %p, \"Function\" %p [\"Aligned\", 4] : f32";
+    let text = module("", &function(copy));
+    let printed = gfxas_spirv::format(&Source::new("in", &text), &Options::default()).unwrap();
+    assert!(printed.contains("%0 [\"Aligned\", 4],  [\"Aligned\", 4] : f32"), "{printed}");
+    assert_eq!(built(&printed), built(&text));
+}
+
+#[test]
+fn entry_points_that_share_callees_each_list_their_own_variables() {
+    let parts = (0..40).map(|n| {
+        let call = if n > 0 { format!("spirv.FunctionCall @h{}() : () -> ()", n - 1) } else { String::new() };
+        format!(
+            "spirv.GlobalVariable @g{n} : !spirv.ptr<f32, Input>
+             spirv.func @h{n}() \"None\" {{ %p = spirv.mlir.addressof @g{n} : !spirv.ptr<f32, Input> {call} spirv.Return }}
+             spirv.func @f{n}() \"None\" {{ spirv.FunctionCall @h{n}() : () -> () spirv.Return }}
+             spirv.EntryPoint \"Vertex\" @f{n}\n"
+        )
+    });
+    let text = imported(&built(&module("", &parts.collect::<String>())));
+    let counts = text
+        .lines()
+        .filter(|line| line.contains("EntryPoint"))
+        .map(|line| line.matches("@g").count());
+    assert!(counts.eq(1..=40), "{text}");
+}

@@ -79,6 +79,6 @@ fn digest(text: &str) -> u32 {
     text.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
-fn expand(text: &str) -> String {
+pub fn expand(text: &str) -> String {
     SHORT_TYPES.iter().fold(text.to_owned(), |text, (short, long)| text.replace(short, long))
 }

@@ -1,16 +1,25 @@
 //! What stands in for the extension where only MLIR's syntax is allowed, and the list of losses.
 
+mod equivalents;
+mod exits;
+mod globals;
+mod loops;
+mod rewrite;
+
 use std::collections::BTreeMap;
+
+pub use globals::StrictFacts;
+pub use rewrite::restructured;
 
 use smallvec::smallvec;
 
 use super::Importer;
-use super::binary::{self, Instruction, Operand};
+use crate::binary::{self, Instruction, Operand};
 use crate::dialect::OpKind;
-use crate::fault::{Fault, Result};
+use crate::error::{OffsetError, Result};
 use crate::grammar::{Entry, Id};
-use crate::ir::{Attr, Draft, Struct, Type, TypeId, ValueId};
-use crate::tables::{class, khronos, name, op, opcode};
+use crate::ir::{Draft, Struct, Type, TypeId, ValueId};
+use crate::tables::{decoration, khronos, op, opcode};
 
 /// How often each thing was left out, and where first, by whether the program changes.
 #[derive(Default)]
@@ -26,11 +35,11 @@ impl Losses {
         self.0.entry((true, what)).or_insert((0, at)).0 += 1;
     }
 
-    pub fn report(self) -> Vec<Fault> {
+    pub fn report(self) -> Vec<OffsetError> {
         let warning = |((changes, what), (count, at))| {
             let times = if count > 1 { format!(", {count} times") } else { String::new() };
             let effect = if changes { "; this changes the program" } else { "" };
-            Fault::warning(at, format!("dropped {what}{times}{effect}"))
+            OffsetError::warning(at, format!("dropped {what}{times}{effect}"))
         };
         self.0.into_iter().map(warning).collect()
     }
@@ -44,19 +53,26 @@ impl<'a> Importer<'a> {
         instruction: Instruction,
         result: Option<ValueId>,
     ) {
-        let what = match (instruction.opcode, instruction.words) {
+        let decoration = match (instruction.opcode, instruction.words) {
+            (opcode::DECORATE | opcode::DECORATE_STRING | opcode::DECORATE_ID, &[_, kind, ..])
+            | (opcode::MEMBER_DECORATE | opcode::MEMBER_DECORATE_STRING, &[_, _, kind, ..]) => {
+                Some(kind)
+            }
+            _ => None,
+        };
+        let what = match instruction.opcode {
             // MLIR's serializer makes these itself.
-            (opcode::TYPE_FORWARD_POINTER | opcode::EXT_INST_IMPORT, _) => return,
-            (opcode::DECORATE..=opcode::MEMBER_DECORATE | opcode::DECORATE_STRING, words)
-                if let Some(&kind) =
-                    words.get(1 + usize::from(instruction.opcode == opcode::MEMBER_DECORATE)) =>
-            {
+            opcode::TYPE_FORWARD_POINTER | opcode::EXT_INST_IMPORT => return,
+            _ if let Some(kind) = decoration => {
                 format!("the decoration `{}`", khronos::DECORATION.spelling(kind))
             }
             _ if entry.opcode().is_none() => format!("`{}.{}`", entry.table().name(), entry.name()),
             _ => format!("`Op{}`", entry.name()),
         };
-        match self.is_for_debugging(instruction) {
+        match decoration.map_or_else(
+            || self.is_for_debugging(instruction),
+            |kind| self.is_hint(instruction, kind),
+        ) {
             true => self.losses.note(what, instruction.at),
             false => self.losses.change(what, instruction.at),
         }
@@ -72,10 +88,38 @@ impl<'a> Importer<'a> {
     fn is_for_debugging(&self, instruction: Instruction) -> bool {
         use opcode::*;
         match instruction.opcode {
-            NOP | SOURCE_CONTINUED..=LINE | NO_LINE | MODULE_PROCESSED => true,
+            NOP
+            | SOURCE_CONTINUED..=LINE
+            | NO_LINE
+            | MODULE_PROCESSED
+            | LIFETIME_START
+            | LIFETIME_STOP => true,
             EXT_INST | EXT_INST_WITH_FORWARD_REFS_KHR => {
                 let set = self.definition(instruction.words[0]).map(|set| binary::text(set.words));
                 set.is_ok_and(|name| name.starts_with(b"NonSemantic."))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a program that works with a decoration works the same without it.
+    fn is_hint(&self, instruction: Instruction, kind: u32) -> bool {
+        use decoration::*;
+        let target = self.binary.find(instruction.words[0]).map_or(opcode::NOP, |it| it.opcode);
+        match kind {
+            RELAXED_PRECISION | RESTRICT | RESTRICT_POINTER | CONSTANT | UNIFORM | UNIFORM_ID
+            | NO_SIGNED_WRAP | NO_UNSIGNED_WRAP | FPFAST_MATH_MODE | MAX_BYTE_OFFSET
+            | MAX_BYTE_OFFSET_ID | USER_SEMANTIC | USER_TYPE_GOOGLE | COUNTER_BUFFER => true,
+            ALIGNMENT | ALIGNMENT_ID => !matches!(target, opcode::VARIABLE),
+            // Zext, Sext, ByVal and Sret change how an argument is passed.
+            FUNC_PARAM_ATTR => instruction.words.get(2) > Some(&3),
+            // The size has become the mode LocalSize.
+            BUILT_IN => {
+                target == opcode::CONSTANT_COMPOSITE && self.strict.workgroup_size.is_some()
+            }
+            ARRAY_STRIDE => {
+                target == opcode::TYPE_POINTER
+                    && !self.strict.stepped_pointers.contains(&instruction.words[0])
             }
             _ => false,
         }
@@ -90,10 +134,10 @@ impl<'a> Importer<'a> {
         ty
     }
 
-    /// The length that an array has before it is specialized, or else 1.
-    pub(super) fn default_length(&mut self, length: Id) -> Result<u32> {
-        self.losses.change("a specialized array length".into(), self.at);
-        let definition = self.definition(length)?;
+    /// The value that a size has before it is specialized, or else 1.
+    pub(super) fn default_size(&mut self, size: Id, what: &str) -> Result<u32> {
+        self.losses.change(what.into(), self.at);
+        let definition = self.definition(size)?;
         Ok(match (definition.opcode, definition.words) {
             (opcode::SPEC_CONSTANT, &[default @ (1..), ..]) => default,
             _ => 1,
@@ -118,13 +162,13 @@ impl<'a> Importer<'a> {
     pub(super) fn substitute(&mut self, global: Instruction<'a>, ty: TypeId) -> Result {
         let operands = global.operands()?;
         let computation = match (global.opcode, &operands[..]) {
-            (opcode::CONSTANT_NULL, _) if self.ir.is(self.ir.lane(ty), class::ANY_SCALAR) => {
-                let is_scalar = self.ir.lane(ty) == ty;
-                let zero =
-                    if is_scalar { Attr::Number(0, ty) } else { Attr::Dense([0].into(), ty) };
-                let zero = self.ir.attr(zero);
-                self.produce(op::CONSTANT, Some((name::VALUE, zero)), ty);
-                return Ok(());
+            (opcode::CONSTANT_NULL, _) => {
+                let start = self.ir[self.block].ops.len();
+                if self.null(ty).is_some() {
+                    return Ok(());
+                }
+                self.ir[self.block].ops.truncate(start);
+                None
             }
             (opcode::CONSTANT_COMPOSITE | opcode::SPEC_CONSTANT_COMPOSITE, parts) => {
                 Some((op::COMPOSITE_CONSTRUCT, parts))
@@ -136,7 +180,9 @@ impl<'a> Importer<'a> {
         };
         if let Some((kind, operands)) = computation {
             let result = self.ir.new_value(ty);
-            if self.dialect_operation(kind, operands, 0, Some(result))? {
+            if self.dialect_operation(kind, operands, 0, Some(result))?
+                || self.with_other_types(kind, operands, ty)?
+            {
                 return Ok(());
             }
         }
