@@ -155,6 +155,10 @@ fn take_settings(machine: &mut Machine, mut target: Target, named: &Target, at: 
             *setting = stated;
         }
     }
+    // LLVM 23 reads this id as if the processor had no sramecc, unless the id sets it.
+    if named.processor.name == "gfx12-5-generic" && named.sramecc == Setting::Any {
+        target.sramecc = Setting::Unsupported;
+    }
     machine.replace_target(target);
 }
 

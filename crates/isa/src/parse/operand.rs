@@ -205,7 +205,7 @@ impl Parser<'_> {
                 && !wrappers.intersects(conflicts)
                 && self.cursor.eat_call(name)
             {
-                wrappers = wrappers | wrapper;
+                wrappers |= wrapper;
                 parentheses += 1;
             }
         }
@@ -219,7 +219,7 @@ impl Parser<'_> {
         }
         if has_bars {
             self.expect(b'|')?;
-            wrappers = wrappers | Wrappers::ABS;
+            wrappers |= Wrappers::ABS;
         }
         (0..parentheses).try_for_each(|_| self.expect(b')'))?;
 

@@ -53,9 +53,10 @@ fn ports(parser: &Parser) -> [Ports; 2] {
 pub(crate) fn register_banks(parser: &mut Parser) -> Attempt {
     let [x, y] = ports(parser);
     let is_long = parser.instruction.traits().has(Traits::VOPD3);
-    // From gfx12, the second of two moves reads through another port.
+    // From gfx11.7, the second of two moves reads through another port.
     let are_moves = [x, y].iter().all(|ports| ports[2..] == [None, None]);
-    let skips_sources = are_moves && parser.isa.generation() >= 12;
+    let skips_sources =
+        are_moves && (parser.isa.generation() >= 12 || parser.isa.has(Features::GFX117));
     let shares_registers = parser.isa.has(Features::GFX125)
         || parser.isa.generation() >= 12 && parser.isa.has(Features::LLVM23);
     for (port, pair) in x.into_iter().zip(y).enumerate() {
