@@ -22,7 +22,7 @@
 //! | Assemble | [`assemble()`], [`assemble_object`] | [`Assembly`] |
 //! | Link | [`link()`] | [`LinkOptions`] |
 //! | Disassemble | [`disassemble`] | [`disasm`] |
-//! | Check | [`check::source`], [`check::binary`] | [`check::Options`], [`Assembly::checked`] |
+//! | Check | [`check::source`], [`check::binary`], [`check::fix`] | [`check::Options`], [`Assembly::checked`] |
 //! | Analyze | [`analyze::source`], [`analyze::binary`] | [`analyze::Options`] |
 //! | Compare | [`diff::binaries`] | [`diff::Options`] |
 //! | Offload bundles | [`bundle::create`] | [`bundle`] |
@@ -79,7 +79,7 @@ pub mod disasm {
     };
 }
 
-/// Finds missing waits, hazards and wrong resource counts.
+/// Finds missing waits, hazards, races and wrong resource counts, and mends waits and hazards.
 ///
 /// ```
 /// use gfxas::{Options, Source, Target, check};
@@ -88,11 +88,16 @@ pub mod disasm {
 /// let assembly = Options::new(Target::parse("gfx942")?);
 /// let report = check::source(&source, &assembly, &gfxas::no_files, &check::Options::default())?;
 /// assert!(report.findings[0].diagnostic.to_string().starts_with("k.s:2:"));
+///
+/// let text = source.text().as_bytes();
+/// let fixed = check::fix("k.s", text, &assembly, &gfxas::no_files, &check::Options::default())?;
+/// assert!(String::from_utf8_lossy(&fixed.source).contains("s_waitcnt lgkmcnt(0)"));
 /// # Ok::<(), gfxas::Error>(())
 /// ```
 pub mod check {
     pub use gfxas_check::{
-        Baseline, Finding, Level, Options, Report, Rule, Sarif, binary, gaps, instructions, source,
+        Baseline, Edit, Finding, Fixed, Level, Options, Report, Rule, Sarif, binary, fix, gaps,
+        instructions, source,
     };
 }
 

@@ -48,7 +48,7 @@ impl Changes {
         }
         let load = |path: &Path| self.edited(path).map_or_else(|| files::load(path), Ok);
         let fixed =
-            gfxas_check::fix(name, &contents, &job.assembly_for(path)?, &load, &job.options)?;
+            gfxas::check::fix(name, &contents, &job.assembly_for(path)?, &load, &job.options)?;
         self.edits += fixed.edits;
         self.record(path, contents, fixed.source);
         for (path, after) in fixed.included {

@@ -6,8 +6,8 @@ pub mod show;
 use std::path::{Path, PathBuf};
 
 use gfxas::bundle::Container;
+use gfxas::check::{self, Report, Rule, Sarif};
 use gfxas::{Diagnostic, Source};
-use gfxas_check::{self as check, Report, Rule, Sarif};
 use serde::Serialize;
 
 use super::asm::SourceArgs;

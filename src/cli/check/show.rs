@@ -1,7 +1,7 @@
 //! Findings on the terminal: errors first, floods cut short, and a summary last.
 
+use gfxas::check::{Finding, Level, Report, Rule};
 use gfxas::{Diagnostic, printable};
-use gfxas_check::{Finding, Level, Report, Rule};
 
 use super::super::report::{self, Outcome};
 use super::super::table::Align::Left;
