@@ -9,6 +9,18 @@ prints. Every function releases the GIL, and may be called from several threads 
 """
 
 from . import _native, bundle, spirv
+from ._analyze import (
+    Advice,
+    Analysis,
+    Bytes,
+    Loop,
+    Mix,
+    Occupancy,
+    Position,
+    Registers,
+    Savings,
+    analyze,
+)
 from ._arguments import unsigned as _unsigned
 from ._binaries import (
     Argument,
@@ -26,7 +38,10 @@ from ._diff import Change, Diff, Hunk, diff
 from ._sources import assemble, check, fix
 
 __all__ = [
+    "Advice",
+    "Analysis",
     "Argument",
+    "Bytes",
     "Change",
     "Descriptor",
     "Diagnostic",
@@ -38,8 +53,15 @@ __all__ = [
     "Instruction",
     "Kernel",
     "Location",
+    "Loop",
+    "Mix",
     "Note",
+    "Occupancy",
+    "Position",
+    "Registers",
     "Report",
+    "Savings",
+    "analyze",
     "assemble",
     "bundle",
     "check",

@@ -1,4 +1,4 @@
-"""Comparing two code objects."""
+"""Comparing two sources or code objects."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from . import _native
 from ._arguments import Buffer, as_bytes, one_or_many, unsigned
 from ._records import load
+from ._sources import assemble
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,29 @@ class Diff:
 
 
 def diff(
-    old: Buffer,
-    new: Buffer,
+    old: str | Buffer,
+    new: str | Buffer,
     *,
     mcpu: str | None = None,
     kernels: Iterable[str] = (),
     context: int = 3,
 ) -> Diff:
-    """What changed between two code objects. Moved addresses and unused bits are no change.
+    """What changed between two versions. Moved addresses and unused bits are no change.
 
     Args:
-        old: A code object or a bundle.
-        new: Another one.
-        mcpu: The device to pick a bundle's entry for.
+        old: Source as a `str`; or as bytes a code object, a bundle, or with `mcpu` bare
+            instructions. For a source that needs `defines` or the like, call `assemble` first.
+        new: The other version, in any of those forms.
+        mcpu: The processor where the input names none, or the device to pick a bundle's entry for.
         kernels: Only these kernels.
         context: The unchanged lines to show before and after each change.
     """
     names, lines = one_or_many(kernels), unsigned("context", context, 32)
-    return load(Diff, _native.diff(as_bytes(old), as_bytes(new), mcpu, names, lines))
+    old, new = _code(old, mcpu, "old"), _code(new, mcpu, "new")
+    return load(Diff, _native.diff(old, new, mcpu, names, lines))
+
+
+def _code(version: str | Buffer, mcpu: str | None, name: str) -> bytes:
+    if isinstance(version, str):
+        return assemble(version, mcpu=mcpu, name=name)
+    return as_bytes(version)

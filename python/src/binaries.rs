@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::bundles;
-use crate::call::{Rendered, Warned, json, located, run, warned};
+use crate::call::{Warned, json, located, run, warned};
 
 const ELF_MAGIC: &[u8] = b"\x7fELF";
 
@@ -59,11 +59,14 @@ impl<'a> Code<'a> {
         })
     }
 
-    /// The bytes, for a function that needs a code object and says so if they are none.
-    pub fn bytes(&self) -> &[u8] {
+    /// A code object, for a function that takes nothing else. Bare instructions are put in one.
+    pub fn into_object(self) -> Result<Cow<'a, [u8]>, Error> {
         match self {
-            Self::Object(bytes) => bytes,
-            Self::Bare(bytes, _) => bytes,
+            Self::Object(bytes) => Ok(bytes),
+            Self::Bare(_, target) => {
+                let source = self.disassembly(&disasm::Options::default())?.text();
+                Ok(gfxas::assemble_object(&source, &gfxas::Options::new(target))?.into())
+            }
         }
     }
 
@@ -115,29 +118,10 @@ pub fn instructions(py: Python, code: &[u8], settings: DecodeSettings) -> PyResu
 }
 
 #[pyfunction]
-pub fn diff(
-    py: Python,
-    old: &[u8],
-    new: &[u8],
-    mcpu: Option<&str>,
-    kernels: Vec<String>,
-    context: usize,
-) -> PyResult<String> {
-    run(py, || {
-        let device = target(mcpu, "")?;
-        let (old, new) = (Code::new(old, device)?, Code::new(new, device)?);
-        let mut options = gfxas::diff::Options::default();
-        (options.kernels, options.context) = (kernels, context);
-        let diff = gfxas::diff::binaries(("old", old.bytes()), ("new", new.bytes()), &options)?;
-        Ok(json(&Rendered::new(&diff, &diff)))
-    })
-}
-
-#[pyfunction]
 pub fn kernels(py: Python, code: &[u8], mcpu: Option<&str>, dynamic_lds: u32) -> PyResult<String> {
     run(py, || {
-        let code = Code::new(code, target(mcpu, "")?)?;
-        let summary = disasm::summarize(code.bytes()).map_err(located(NAME))?;
+        let code = Code::new(code, target(mcpu, "")?)?.into_object()?;
+        let summary = disasm::summarize(&code).map_err(located(NAME))?;
         Ok(json(&Vec::from_iter(summary.with_dynamic_lds(dynamic_lds).records())))
     })
 }

@@ -9,6 +9,7 @@ mod binaries;
 mod bundles;
 mod call;
 mod checks;
+mod review;
 mod sources;
 mod spirv;
 
@@ -18,10 +19,11 @@ mod native {
 
     #[pymodule_export]
     use super::{
-        binaries::{diff, disassemble, instructions, kernels, link},
+        binaries::{disassemble, instructions, kernels, link},
         bundles::{bundle_create, bundle_entries, bundle_id_for, bundle_replace},
         call::{panic_for_test, set_max_threads},
         checks::{check_code, check_text, fix},
+        review::{analyze_code, analyze_text, diff},
         sources::assemble,
         spirv::{spirv_build, spirv_check, spirv_format, spirv_import},
     };

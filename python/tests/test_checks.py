@@ -1,4 +1,4 @@
-"""Checking, fixing and comparing."""
+"""Checking and fixing."""
 
 import dataclasses
 import json
@@ -51,11 +51,3 @@ def test_fix_tells_of_what_it_cannot_mend(saxpy, tmp_path):
     (tmp_path / "early.inc").write_text(EARLY)
     with pytest.raises(gfxas.Error, match=r"early\.inc"):
         gfxas.fix('.include "early.inc"', mcpu="gfx942", include_dirs=tmp_path)
-
-
-def test_a_diff_shows_an_added_line(saxpy):
-    old, new = map(gfxas.assemble, [saxpy, saxpy.replace("s_endpgm", "s_sleep 3\ns_endpgm")])
-    assert gfxas.diff(old, old).changes == []
-    difference = gfxas.diff(old, new, context=0)
-    assert ["+   s_sleep 3"] in [hunk.lines for hunk in difference.changes[0].hunks]
-    assert "s_sleep 3" in str(difference)
