@@ -25,7 +25,7 @@ fn each_example_is_a_clean_kernel_of_its_name() {
     for path in examples.map(|entry| entry.unwrap().path()).filter(is_source) {
         let folder = Folder::with(&[("k.s", &fs::read_to_string(&path).unwrap())]);
         folder.pass("asm k.s -o k.co");
-        folder.pass("check --quiet k.s k.co");
+        folder.pass("check --quiet --strict k.s k.co");
         let summary = gfxas::disasm::summarize(&folder.read("k.co")).unwrap();
         assert_eq!(*summary.kernels[0].name, *path.file_stem().unwrap());
         processors.push(summary.target.processor.name);

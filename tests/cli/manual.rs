@@ -24,6 +24,16 @@ fn the_first_kernel_is_clean() {
 }
 
 #[test]
+fn the_tutorial_shows_a_real_finding_and_its_fix() {
+    let page = include_str!("../../docs/writing-a-kernel.md");
+    let kernel = block(page, "```asm\n");
+    let folder = Folder::with(&[("fill.s", &kernel.replace("  s_waitcnt lgkmcnt(0)\n", ""))]);
+    assert_eq!(folder.run("check -q fill.s").stderr, block(page, "```text\n"));
+    folder.pass("check -q --fix fill.s");
+    folder.pass("check -q --strict fill.s");
+}
+
+#[test]
 fn the_shader_builds() {
     let shader = block(include_str!("../../docs/spirv.md"), "```mlir\n");
     Folder::with(&[("m.mlir", shader)]).pass("spirv build m.mlir -o m.spv");

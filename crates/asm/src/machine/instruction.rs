@@ -84,7 +84,8 @@ impl Surroundings<'_, '_, '_> {
             let Problem { is_fatal, notes, message, .. } = own.problem();
             *is_fatal || !notes.is_empty() || *message == error.problem().message
         };
-        self.error.take().filter(is_meant).unwrap_or(error)
+        let own = self.error.take().filter(is_meant);
+        own.unwrap_or_else(|| self.machine.suggest_register_name(error, self.line))
     }
 }
 
@@ -178,7 +179,7 @@ impl Context for Surroundings<'_, '_, '_> {
     }
 
     fn allows_search(&mut self) -> bool {
-        self.machine.session.searches.allow_mnemonics()
+        self.machine.session.allows_search_for(&self.line[self.column..])
     }
 
     fn lossy(&mut self, loss: gfxas_isa::Error) {

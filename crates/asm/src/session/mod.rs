@@ -75,6 +75,14 @@ impl<'s> Session<'s> {
         Site { column: column as u32, ..self.sources.current }
     }
 
+    /// Whether the error for a statement's mnemonic may search the instruction set. A repeat of a
+    /// mistake is only counted, so it leaves the searches to later mistakes.
+    pub fn allows_search_for(&self, statement: &str) -> bool {
+        let mnemonic = statement.split_ascii_whitespace().next().unwrap_or_default();
+        !self.reporter.has_error_about(self.sources.current, mnemonic)
+            && self.searches.allow_mnemonics()
+    }
+
     /// Reports an error in the current statement, which goes on.
     pub fn report(&mut self, error: Error) {
         self.reporter.add(Severity::Error, Subject::Statement, error);

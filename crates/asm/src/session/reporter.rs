@@ -13,6 +13,8 @@ use crate::{Options, Warnings};
 /// Repeats of a mistake are not shown, but finding them takes time. The run stops after this many,
 /// unless the limit on errors is higher.
 const MOST_REPEATS: u64 = 100_000;
+/// The bytes of a macro call that are searched for the text at fault.
+const LONGEST_CALL: usize = 512;
 
 /// What a report is about.
 #[derive(Clone, Copy)]
@@ -26,10 +28,13 @@ pub enum Subject {
 /// What makes two reports about one line of a body the same mistake.
 #[derive(PartialEq, Eq, Hash)]
 enum Likeness {
-    /// The same message about the same text, whichever call led there.
-    Words { message: String, marked: String },
-    /// The same calls led there, and the messages differ only in their numbers.
-    Calls { message: String, calls: Vec<(FileId, u32)> },
+    /// The same text is at fault, whichever call led there.
+    Text(String),
+    /// No text is marked, and the message is the same.
+    Message(String),
+    /// The messages differ only in their numbers. Where the text at fault is an argument, the
+    /// mistake is the caller's, so the same calls must have led there too.
+    Wording { message: String, calls: Vec<(FileId, u32)> },
 }
 
 pub struct Reporter {
@@ -121,6 +126,11 @@ impl Reporter {
         (self.shown.len() as u64) < self.most_shown()
     }
 
+    /// Whether an earlier expansion of a body's line had an error about this text.
+    pub(super) fn has_error_about(&self, site: Site, text: &str) -> bool {
+        self.mistakes.contains_key(&(site.file, site.line_start, true, Likeness::Text(text.into())))
+    }
+
     /// Counts a report towards an earlier one of the same mistake. False if it is the first.
     fn count_repeat(
         &mut self,
@@ -138,15 +148,18 @@ impl Reporter {
         if problem.is_fatal || !sources.is_expanded(site) {
             return false;
         }
-        let words = Likeness::Words {
-            message: problem.message.clone(),
-            marked: marked.unwrap_or_default().into(),
+        let marked = marked.unwrap_or_default();
+        let exact = match marked {
+            "" => Likeness::Message(problem.message.clone()),
+            _ => Likeness::Text(marked.into()),
         };
-        let calls = Likeness::Calls {
+        let calls = || sources.callers(site).map(|(_, call)| call);
+        let is_argument = calls().any(|call| start_of_line(sources, call).contains(marked));
+        let wording = Likeness::Wording {
             message: problem.message.replace(|it: char| it.is_ascii_digit() || it == '-', ""),
-            calls: sources.callers(site).map(|(_, call)| (call.file, call.line_start)).collect(),
+            calls: calls().filter(|_| is_argument).map(|it| (it.file, it.line_start)).collect(),
         };
-        let keys = [words, calls].map(|likeness| (site.file, site.line_start, is_error, likeness));
+        let keys = [exact, wording].map(|likeness| (site.file, site.line_start, is_error, likeness));
         if let Some(&index) = keys.iter().find_map(|key| self.mistakes.get(key)) {
             self.shown[index].1 += 1;
             return true;
@@ -168,6 +181,12 @@ impl Reporter {
         };
         self.shown.into_iter().map(with_count).collect()
     }
+}
+
+/// A site's line, cut short so that each repeat of a mistake costs little.
+fn start_of_line<'s>(sources: &'s SourceMap, site: Site) -> &'s str {
+    let text = &sources.file(site.file).text()[site.line_start as usize..];
+    text[..text.floor_char_boundary(LONGEST_CALL)].lines().next().unwrap_or_default()
 }
 
 fn located(

@@ -72,7 +72,11 @@ k.s:7:1: error: the source stops here with `.err`
 #[test]
 fn one_mistake_in_many_expansions_is_one_error_with_a_count() {
     let calls = "m 1\n".repeat(500);
+    let varied: String = (0..500).map(|n| format!("m {n}\n")).collect();
     for (source, errors, count) in [
+        (format!(".macro m n\nv_mov_b23_e32 v0, \\n\n.endm\n{varied}"), 1, "500 times"),
+        (format!(".macro m n\n.byte 256 + \\n\n.endm\n{varied}"), 1, "500 times"),
+        (format!(".macro m n\nv_mov_b23 v0, 0\n.endm\n{calls}s_nope 0"), 2, "mean `s_nop`"),
         (format!(".macro m n\nv_mov_b23 v\\n, 0\n.endm\n{calls}"), 1, "500 times"),
         (".rept 500\nv_mov_b32 v[256 + \\+], 0\n.endr".into(), 1, "500 times"),
         (format!(".macro m n\ns_branch .Lend\n.endm\n{calls}"), 1, "500 times"),

@@ -126,6 +126,16 @@ fn a_misused_name_is_shown_with_its_declaration() {
 }
 
 #[test]
+fn a_misspelt_name_gets_a_suggestion() {
+    for (operand, is_near) in [("tidd", true), ("tyle[1]", true), ("s1", false), ("tile", false)] {
+        let source = format!(".vgpr tid | .vgpr tile, 2 | .vgpr s_1 | v_mov_b32 {operand}, 0");
+        let said = code("gfx900", &source).expect_err(operand);
+        assert_eq!(said.contains("did you mean `ti"), is_near, "{said}");
+        assert!(!said.contains("mean `s_1`"), "{said}");
+    }
+}
+
+#[test]
 fn a_declaration_must_make_sense() {
     for (source, expected) in [
         (".vgpr v1", "cannot be the name"),

@@ -5,8 +5,6 @@ use crate::flags::{Accept, Features};
 use crate::model::Slot;
 use crate::{Isa, Traits};
 
-const FIRST_WITH_WAVE32: u8 = 10;
-
 const BUFFER_ADDRESS: &str = "a buffer address is `off`, one VGPR with `offen` or `idxen`, or a \
                               pair with `idxen offen`";
 
@@ -39,12 +37,16 @@ pub(super) fn on_unexpected(found: &str, slot: &Slot, traits: Traits, isa: &Isa)
     if found == "off" && traits.has(Traits::GLOBAL) {
         return Some(GLOBAL_ADDRESS.into());
     }
-    if isa.generation() < FIRST_WITH_WAVE32 || !slot.class.accepts.intersects(Accept::VCC) {
-        return None;
-    }
-    match (found, slot.class.words, isa.has(Features::WAVE32)) {
-        ("vcc" | "exec", 1, true) => Some(format!("in wave32 a lane mask is `{found}_lo`")),
-        ("vcc_lo" | "exec_lo", 2, false) => {
+    let mask_words = if isa.has(Features::WAVE32) { 1 } else { 2 };
+    let takes_mask = slot.class.accepts.intersects(Accept::VCC) && slot.class.words == mask_words;
+    on_lane_mask(found, isa).filter(|_| takes_mask)
+}
+
+/// Advice for a lane mask that is spelt as in the other wave size.
+pub(super) fn on_lane_mask(found: &str, isa: &Isa) -> Option<String> {
+    match (found, isa.has(Features::WAVE32)) {
+        ("vcc" | "exec", true) => Some(format!("in wave32 a lane mask is `{found}_lo`")),
+        ("vcc_lo" | "exec_lo", false) => {
             Some(format!("in wave64 a lane mask is `{}`", found.trim_end_matches("_lo")))
         }
         _ => None,

@@ -26,7 +26,7 @@ impl<'a> Parser<'a> {
     pub fn fail_weakly<T>(&mut self, rank: u32, error: impl FnOnce(&Self) -> Error) -> Attempt<T> {
         if self.best.is_some() {
             let error = error(self);
-            self.keep_if_best(rank, error);
+            self.keep_if_best((error.start(), rank), error);
         }
         Err(Miss(()))
     }
@@ -46,8 +46,7 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    fn keep_if_best(&mut self, rank: u32, error: Error) {
-        let score = (error.start(), rank);
+    fn keep_if_best(&mut self, score: (usize, u32), error: Error) {
         if let Some(best) = &mut self.best
             && (best.error.is_none() || score > best.score)
         {
@@ -83,7 +82,22 @@ impl<'a> Parser<'a> {
         if self.best.is_none() {
             return Err(Miss(()));
         }
+        self.note_other_lane_mask(slot);
         self.missing_before(slot, self.cursor.token())
+    }
+
+    /// `vcc` for `vcc_lo`, or the reverse, is the cause however far another form gets by reading
+    /// it as a source.
+    #[cold]
+    fn note_other_lane_mask(&mut self, slot: &Slot) {
+        let (expected, found) = (slot.keyword.text(), self.cursor.peek_word());
+        if matches!((expected, found), ("vcc", "vcc_lo") | ("vcc_lo", "vcc"))
+            && let Some(help) = advice::on_lane_mask(found, self.isa)
+        {
+            let message = format!("expected `{expected}`, not `{found}`");
+            let error = Error::new(self.cursor.token(), message).with_help(help);
+            self.keep_if_best((usize::MAX, 0), error);
+        }
     }
 
     pub(super) fn missing_before<T>(&mut self, slot: &Slot, next: Range<usize>) -> Attempt<T> {
