@@ -51,10 +51,12 @@ impl LineTable {
             |name| image.sections().map(|it: (SectionId, _)| it.1).find(|it| it.name == name);
         let [lines, line_strings, strings] = [".debug_line", ".debug_line_str", ".debug_str"]
             .map(|name| named(name).map(|section| relocated(image, section)).unwrap_or_default());
-        let mut dwarf = gimli::Dwarf::<Bytes>::default();
-        dwarf.debug_line = gimli::DebugLine::new(&lines, LittleEndian);
-        dwarf.debug_line_str = gimli::DebugLineStr::new(&line_strings, LittleEndian);
-        dwarf.debug_str = gimli::DebugStr::new(&strings, LittleEndian);
+        let dwarf = gimli::Dwarf::<Bytes> {
+            debug_line: gimli::DebugLine::new(&lines, LittleEndian),
+            debug_line_str: gimli::DebugLineStr::new(&line_strings, LittleEndian),
+            debug_str: gimli::DebugStr::new(&strings, LittleEndian),
+            ..Default::default()
+        };
         let (mut table, mut offset) = (Self::default(), 0);
         while let Ok(size) = table.read_unit(&dwarf, offset) {
             offset += size;

@@ -169,8 +169,8 @@ fn preload_entry(survey: &Survey) -> Option<Violation> {
 
 pub(super) fn missing_padding(checker: &Checker) -> Option<Violation> {
     let Checker { image, program, graph, gpu, .. } = checker;
-    let blocks = program.blocks.iter().zip(&graph.is_reached);
-    let last = blocks.filter(|it| *it.1).next_back().filter(|_| gpu.generation >= 10)?.0.last();
+    let mut blocks = program.blocks.iter().zip(&graph.is_reached);
+    let last = blocks.rfind(|it| *it.1).filter(|_| gpu.generation >= 10)?.0.last();
     let end = program.end(last);
     // The linker joins all code, so padding in any section with no kernel counts.
     let is_unused =
