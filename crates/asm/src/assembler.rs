@@ -208,8 +208,7 @@ impl<'s> Assembler<'s, '_> {
                     continue;
                 }
                 b'"' => self.session.check_text(line).and_then(|()| cursor.raw_string())?,
-                _ => (cursor.long_word())
-                    .ok_or_else(|| cursor.expected("an instruction or directive"))?,
+                _ => cursor.word().ok_or_else(|| cursor.expected("an instruction or directive"))?,
             };
             match cursor.peek() {
                 b':' => {

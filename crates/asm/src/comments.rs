@@ -2,18 +2,19 @@
 
 use std::borrow::Cow;
 
-use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem, memrchr};
+use memchr::{memchr_iter, memmem, memrchr};
 
 use crate::cursor::is_blank;
 use crate::literal::{character_length, string_length};
+use crate::scan::first_of;
 
 /// The length of the first line of `text` without its comment, and where the next line starts.
 ///
 /// A `/* */` comment ends the statement here, and the line runs on to the end of the line on which
 /// that comment closes. [`readable`] has blanked those that more code follows.
-#[inline]
+#[inline(always)]
 pub fn split_line(text: &[u8]) -> (usize, usize) {
-    let stop = memchr3(b'\n', b';', b'/', text).unwrap_or(text.len());
+    let stop = first_of(*b"\n;/", text);
     match text.get(stop) {
         Some(b'\n') => (stop - usize::from(text[..stop].ends_with(b"\r")), stop + 1),
         Some(_) => split_commented_line(text, stop),
@@ -25,7 +26,7 @@ pub fn split_line(text: &[u8]) -> (usize, usize) {
 fn split_commented_line(text: &[u8], mark: usize) -> (usize, usize) {
     let mut end = line_end(text, mark);
     let is_line_comment = matches!(text[mark..], [b';', ..] | [b'/', b'/', ..]);
-    let code = if is_line_comment && memchr2(b'"', b'\'', &text[..mark]).is_none() {
+    let code = if is_line_comment && first_of(*b"\"';/", text) == mark {
         mark
     } else {
         let code = comment_start(&text[..end]);
@@ -39,7 +40,7 @@ fn split_commented_line(text: &[u8], mark: usize) -> (usize, usize) {
 
 /// The offset of the first line feed from `from` on, or else the length of the text.
 pub fn line_end(text: &[u8], from: usize) -> usize {
-    memchr(b'\n', &text[from..]).map_or(text.len(), |length| from + length)
+    from + first_of(*b"\n", &text[from..])
 }
 
 /// The offset of the first `;`, `//` or `/*` outside quotes, or else the length of the line.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::error::Error;
+use crate::scan::name_end;
 
 const NAME_START: u8 = 1;
 const NAME_PART: u8 = 2;
@@ -29,26 +30,7 @@ pub fn continues_name(byte: u8) -> bool {
     CLASSES[usize::from(byte)] & NAME_PART != 0
 }
 
-/// The top bit of each of eight bytes.
-pub const TOP_BITS: u64 = 0x8080_8080_8080_8080;
-
-/// Sets the top bit of each of eight bytes that is from `first` to `last`, which are ASCII.
 #[inline(always)]
-pub fn bytes_between(bytes: u64, first: u8, last: u8) -> u64 {
-    // Adding carries into a byte's top bit where the byte is at least `least`.
-    let from = |least: u8| (bytes & !TOP_BITS) + u64::from(0x80 - least) * (TOP_BITS >> 7);
-    from(first) & !from(last + 1) & !bytes & TOP_BITS
-}
-
-/// How many of eight bytes, from the first, are letters, digits or `_`.
-#[inline]
-fn plain_run(bytes: [u8; 8]) -> usize {
-    let word = u64::from_le_bytes(bytes);
-    let letters = bytes_between(word | 0x2020_2020_2020_2020, b'a', b'z');
-    let taken = letters | bytes_between(word, b'0', b'9') | bytes_between(word, b'_', b'_');
-    (!taken & TOP_BITS).trailing_zeros() as usize / 8
-}
-
 pub fn is_blank(byte: u8) -> bool {
     byte == b' ' || byte == b'\t'
 }
@@ -90,7 +72,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// Passes over `length` bytes and the blanks after them.
-    #[inline]
+    #[inline(always)]
     pub fn skip(&mut self, length: usize) {
         let (bytes, mut at) = (self.text.as_bytes(), self.at + length);
         while at < bytes.len() && is_blank(bytes[at]) {
@@ -100,7 +82,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// The next `length` bytes, which are passed over.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, length: usize) -> &'t str {
         let token = &self.text[self.at..self.at + length];
         self.skip(length);
@@ -147,27 +129,12 @@ impl<'t> Cursor<'t> {
     }
 
     /// The next token, if it is an unquoted name.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> Option<&'t str> {
-        starts_name(self.peek()).then(|| self.take(self.run_length(continues_name)))
-    }
-
-    /// [`Self::word`] for the first word of a statement, which is long as a rule.
-    #[inline]
-    pub fn long_word(&mut self) -> Option<&'t str> {
-        starts_name(self.peek()).then(|| {
-            let rest = &self.text.as_bytes()[self.at..];
-            let mut length = 0;
-            for chunk in rest.as_chunks().0 {
-                let run = plain_run(*chunk);
-                length += run;
-                if run < chunk.len() {
-                    break;
-                }
-            }
-            length += rest[length..].iter().take_while(|&&byte| continues_name(byte)).count();
-            self.take(length)
-        })
+        if !starts_name(self.peek()) {
+            return None;
+        }
+        Some(self.take(name_end(self.text.as_bytes(), self.at) - self.at))
     }
 
     /// Passes over this word, if it is next.
@@ -258,20 +225,5 @@ impl<'t> Cursor<'t> {
     #[cold]
     fn expected_mark(&self, mark: u8) -> Error {
         self.expected(&format!("`{}`", char::from(mark)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Cursor;
-
-    #[test]
-    fn both_ways_to_read_a_word_stop_at_the_same_character() {
-        for (other, at) in ('\0'..='\u{ff}').flat_map(|other| (0..20).map(move |at| (other, at))) {
-            let mut text = String::from("v_add_co_u32_e64_dpp");
-            text.insert(at, other);
-            let mut cursors = [Cursor::within(&text, 0); 2];
-            assert_eq!(cursors[0].long_word(), cursors[1].word(), "{text:?}");
-        }
     }
 }

@@ -41,6 +41,7 @@ mod literal;
 mod machine;
 mod options;
 mod reader;
+mod scan;
 mod scope;
 mod session;
 mod stray;

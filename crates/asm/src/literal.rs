@@ -1,6 +1,6 @@
 //! Numbers, characters and strings as they are written.
 
-use crate::cursor::{Cursor, TOP_BITS, bytes_between, continues_name};
+use crate::cursor::{Cursor, continues_name};
 use crate::error::Error;
 
 /// A token that starts with a digit.
@@ -61,7 +61,7 @@ impl<'t> Cursor<'t> {
     }
 
     /// A hexadecimal integer with no suffix.
-    #[inline]
+    #[inline(always)]
     pub fn plain_hexadecimal(&mut self) -> Option<i64> {
         let digits = self.text.as_bytes()[self.at..].strip_prefix(b"0x")?;
         let (mut value, mut length) = (0, 0);
@@ -183,6 +183,17 @@ impl<'t> Cursor<'t> {
         String::from_utf8(self.string_bytes()?)
             .map_err(|_| Error::new(self.since(start), "this string must be UTF-8 text"))
     }
+}
+
+/// The top bit of each of eight bytes.
+const TOP_BITS: u64 = 0x8080_8080_8080_8080;
+
+/// Sets the top bit of each of eight bytes that is from `first` to `last`, which are ASCII.
+#[inline(always)]
+fn bytes_between(bytes: u64, first: u8, last: u8) -> u64 {
+    // Adding carries into a byte's top bit where the byte is at least `least`.
+    let from = |least: u8| (bytes & !TOP_BITS) + u64::from(0x80 - least) * (TOP_BITS >> 7);
+    from(first) & !from(last + 1) & !bytes & TOP_BITS
 }
 
 /// The value of eight hexadecimal digits, which are read all at once.

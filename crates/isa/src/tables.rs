@@ -197,7 +197,7 @@ impl Pattern {
 }
 
 impl Lists {
-    #[inline]
+    #[inline(always)]
     fn get(&self, list: usize) -> impl ExactSizeIterator<Item = Form> + Clone + use<> {
         let block = number(&INDEX[self.0 + list / BLOCK], 0);
         let list = number(&BLOCKS[block * BLOCK + list % BLOCK], 0);

@@ -371,16 +371,24 @@ impl Emitter<'_, '_> {
     }
 
     /// Appends the words of an instruction.
-    #[inline]
+    #[inline(always)]
     pub fn emit_instruction(&mut self, words: &[u32]) {
         self.place_line();
         if self.describes_source() {
             self.describe_instruction();
         }
         self.sections.current().has_instructions = true;
-        for word in words {
-            self.emit(&word.to_le_bytes());
+        let part = self.sections.part();
+        if part.is_virtual {
+            return words.iter().for_each(|word| self.emit(&word.to_le_bytes()));
         }
+        // Most instructions have one word or two, in no order that a branch could predict.
+        if let (Some(first), Some(last), ..=2) = (words.first(), words.last(), words.len()) {
+            let end = part.data.len() + size_of_val(words);
+            part.data.extend_from_slice([first.to_le_bytes(), last.to_le_bytes()].as_flattened());
+            return part.data.truncate(end);
+        }
+        part.data.extend(words.iter().flat_map(|word| word.to_le_bytes()));
     }
 
     /// Appends `count` copies of a pattern.

@@ -42,16 +42,36 @@ impl Surroundings<'_, '_, '_> {
         };
         cursor.skip(prefix);
         let scope = self.machine.scope();
-        let mut index = |cursor: &mut Cursor| {
-            cursor.lone_decimal().or_else(|| {
+        let mut first = None;
+        // One loop reads both indices, so that the reader of expressions is inlined only once.
+        let (first, last) = loop {
+            let index = cursor.lone_decimal().or_else(|| {
                 self.is_self_contained = false;
                 scope.quick_value(cursor)
-            })
+            });
+            let index = u8::try_from(index?).ok()?;
+            if first.is_some() || !cursor.eat(b':') {
+                break (first.unwrap_or(index), index);
+            }
+            first = Some(index);
         };
-        let first = u8::try_from(index(cursor)?).ok()?;
-        let last = if cursor.eat(b':') { u8::try_from(index(cursor)?).ok()? } else { first };
         let more = last.checked_sub(first).filter(|&more| u16::from(more) < WIDEST_OPERAND)?;
-        cursor.eat(b']').then(|| Register::new(file, first.into(), more + 1))
+        (cursor.peek() == b']').then_some(())?;
+        cursor.at += 1;
+        Some(Register::new(file, first.into(), more + 1))
+    }
+
+    /// [`Context::known_register`] for a source that has given names to registers.
+    #[inline(never)]
+    fn register_among_names(&mut self, mut cursor: Cursor) -> Option<(Register, usize)> {
+        let start = cursor.at;
+        if let Some(register) = self.read_name(&mut cursor).ok()? {
+            return Some((register, cursor.since(start).end));
+        }
+        cursor.at = start;
+        let register = self.indexed_register(&mut cursor)?;
+        self.note_numbered(register, start..cursor.at);
+        Some((register, cursor.at))
     }
 
     #[inline]
@@ -111,23 +131,13 @@ impl Context for Surroundings<'_, '_, '_> {
     }
 
     fn known_register(&mut self, start: usize) -> Option<(Register, usize)> {
-        let start = self.column + start;
-        let mut cursor = Cursor { text: self.line, at: start };
-        let has_names = self.machine.state.registers.are_in_use();
-        let register = match has_names.then(|| self.read_name(&mut cursor)) {
-            Some(Err(_)) => return None,
-            Some(Ok(Some(register))) => register,
-            _ => {
-                cursor.at = start;
-                let register = self.indexed_register(&mut cursor)?;
-                if has_names {
-                    self.note_numbered(register, cursor.since(start));
-                }
-                register
-            }
+        let mut cursor = Cursor { text: self.line, at: self.column + start };
+        let (register, end) = match self.machine.state.registers.are_in_use() {
+            true => self.register_among_names(cursor)?,
+            false => (self.indexed_register(&mut cursor)?, cursor.at),
         };
         // A half is left for the parser.
-        (cursor.peek() != b'.').then(|| (register, cursor.since(start).end - self.column))
+        (Cursor::within(self.line, end).peek() != b'.').then(|| (register, end - self.column))
     }
 
     fn has_named_registers(&self) -> bool {

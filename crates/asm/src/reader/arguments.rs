@@ -11,6 +11,7 @@ use super::body::Parameter;
 use crate::cursor::{Cursor, continues_name, is_blank};
 use crate::error::Error;
 use crate::literal::{character_length, string_length};
+use crate::scan::push_piece;
 use crate::session::Trace;
 
 /// The arguments of all calls under way, from the outermost.
@@ -203,33 +204,35 @@ pub fn read_plain(cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
     let (text, bytes) = (cursor.text, cursor.text.as_bytes());
     let (start, mut at, mut depth) = (cursor.at, cursor.at, 0usize);
     let mut copied = at;
-    // Every byte that matters here sorts at or below the comma.
-    while let Some(ordinary) = bytes[at..].iter().position(|&byte| byte <= b',') {
-        at += ordinary;
-        match bytes[at] {
-            b',' if depth == 0 => return finish_plain(copied..at, cursor, out),
-            b' ' | b'\t' if depth == 0 => {
-                let next = Cursor::within(text, at).at;
-                if !ends_operator(&bytes[start..at]) && !starts_operator(&bytes[next..]) {
-                    return finish_plain(copied..at, cursor, out);
-                }
-                out.push_str(&text[copied..at]);
-                (copied, at) = (next, next);
-                continue;
-            }
-            b'"' => {
-                let length = string_length(&bytes[at..]).ok_or_else(|| {
-                    Error::new(at..bytes.len(), "the string has no closing quote")
-                })?;
-                out.extend([&text[copied..at], &text[at + 1..at + length - 1]]);
-                (copied, at) = (at + length, at + length - 1);
-            }
-            b'\'' => at += character_length(&bytes[at..]).unwrap_or(1) - 1,
+    while let Some(&byte) = bytes.get(at) {
+        at += 1;
+        // Every byte that matters here sorts at or below the comma.
+        if byte > b',' {
+            continue;
+        }
+        match byte {
             b'(' => depth += 1,
             b')' => depth = depth.saturating_sub(1),
+            b',' if depth == 0 => return finish_plain(copied..at - 1, cursor, out),
+            b' ' | b'\t' if depth == 0 => {
+                let (blank, next) = (at - 1, Cursor::within(text, at).at);
+                if !starts_operator(&bytes[next..]) && !ends_operator(&bytes[start..blank]) {
+                    return finish_plain(copied..blank, cursor, out);
+                }
+                push_piece(out, text, copied..blank);
+                (copied, at) = (next, next);
+            }
+            b'"' => {
+                let quote = at - 1;
+                let length = string_length(&bytes[quote..]).ok_or_else(|| {
+                    Error::new(quote..bytes.len(), "the string has no closing quote")
+                })?;
+                out.extend([&text[copied..quote], &text[at..quote + length - 1]]);
+                (copied, at) = (quote + length, quote + length);
+            }
+            b'\'' => at += character_length(&bytes[at - 1..]).unwrap_or(1) - 1,
             _ => {}
         }
-        at += 1;
     }
     if depth > 0 {
         return Err(Error::new(start..bytes.len(), "the argument has a `(` with no `)`"));
@@ -238,9 +241,10 @@ pub fn read_plain(cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
 }
 
 /// Copies the last piece of an argument, and passes over it.
+#[inline(always)]
 fn finish_plain(piece: Range<usize>, cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
-    out.push_str(&cursor.text[piece.clone()]);
     cursor.skip(piece.end - cursor.at);
+    push_piece(out, cursor.text, piece);
     Ok(())
 }
 

@@ -12,6 +12,7 @@ use super::arguments::{Arguments, Mark};
 use super::body::{Body, Hole, Line, Names, Role, Template};
 use crate::comments::{comment_start, line_end, opens_block, split_line};
 use crate::error::Error;
+use crate::scan::push_piece;
 use crate::session::{CallId, CallKind, FileId, Session, Site, Trace};
 use crate::{Dialect, Limit};
 
@@ -179,20 +180,13 @@ impl Input {
     ) {
         let Expansion { first_argument, all_calls, own_calls, .. } = self.top.expansion;
         let (start, mut copied) = (out.len(), line.range.start);
-        let mut append = |out: &mut String, text: &str, from: &Trace, range: Range<usize>| {
-            if let Some(trace) = &mut trace {
-                trace.copy(out.len(), from, range.clone());
-                trace.push(out.len() + range.len(), None);
-            }
-            out.push_str(&text[range]);
-        };
         for (range, hole) in &template.holes[line.holes.clone()] {
-            append(out, &body.block.text, &body.block.trace, copied..range.start);
+            append(out, &mut trace, (&body.block.text, &body.block.trace), copied..range.start);
             copied = range.end;
             match *hole {
                 Hole::Argument(index) => {
                     let range = self.arguments.range(first_argument + index);
-                    append(out, &self.arguments.text, &self.arguments.trace, range);
+                    append(out, &mut trace, (&self.arguments.text, &self.arguments.trace), range);
                 }
                 Hole::AllCalls => match all_calls {
                     Some(count) => _ = write!(out, "{count}"),
@@ -202,7 +196,7 @@ impl Input {
                 Hole::Nothing => {}
             }
         }
-        append(out, &body.block.text, &body.block.trace, copied..line.range.end);
+        append(out, &mut trace, (&body.block.text, &body.block.trace), copied..line.range.end);
         if self.top.may_gain_comments {
             out.truncate(start + comment_start(&out.as_bytes()[start..]));
         }
@@ -276,6 +270,21 @@ impl Input {
         let Text::Body(body, Names::Bare) = &self.top.text else { return None };
         body.bare_parameter_on(self.top.next.checked_sub(1)?)
     }
+}
+
+/// Appends a piece of a text, and to the trace, if there is one, where that piece came from.
+#[inline(always)]
+fn append(
+    out: &mut String,
+    trace: &mut Option<&mut Trace>,
+    (text, from): (&str, &Trace),
+    piece: Range<usize>,
+) {
+    if let Some(trace) = trace {
+        trace.copy(out.len(), from, piece.clone());
+        trace.push(out.len() + piece.len(), None);
+    }
+    push_piece(out, text, piece);
 }
 
 impl Reader<'_, '_> {

@@ -44,7 +44,7 @@ pub struct Macros {
 }
 
 /// The word and the bit that stand for a name in [`Macros::filter`].
-#[inline]
+#[inline(always)]
 fn filter_bit(name: &str) -> (usize, u64) {
     let byte = |at: usize| name.as_bytes().get(at).map_or(0, |&byte| usize::from(byte));
     let length = name.len();
@@ -52,10 +52,15 @@ fn filter_bit(name: &str) -> (usize, u64) {
 }
 
 impl Macros {
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &str) -> Option<&Rc<Body>> {
         let (word, bit) = filter_bit(name);
-        if self.filter[word] & bit == 0 { None } else { self.by_name.get(name) }
+        if self.filter[word] & bit == 0 { None } else { self.look_up(name) }
+    }
+
+    #[inline(never)]
+    fn look_up(&self, name: &str) -> Option<&Rc<Body>> {
+        self.by_name.get(name)
     }
 
     fn insert(&mut self, name: &str, body: Rc<Body>) {

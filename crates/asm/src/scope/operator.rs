@@ -122,6 +122,7 @@ impl Infix {
         }
     }
 
+    #[inline(never)]
     fn double(bytes: [u8; 2]) -> Option<&'static Self> {
         INFIXES.iter().find(|infix| infix.spelling.as_bytes() == bytes)
     }

@@ -3,77 +3,125 @@
 //! It builds no tree and no message, and changes nothing. Whatever is unusual or wrong is left for
 //! the general parser, which gives the same value for all that is taken here.
 
-use super::operator::{Infix, Unary};
+use super::operator::{Binary, Infix};
 use super::{Definition, Scope, Symbols};
 use crate::Limit;
 use crate::cursor::{Cursor, starts_name};
 
-/// Deeper expressions take the general way.
-const MOST_DEPTH: u64 = 16;
+/// An expression with more open brackets and operators than this takes the general way.
+const MOST_WAITING: usize = 8;
+
+/// An operator that waits for its right operand, or an open bracket.
+#[derive(Clone, Copy)]
+struct Waiting {
+    left: i64,
+    operator: Binary,
+    /// As in [`Infix`]. No operator has the 0 of a bracket.
+    precedence: u8,
+}
+
+impl Waiting {
+    const BRACKET: Self = Self { left: 0, operator: Binary::LogicalOr, precedence: 0 };
+
+    /// What a mark before a term stands for: `-x` is `0 - x`, and `~x` is `-1 ^ x`.
+    fn opened_by(mark: u8) -> Option<Self> {
+        let sign = |left, operator| Some(Self { left, operator, precedence: u8::MAX });
+        match mark {
+            b'(' => Some(Self::BRACKET),
+            b'-' => sign(0, Binary::Subtract),
+            b'+' => sign(0, Binary::Add),
+            b'~' => sign(-1, Binary::Xor),
+            _ => None,
+        }
+    }
+}
 
 impl Scope<'_, '_> {
     /// Reads an expression if the short way takes it, and otherwise leaves the cursor where it is.
     #[inline(always)]
     pub fn quick_value(&self, cursor: &mut Cursor) -> Option<i64> {
-        // The general way takes down each symbol for the events.
-        if self.session.recorder.is_some() {
+        // The general way takes down each symbol for the events, and applies the limit on depth.
+        let deepest = self.expressions.depth + MOST_WAITING as u64;
+        if self.session.recorder.is_some()
+            || deepest > self.session.budget.limits[Limit::ExpressionDepth]
+        {
             return None;
         }
-        let room = self.session.budget.limits[Limit::ExpressionDepth]
-            .saturating_sub(self.expressions.depth);
-        let (value, at) =
-            expression(cursor.text, cursor.at, self.symbols, 0, room.min(MOST_DEPTH) as u8)?;
+        let (value, at) = expression(cursor.text, cursor.at, self.symbols)?;
         cursor.at = at;
         Some(value)
     }
 }
 
-/// The value and the end of a term at `at`, with the operators after it that bind tighter than
-/// `weakest`. Brackets and signs may nest `depth` deep.
-fn expression(
-    text: &str,
-    at: usize,
-    symbols: &Symbols,
-    weakest: u8,
-    depth: u8,
-) -> Option<(i64, usize)> {
+/// The value and the end of the expression at `at`.
+#[inline(always)]
+fn expression(text: &str, at: usize, symbols: &Symbols) -> Option<(i64, usize)> {
+    // Most expressions are a term, or a term plus a number.
     let mut cursor = Cursor { text, at };
-    let mut value = term(&mut cursor, symbols, depth)?;
-    while let Some(infix) = Infix::at(&cursor).filter(|infix| infix.precedence > weakest) {
-        cursor.skip(infix.spelling.len());
+    let Some(first) = term(&mut cursor, symbols) else {
+        return operations(text, at, None, symbols);
+    };
+    let Some(infix) = Infix::at(&cursor) else { return Some((first, cursor.at)) };
+    if infix.operator == Binary::Add {
         let mut ahead = cursor;
-        // Most right operands are one number.
-        let number = ahead.plain_decimal();
-        let right = match number
-            .filter(|_| Infix::at(&ahead).is_none_or(|next| next.precedence <= infix.precedence))
-        {
-            Some(number) => (number, ahead.at),
-            None => expression(text, cursor.at, symbols, infix.precedence, depth)?,
-        };
-        (value, cursor.at) = (infix.operator.apply(value, right.0).ok()?, right.1);
+        ahead.skip(1);
+        if let Some(number) = ahead.plain_decimal().filter(|_| Infix::at(&ahead).is_none()) {
+            return Some((first.wrapping_add(number), ahead.at));
+        }
     }
-    Some((value, cursor.at))
+    operations(text, cursor.at, Some(first), symbols)
 }
 
+/// Reads an expression by operator precedence. `first` is its first term, if that has been read.
+#[inline(never)]
+fn operations(
+    text: &str,
+    at: usize,
+    first: Option<i64>,
+    symbols: &Symbols,
+) -> Option<(i64, usize)> {
+    let mut cursor = Cursor { text, at };
+    let (mut outer, mut depth) = ([Waiting::BRACKET; MOST_WAITING], 0);
+    let (mut innermost, mut known) = (Waiting::BRACKET, first);
+    loop {
+        let Some(mut value) = known.take().or_else(|| term(&mut cursor, symbols)) else {
+            *outer.get_mut(depth)? = innermost;
+            (innermost, depth) = (Waiting::opened_by(cursor.peek())?, depth + 1);
+            cursor.skip(1);
+            continue;
+        };
+        loop {
+            let infix = Infix::at(&cursor);
+            while innermost.precedence >= infix.map_or(1, |infix| infix.precedence) {
+                value = innermost.operator.apply(innermost.left, value).ok()?;
+                depth -= 1;
+                innermost = *outer.get(depth)?;
+            }
+            if let Some(&Infix { operator, precedence, spelling }) = infix {
+                *outer.get_mut(depth)? = innermost;
+                (innermost, depth) = (Waiting { left: value, operator, precedence }, depth + 1);
+                cursor.skip(spelling.len());
+                break;
+            }
+            if depth == 0 {
+                return Some((value, cursor.at));
+            }
+            cursor.eat(b')').then_some(())?;
+            depth -= 1;
+            innermost = *outer.get(depth)?;
+        }
+    }
+}
+
+/// Reads a number or a constant symbol, and otherwise leaves the cursor where it is.
 #[inline(always)]
-fn term(cursor: &mut Cursor, symbols: &Symbols, depth: u8) -> Option<i64> {
-    let first = cursor.peek();
-    if first.is_ascii_digit() {
+fn term(cursor: &mut Cursor, symbols: &Symbols) -> Option<i64> {
+    if !starts_name(cursor.peek()) {
         return cursor.plain_decimal().or_else(|| cursor.plain_hexadecimal());
     }
-    if starts_name(first) {
-        let id = symbols.find(cursor.long_word()?)?;
-        let Definition::Constant(value) = symbols[id].definition else { return None };
-        return (cursor.peek() != b'(').then_some(value);
-    }
-    let (weakest, unary) = match Unary::written(first) {
-        Some(unary) => (u8::MAX, Some(unary)),
-        None if first == b'(' => (0, None),
-        None => return None,
+    let mut ahead = *cursor;
+    let Definition::Constant(value) = symbols[symbols.find(ahead.word()?)?].definition else {
+        return None;
     };
-    cursor.skip(1);
-    let value;
-    (value, cursor.at) =
-        expression(cursor.text, cursor.at, symbols, weakest, depth.checked_sub(1)?)?;
-    unary.map(|unary| unary.apply(value)).or_else(|| cursor.eat(b')').then_some(value))
+    (ahead.peek() != b'(').then(|| *cursor = ahead).map(|()| value)
 }

@@ -130,7 +130,7 @@ impl IndexMut<SymbolId> for Symbols {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn hash_of(name: &str) -> u32 {
     let mut hasher = FxBuildHasher.build_hasher();
     hasher.write(name.as_bytes());
@@ -158,12 +158,12 @@ impl Symbols {
         &self.names[name_start..name_start + name_length as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, name: &str) -> Option<SymbolId> {
         self.find_hashed(name, hash_of(name))
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_hashed(&self, name: &str, hash: u32) -> Option<SymbolId> {
         let has_name = |&(id, _): &(SymbolId, u32)| {
             let Symbol { name_start, name_length, .. } = self[id];

@@ -159,7 +159,8 @@ impl Reporter {
             message: problem.message.replace(|it: char| it.is_ascii_digit() || it == '-', ""),
             calls: calls().filter(|_| is_argument).map(|it| (it.file, it.line_start)).collect(),
         };
-        let keys = [exact, wording].map(|likeness| (site.file, site.line_start, is_error, likeness));
+        let keys =
+            [exact, wording].map(|likeness| (site.file, site.line_start, is_error, likeness));
         if let Some(&index) = keys.iter().find_map(|key| self.mistakes.get(key)) {
             self.shown[index].1 += 1;
             return true;

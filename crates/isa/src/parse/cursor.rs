@@ -78,6 +78,17 @@ impl<'a> Cursor<'a> {
         self.position = at;
     }
 
+    /// Consumes an operand that ends at `end`, and a comma if one follows.
+    #[inline(always)]
+    pub fn pass_operand(&mut self, end: usize) {
+        if let Some([b',', b' ', b'!'..=u8::MAX]) = self.text.as_bytes().get(end..end + 3) {
+            (self.token_end, self.position) = (end + 1, end + 2);
+        } else {
+            self.advance(end - self.position);
+            self.eat(b',');
+        }
+    }
+
     /// Consumes a punctuation mark, if it is next.
     #[inline]
     pub fn eat(&mut self, mark: u8) -> bool {

@@ -1,5 +1,7 @@
 //! Walking a form's slots over the statement.
 
+use std::ops::Range;
+
 use super::{Attempt, Miss, Parser};
 use crate::flags::Options;
 use crate::instruction::Spelling;
@@ -33,7 +35,7 @@ impl Parser<'_> {
         self.fill(form).and_then(|()| self.check_rules(form))
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_rules(&mut self, form: Form) -> Attempt {
         self.forget_failures();
         form.shape().rules().try_for_each(|rule| rule(self))
@@ -56,22 +58,38 @@ impl Parser<'_> {
         (self.written, self.operands_read, self.scalar_reads) = (0, 0, 0);
         self.has_folded_negation = false;
 
-        let slots = shape.slots();
-        let mut index = 0;
-        while let Some(slot) = slots.clone().nth(index) {
-            if slot.options.intersects(Options::IMPLIED) {
-                self.scalar_reads += 1;
-            } else if !slot.options.intersects(Options::MODIFIER) {
-                self.take(index, slot)?;
-            } else if !self.cursor.at_end() && self.take_modifier(index, slot)? {
-                continue;
-            } else if !slot.options.intersects(Options::OPTIONAL) && self.written >> index & 1 == 0
+        for (index, slot) in shape.slots().enumerate() {
+            if slot.options.intersects(Options::IMPLIED | Options::MODIFIER) {
+                self.pass_unwritten_or_modifier(index, slot)?;
+            } else if slot.kind == Kind::Value
+                && let Some(end) = self.plain_value(slot)
             {
-                return self.missing(slot);
+                self.note_written(index, self.cursor.position..end);
+                self.cursor.pass_operand(end);
+            } else {
+                self.take(index, slot)?;
             }
-            index += 1;
         }
         if self.cursor.at_end() { Ok(()) } else { self.left_over() }
+    }
+
+    #[inline(always)]
+    fn pass_unwritten_or_modifier(&mut self, index: usize, slot: &Slot) -> Attempt {
+        if slot.options.intersects(Options::IMPLIED) {
+            self.scalar_reads += 1;
+            return Ok(());
+        }
+        while !self.cursor.at_end() && self.take_modifier(index, slot)? {}
+        if slot.options.intersects(Options::OPTIONAL) || self.written >> index & 1 != 0 {
+            return Ok(());
+        }
+        self.missing(slot)
+    }
+
+    #[inline(always)]
+    fn note_written(&mut self, index: usize, span: Range<usize>) {
+        self.written |= 1 << index;
+        self.spans[index] = (span.start as u32, span.end as u32);
     }
 
     /// Takes the next modifier if it belongs to this slot, or to an unordered neighbour after it.
@@ -91,11 +109,11 @@ impl Parser<'_> {
         Ok(false)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn take(&mut self, index: usize, slot: &Slot) -> Attempt {
         let start = self.cursor.position;
         match slot.kind {
-            Kind::Value => self.value(slot)?,
+            Kind::Value => self.any_value(slot)?,
             Kind::Word => self.take_word(slot)?,
             Kind::Coded(codec) => {
                 if slot.options.intersects(Options::MODIFIER) {
@@ -104,8 +122,7 @@ impl Parser<'_> {
                 (tables::codec(codec).parse)(self, slot)?;
             }
         }
-        self.written |= 1 << index;
-        self.spans[index] = (start as u32, self.cursor.token_end as u32);
+        self.note_written(index, start..self.cursor.token_end);
         self.cursor.eat(b',');
         Ok(())
     }

@@ -82,8 +82,8 @@ impl Parser<'_> {
         Ok(operand)
     }
 
-    /// The next operand and its length, if it is a whole register that the context has a short way
-    /// to. It is not consumed, and is kept for the next form.
+    /// The next operand and its end, if it is a whole register that the context has a short way to.
+    /// It is not consumed, and is kept for the next form.
     #[inline(always)]
     pub(super) fn known_register(&mut self) -> Option<(Register, usize)> {
         let start = self.cursor.position;
@@ -91,18 +91,17 @@ impl Parser<'_> {
             && operand.start as usize == start
         {
             let Term::Register(register, Part::Whole) = operand.term else { return None };
-            return (operand.wrappers == Wrappers::BARE).then(|| (register, operand.range().len()));
+            let is_plain = operand.wrappers == Wrappers::BARE && self.is_in_file(register);
+            return is_plain.then_some((register, operand.end as usize));
         }
         let (register, end) = self.context.known_register(start)?;
-        let file_size = register.file.size(self.isa);
-        (register.end() <= file_size && register.is_aligned() && register.code(self.isa).is_some())
-            .then_some(())?;
+        self.is_in_file(register).then_some(())?;
         self.count(register);
         if let Some(kept) = self.operands.get_mut(self.operands_read) {
             let (term, wrappers) = (Term::Register(register, Part::Whole), Wrappers::BARE);
             *kept = Some(Operand { term, wrappers, start: start as u32, end: end as u32 });
         }
-        Some((register, end - start))
+        Some((register, end))
     }
 
     /// Consumes an expression whose value is known now.

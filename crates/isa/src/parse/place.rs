@@ -13,13 +13,14 @@ const RIGHT_KIND: u32 = 100;
 
 impl Parser<'_> {
     /// Consumes an operand of the slot's class, and encodes it.
-    #[inline(always)]
     pub fn value(&mut self, slot: &Slot) -> Attempt {
-        if self.plain_value(slot).is_some() { Ok(()) } else { self.any_value(slot) }
+        let Some(end) = self.plain_value(slot) else { return self.any_value(slot) };
+        self.cursor.advance(end - self.cursor.position);
+        Ok(())
     }
 
     #[inline(never)]
-    fn any_value(&mut self, slot: &Slot) -> Attempt {
+    pub(super) fn any_value(&mut self, slot: &Slot) -> Attempt {
         if self.cursor.at_end() {
             return self.missing(slot);
         }

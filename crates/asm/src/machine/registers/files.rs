@@ -52,4 +52,3 @@ impl RegisterFile {
 pub fn is_prefix(word: &str) -> bool {
     matches!(word, "v" | "s" | "a" | "acc" | "ttmp")
 }
-

@@ -64,7 +64,10 @@ impl Machine<'_, '_> {
 
     /// Reads `[first]` or `[first:last]`, and says whether that is more than plain numbers.
     #[inline]
-    pub(super) fn read_indices(&mut self, cursor: &mut Cursor) -> Result<((i64, i64), bool), Error> {
+    pub(super) fn read_indices(
+        &mut self,
+        cursor: &mut Cursor,
+    ) -> Result<((i64, i64), bool), Error> {
         let (mut scope, mut has_symbols) = (self.scope(), false);
         let mut index = |cursor: &mut Cursor| {
             if let Some(number) = cursor.lone_decimal() {
@@ -121,7 +124,11 @@ impl Machine<'_, '_> {
     /// Reports the numbered operands of an instruction that use a register which the assembler gave
     /// to a name. After the name's release, only reading what it left there is an error.
     #[cold]
-    pub(in crate::machine) fn report_clashes(&mut self, isa: &Isa, instruction: Option<&Instruction>) {
+    pub(in crate::machine) fn report_clashes(
+        &mut self,
+        isa: &Isa,
+        instruction: Option<&Instruction>,
+    ) {
         let suspects = std::mem::take(&mut self.state.registers.suspects);
         let Some(instruction) = instruction else { return };
         for (register, at) in suspects {
