@@ -166,6 +166,8 @@ impl Directives {
                 ),
             )
         } else if count > most {
+            // Only preloaded arguments can raise the implied count that far.
+            let field = if implied > most { Field::KernargPreloadLength } else { field };
             conflict(field, format!("the kernel has {count} user SGPRs, and the limit is {most}"))
         } else {
             Ok(())

@@ -20,7 +20,9 @@ impl KernelDescriptor {
         }
         self.decode_sgprs(&mut directives);
         // A value that breaks a rule gives way to a harmless one, and raw bits put it back.
-        while let Err(fault) = directives.check().and_then(|()| directives.check_hardware()) {
+        while let Err(fault) = directives.check().and_then(|()| directives.check_hardware())
+            && directives.given(fault.field) != Some(directives.harmless(fault.field))
+        {
             directives.set(fault.field, directives.harmless(fault.field));
         }
         let mut wanted = self.0;
