@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Attempt, Cursor, MOST_SLOTS, Miss, Operand, Parser, advice};
 use crate::Error;
-use crate::flags::Options;
+use crate::flags::{Accept, Options};
 use crate::model::{Class, Field, Form, Kind, Name, Slot};
 
 /// The failure that got furthest, with its rank among those at the same place.
@@ -82,20 +82,20 @@ impl<'a> Parser<'a> {
         if self.best.is_none() {
             return Err(Miss(()));
         }
-        self.note_other_lane_mask(slot);
         self.missing_before(slot, self.cursor.token())
     }
 
     /// `vcc` for `vcc_lo`, or the reverse, is the cause however far another form gets by reading
     /// it as a source.
     #[cold]
-    fn note_other_lane_mask(&mut self, slot: &Slot) {
-        let (expected, found) = (slot.keyword.text(), self.cursor.peek_word());
-        if matches!((expected, found), ("vcc", "vcc_lo") | ("vcc_lo", "vcc"))
-            && let Some(help) = advice::on_lane_mask(found, self.isa)
+    fn note_other_lane_mask(&mut self, operand: &Operand) {
+        let found = &self.cursor.text[operand.range()];
+        let expected = if found == "vcc" { "vcc_lo" } else { "vcc" };
+        if let Some(help) =
+            advice::on_lane_mask(found, self.isa).filter(|_| found.starts_with("vcc"))
         {
             let message = format!("expected `{expected}`, not `{found}`");
-            let error = Error::new(self.cursor.token(), message).with_help(help);
+            let error = Error::new(operand.range(), message).with_help(help);
             self.keep_if_best((usize::MAX, 0), error);
         }
     }
@@ -118,6 +118,9 @@ impl<'a> Parser<'a> {
     /// Fails because an operand is of the wrong kind or width.
     #[inline]
     pub fn unexpected<T>(&mut self, slot: &Slot, operand: &Operand) -> Attempt<T> {
+        if self.best.is_some() && slot.class.accepts == Accept::VCC {
+            self.note_other_lane_mask(operand);
+        }
         self.fail_weakly(breadth(&slot.class), |parser| {
             let found = &parser.cursor.text[operand.range()];
             let message = format!("expected {}, not `{found}`", slot.describe(parser.isa));
