@@ -7,6 +7,7 @@ use gfxas_analysis::{OpId, Program};
 use rustc_hash::FxHashSet;
 
 use crate::Checker;
+use crate::resources::code::RunsOffEnd;
 use crate::violation::{Subject, Violation};
 
 /// The searches visit at most this many blocks in all. After that, a violation counts as doubtful.
@@ -24,8 +25,9 @@ pub fn drop_doubtful(checker: &Checker, violations: &mut Vec<Violation>) {
         if causes.peek().is_some() {
             return !causes.any(|cause| failures.lie_between(cause, id));
         }
-        // The failure may be the `s_endpgm` after it, an earlier write, or a line of the descriptor.
-        !failures.are_outside_code
+        // The failure may be an `s_endpgm`, an earlier write, or a line of the descriptor.
+        violation.rule.name() != RunsOffEnd::RULE.name()
+            && !failures.are_outside_code
             && !failures.any_before(id + 1..id + 2)
             && id < first_affected[checker.program.block_of(id)]
     });

@@ -79,11 +79,12 @@ fn by_spelling(events: &Events, file: &File, recorded: &[Mention]) -> Vec<Mentio
         let name = match kind {
             _ if is_pasted => None,
             // A kernel's descriptor is named after the kernel.
-            TokenKind::Word if word.ends_with(".kd") => {
+            TokenKind::Word | TokenKind::Operation if word.ends_with(".kd") => {
                 spellings.label(word.trim_end_matches(".kd"))
             }
             _ if range.start < read_until || starts.contains(&range.start) => None,
-            TokenKind::Word if is_in_metadata => spellings.label(word),
+            // After a key that starts its line, a value stands where an operation would.
+            TokenKind::Word | TokenKind::Operation if is_in_metadata => spellings.label(word),
             _ if is_in_metadata => None,
             TokenKind::Operation => spellings.macros.get(word).copied(),
             TokenKind::Label => spellings.label(word),
