@@ -6,12 +6,15 @@ use gfxas_lsp::Ending;
 use super::report::{Failure, Outcome};
 
 const EXAMPLES: &str = "\
-Example, for Neovim:
+Example:
+  gfxas lsp --stdio
+
+An editor runs this command by itself. For Neovim, put these lines in init.lua:
   vim.lsp.config('gfxas', { cmd = { 'gfxas', 'lsp' }, filetypes = { 'asm' } })
   vim.lsp.enable('gfxas')
 
-An editor starts `gfxas lsp` by itself. The processor, include folders and symbols come from the
-source, from the editor's settings or from the nearest gfxas.toml.";
+The processor, include folders and symbols come from the source, from the editor's settings or from
+the nearest gfxas.toml.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]

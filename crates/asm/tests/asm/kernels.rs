@@ -89,7 +89,7 @@ fn auto_counts_the_code_that_a_kernel_reaches() {
         ("s_call_b64 s[4:5], helper\ns_endpgm", 31, 41),
         ("s_swappc_b64 s[4:5], s[6:7]\ns_endpgm", 31, 41),
         ("s_nop 0\n.data\ntable: .long 1\n.text\nv_mov_b32 v20, s20\ns_endpgm", 21, 21),
-        (".vgpr tile, 40\nv_movrels_b32 tile[1], tile[0]\ns_endpgm", 40, 1),
+        (".vgpr tile, 24\nv_mov_b32 tile[1], tile[0]\ns_endpgm", 24, 1),
         ("image_load v0, v[7:10], s[0:7] dmask:1\ns_endpgm", 11, 8),
     ] {
         let source = |fields: &str| kernel("k", code, fields) + &others;
