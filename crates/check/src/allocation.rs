@@ -31,7 +31,7 @@ pub struct Allocation {
     pub granted_vgprs: u64,
     /// With `vcc` and its kin. From gfx10 a wave has all.
     pub sgprs: Option<u64>,
-    /// The SGPRs that a source declares, without `vcc` and its kin.
+    /// The declared SGPRs, without `vcc` and its kin.
     pub numbered_sgprs: Option<u64>,
     pub accum_offset: Option<u64>,
     pub lds_bytes: u64,
@@ -100,7 +100,8 @@ impl Allocation {
             vgprs,
             granted_vgprs: allocated,
             sgprs: descriptor.allocated_sgprs(target.processor).map(u64::from),
-            numbered_sgprs: declared(Field::NextFreeSgpr),
+            numbered_sgprs: declared(Field::NextFreeSgpr)
+                .or_else(|| most_numbered_sgprs(descriptor, target)),
             accum_offset: descriptor.accum_offset(target.processor).map(u64::from),
             lds_bytes: get(Field::GroupSegmentFixedSize),
             scratch_bytes: get(Field::PrivateSegmentFixedSize),
@@ -144,6 +145,14 @@ impl Allocation {
             ),
         }
     }
+}
+
+/// The highest `.amdhsa_next_free_sgpr` that gives this descriptor, as its disassembly would print.
+fn most_numbered_sgprs(descriptor: &KernelDescriptor, target: &Target) -> Option<u64> {
+    descriptor.allocated_sgprs(target.processor)?;
+    let mut block = descriptor.decode(target);
+    block.make_room_for_sgprs(u64::MAX);
+    Some(block.value(Field::NextFreeSgpr))
 }
 
 fn kernarg_pointer(get: impl Fn(Field, &'static str) -> u64) -> u16 {

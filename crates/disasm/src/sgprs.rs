@@ -1,11 +1,7 @@
-//! Makes a descriptor's printed SGPR count cover the registers that its kernel names.
-//!
-//! Before gfx10, a descriptor holds only the sum of the numbered SGPRs and the reserved ones. The
-//! printed block assumes the default reservations, and gives them up if the code needs the room.
+//! Finds the SGPRs that each kernel names, so that its printed descriptor can cover them.
 
 use std::cmp::Reverse;
 
-use gfxas_object::descriptor::{Directives, Field};
 use gfxas_object::image::Image;
 use gfxas_object::{SymbolId, SymbolKind};
 
@@ -42,22 +38,4 @@ pub fn reachable(image: &Image, layout: &Layout, scans: &[Scan]) -> Vec<u8> {
         }
     }
     counts
-}
-
-/// Gives up reservations until the block declares `named` SGPRs, as far as its bytes stay the same.
-pub fn make_room(block: &mut Directives, named: u64) {
-    let target = block.target();
-    for reservation in [Field::ReserveFlatScratch, Field::ReserveVcc] {
-        let declared = block.value(Field::NextFreeSgpr);
-        if declared >= named || !reservation.exists_on(target.processor) {
-            continue;
-        }
-        let mut trial = block.clone();
-        trial.set(reservation, 0);
-        let freed = block.total_sgprs() - trial.total_sgprs();
-        trial.set(Field::NextFreeSgpr, (declared + freed).min(target.addressable_sgprs().into()));
-        if freed > 0 && trial.check().is_ok() && trial.encode() == block.encode() {
-            *block = trial;
-        }
-    }
 }

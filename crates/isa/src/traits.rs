@@ -308,6 +308,8 @@ traits! {
     DOUBLE,
     /// Its result must share no register with a source.
     DISTINCT_RESULT,
+    /// Adds a 64-bit integer to the product of two 32-bit ones.
+    WIDE_MULTIPLY_ADD,
     /// A WMMA that later steppings of gfx1250 run in half its passes.
     QUICKENED,
 }

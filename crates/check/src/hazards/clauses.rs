@@ -39,6 +39,11 @@ declare_rules! {
 /// What may stand in a clause of any kind.
 const FILLERS: T = T::NOP.with(T::SLEEPS).with(T::DELAYS).with(T::TRAPS).with(T::SETS_HIGH_BITS);
 
+/// On gfx10.1, clang puts the `s_waitcnt_vscnt` for an erratum inside a clause too.
+fn fillers(gpu: Gpu) -> T {
+    if gpu.is(GFX101) { FILLERS.with(T::WAITS_STORES) } else { FILLERS }
+}
+
 /// The instructions that an `s_clause` holds.
 pub fn contents(checker: &Checker, clause: OpId) -> Range<OpId> {
     let length = usize::from(checker.program.op(clause).immediate() & 0x3f) + 1;
@@ -100,7 +105,9 @@ pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
         }
         if checker.runs(ClauseContents::RULE) {
             let mut members = contents(checker, clause)
-                .filter(|&id| !program.traits(id).has(FILLERS) && !program.op(id).is_unknown())
+                .filter(|&id| {
+                    !program.traits(id).has(fillers(checker.gpu)) && !program.op(id).is_unknown()
+                })
                 .peekable();
             let Some(first) = members.peek().map(|&id| program.op(id)) else { continue };
             let stranger = members.find(|&id| !are_alike(checker.gpu, &first, &program.op(id)));

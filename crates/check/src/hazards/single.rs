@@ -1,9 +1,8 @@
 //! Errata and limits of single instructions.
 
-use gfxas_analysis::Op;
-use gfxas_isa::Traits as T;
+use gfxas_analysis::{Op, Operand, Role};
+use gfxas_isa::{Register, Traits as T};
 
-use super::pair::meet;
 use crate::Checker;
 use crate::gpu::{Families, GFX101};
 use crate::rule::{Rule, declare_rules};
@@ -47,10 +46,23 @@ const RESTRICTIONS: [Restriction; 2] = [
     Restriction {
         rule: ResultOverlap::RULE,
         traits: T::DISTINCT_RESULT,
-        is_broken: |op| meet(op.writes().filter(|it| it.is_vector()), op.reads()),
+        is_broken: overwrites_own_source,
         advice: "give the result registers of its own",
     },
 ];
+
+fn overwrites_own_source(op: &Op) -> bool {
+    // clang computes a 32-bit sum with a 64-bit multiply-add. It leaves the high half of the addend
+    // undefined, and lets the result start there.
+    let addend = op.register(Role::Src2).filter(|_| op.is(T::WIDE_MULTIPLY_ADD));
+    let is_spared = |result: Register, source: &Operand| {
+        Some(source.register) == addend && result.index == source.register.index + 1
+    };
+    op.writes().filter(|it| it.is_vector()).any(|result| {
+        op.reads()
+            .any(|it| result.register.overlaps(it.register) && !is_spared(result.register, it))
+    })
+}
 
 pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
     let Checker { program, graph, .. } = *checker;

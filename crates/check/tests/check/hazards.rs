@@ -240,6 +240,7 @@ fn a_clause_holds_one_kind() {
             &format!("s_clause 1 | {load} | s_waitcnt vmcnt(0)"),
             &["error clause-contents@3"],
         ),
+        ("gfx1010", "s_clause 1 | s_waitcnt_vscnt null, 0 | global_load_dword v1, v0, s[0:1]", &[]),
         ("gfx1250", &format!("global_wb | v_nop | s_clause 1 | {load} | {store}"), &[]),
         (
             "gfx1250",
@@ -263,4 +264,13 @@ fn an_atomic_is_not_repeated_once_earlier_accesses_are_translated() {
     );
     assert_clean("gfx1250:xnack+", &format!("{store} | s_wait_storecnt 0 | {atomic}"));
     assert_clean("gfx1250:xnack-", &format!("{store} | {atomic}"));
+}
+
+#[test]
+fn a_wide_multiply_add_may_overwrite_only_the_high_half_of_its_addend() {
+    assert_leveled(&[
+        ("gfx1100", "v_mad_u64_u32 v[2:3], null, v0, s5, v[1:2]", &[]),
+        ("gfx1100", "v_mad_u64_u32 v[2:3], null, v2, s5, v[1:2]", &["error result-overlap@1"]),
+        ("gfx1100", "v_mad_u64_u32 v[2:3], null, v0, s5, v[3:4]", &["error result-overlap@1"]),
+    ]);
 }

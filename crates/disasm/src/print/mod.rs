@@ -19,7 +19,6 @@ pub use data::push_bytes;
 use crate::dialect::InstructionDialect;
 use crate::layout::{Content, Piece};
 use crate::plan::Plan;
-use crate::sgprs;
 use gfxas_object::kernel::Header;
 
 /// Appends an indented line. Writing to a string cannot fail.
@@ -172,10 +171,7 @@ impl SourcePrinter<'_> {
                 self.before_descriptor(kernel, code);
                 let mut block = descriptor.decode(&target);
                 let first = kernel.entry.map(|entry| self.plan.layout.piece_at(entry));
-                sgprs::make_room(
-                    &mut block,
-                    first.map_or(0, |first| self.plan.sgprs[first].into()),
-                );
+                block.make_room_for_sgprs(first.map_or(0, |first| self.plan.sgprs[first].into()));
                 let _ = write!(self.out, ".amdhsa_kernel {name}\n{block}.end_amdhsa_kernel\n");
                 self.after_descriptor(kernel, code);
             }

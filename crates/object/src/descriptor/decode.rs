@@ -52,6 +52,30 @@ impl KernelDescriptor {
     }
 }
 
+impl Directives {
+    /// Gives up reservations until the block declares `named` SGPRs, as far as its bytes stay the
+    /// same. Before gfx10, a descriptor holds only the sum of the numbered and the reserved SGPRs.
+    pub fn make_room_for_sgprs(&mut self, named: u64) {
+        let target = self.target();
+        for reservation in [Field::ReserveFlatScratch, Field::ReserveVcc] {
+            let declared = self.value(Field::NextFreeSgpr);
+            if declared >= named || !reservation.exists_on(target.processor) {
+                continue;
+            }
+            let mut trial = self.clone();
+            trial.set(reservation, 0);
+            let freed = self.total_sgprs() - trial.total_sgprs();
+            trial.set(
+                Field::NextFreeSgpr,
+                (declared + freed).min(target.addressable_sgprs().into()),
+            );
+            if freed > 0 && trial.check().is_ok() && trial.encode() == self.encode() {
+                *self = trial;
+            }
+        }
+    }
+}
+
 impl fmt::Display for Directives {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         for &field in Field::ALL {
