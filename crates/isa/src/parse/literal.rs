@@ -258,6 +258,14 @@ impl Parser<'_> {
         if self.literal.is_some_and(|earlier| earlier != literal) {
             return self.second_literal(slot, operand, literal);
         }
+        let is_negative = matches!(operand.term, Term::Integer(..0)) && slot.class.ty != Type::F64;
+        if self.literal.is_some() && is_negative != self.literal_is_negative {
+            self.allow_second_spelling(slot, operand)?;
+        }
+        self.literal_is_negative = is_negative;
+        // LLVM extends the sign of a 16-bit constant that is always the literal.
+        let is_extended = is_negative && slot.bits.width() == 0 && slot.class.ty.size() == 16;
+        let value = if is_extended { value | 0xffff_0000 } else { value };
         self.literal_gives_way =
             slot.bits.width() > 0 && self.is_forced_inline_constant(slot, operand);
         let at = usize::from(self.claim_literal(operand, literal, size)?);
@@ -265,6 +273,18 @@ impl Parser<'_> {
         self.instruction.words[at..][..size.into()].copy_from_slice(&halves[..size.into()]);
         // An operand that is always the literal has no field.
         if slot.bits.width() == 0 { Ok(()) } else { self.place_code(slot, operand, code) }
+    }
+
+    /// Outside plain scalar arithmetic, LLVM takes `-256` and `0xffffff00` for two literals.
+    #[cold]
+    fn allow_second_spelling(&mut self, slot: &Slot, operand: &Operand) -> Attempt {
+        let is_compared = self.instruction.traits().has(Traits::VALU) || slot.bits.width() == 0;
+        if !is_compared || self.context.goes_beyond_llvm() {
+            return Ok(());
+        }
+        self.fail_weakly(RIGHT_KIND, |_| {
+            Error::new(operand.range(), ONE_LITERAL).with_help("write both with the same sign")
+        })
     }
 
     /// LLVM 22 does not count `lit(1)` as a literal, and so encodes one of the two values for both.

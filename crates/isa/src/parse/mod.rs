@@ -66,13 +66,15 @@ pub(crate) struct Parser<'a> {
     pub has_tried_short_pair: bool,
     /// Whether `-` or `neg` has gone into the bits of a constant.
     has_folded_negation: bool,
-    context: &'a mut dyn Context,
+    pub context: &'a mut dyn Context,
     /// Whether the source has given names to registers.
     has_names: bool,
     registers: RegisterCounts,
     literal: Option<literal::Literal>,
     /// Whether the literal is an inline constant in `lit(…)`.
     literal_gives_way: bool,
+    /// Whether the literal was written as a negative integer.
+    literal_is_negative: bool,
     /// What is to be reported if this form wins.
     remark: Option<(Remark, Error)>,
 
@@ -147,6 +149,7 @@ impl<'a> Parser<'a> {
             registers: RegisterCounts::default(),
             literal: None,
             literal_gives_way: false,
+            literal_is_negative: false,
             remark: None,
             operands: [None; CACHED_OPERANDS],
             operands_read: 0,

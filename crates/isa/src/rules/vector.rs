@@ -101,7 +101,9 @@ pub(crate) fn scalar_pairs(parser: &mut Parser) -> Attempt {
         parser.instruction.value(Field::OP_SEL) | parser.instruction.value(Field::OP_SEL_HI);
     for (number, field) in [Field::SRC0, Field::SRC1, Field::SRC2].into_iter().enumerate() {
         if selects >> number & 1 != 0
-            && register(parser, field).is_some_and(|it| !it.file.is_vector())
+            && let Some(source) = register(parser, field).filter(|it| !it.file.is_vector())
+            // LLVM overlooks these two.
+            && (!matches!(source.file, File::Ttmp | File::Null) || parser.context.goes_beyond_llvm())
         {
             return parser.reject(field, |_| "only the first register of a scalar pair is read here, so its `op_sel` and `op_sel_hi` must be 0");
         }

@@ -27,6 +27,7 @@ const ERRORS: &[Case] = &[
     ("gfx900",  "v_mov_b32 v0, 0x100000000",           "0x100000000", "4294967295"),
     ("gfx900",  "v_fma_f32 v0, s1, s2, v2",            "s2",          "constant bus"),
     ("gfx900",  "v_cndmask_b32 v0, s1, v1, vcc",       "s1",          "already reads `vcc`"),
+    ("gfx1030", "v_fma_f32 v0, -256, 0xffffff00, v1",  "0xffffff00",  "the same sign"),
     ("gfx1100", "v_cmp_eq_u32 vcc, v0, v1",            "vcc",         "in wave32 a lane mask is `vcc_lo`"),
     ("gfx1100", "v_cndmask_b32 v0, v1, v2, vcc",       "vcc",         "in wave32 a lane mask is `vcc_lo`"),
     ("gfx1100", "s_and_b32 s0, exec, s1",              "exec",        "in wave32 a lane mask is `exec_lo`"),
