@@ -48,14 +48,14 @@ struct Outcome {
     rule_id: Option<&'static str>,
     level: Level,
     message: Text,
-    locations: Vec<Place>,
+    locations: Vec<SarifLocation>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    related_locations: Vec<Place>,
+    related_locations: Vec<SarifLocation>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Place {
+struct SarifLocation {
     id: usize,
     physical_location: PhysicalLocation,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,7 +82,7 @@ struct Region {
     start_column: usize,
 }
 
-impl Place {
+impl SarifLocation {
     /// A place in a binary has no line, so it is given as the file `path`, and told in words.
     fn new(id: usize, path: &str, location: &Location, note: Option<&str>) -> Self {
         let Location { line, column, .. } = *location;
@@ -103,7 +103,7 @@ impl Outcome {
         let help = diagnostic.help.iter().map(|help| format!("\nhelp: {help}"));
         let notes = diagnostic.notes.iter().zip(1..).filter(|_| rule.is_some());
         let related = notes.filter_map(|(note, id)| {
-            Some(Place::new(id, path, note.location.as_ref()?, Some(&note.message)))
+            Some(SarifLocation::new(id, path, note.location.as_ref()?, Some(&note.message)))
         });
         Self {
             rule_id: rule.map(Rule::name),
@@ -111,7 +111,11 @@ impl Outcome {
             message: Text {
                 text: std::iter::once(diagnostic.message.clone()).chain(help).collect(),
             },
-            locations: diagnostic.location.iter().map(|it| Place::new(0, path, it, None)).collect(),
+            locations: diagnostic
+                .location
+                .iter()
+                .map(|it| SarifLocation::new(0, path, it, None))
+                .collect(),
             related_locations: related.collect(),
         }
     }

@@ -7,16 +7,16 @@ use std::ops::Range;
 use gfxas_isa::Assembled;
 use rustc_hash::FxBuildHasher;
 
-const PLACES: usize = 1 << 14;
+const BUCKETS: usize = 1 << 14;
 /// With this many statements, all are forgotten. More would not stay in the processor's caches.
 const MOST_STATEMENTS: usize = 1 << 12;
 /// A shorter source would spend more on the table than it saves.
 const LEAST_INSTRUCTIONS: u64 = 2000;
 const LONGEST_STATEMENT: usize = 128;
 
-/// What a place of the table holds. The tag spares most misses a look at the statement.
+/// What the table holds for a hash. The tag spares most misses a look at the statement.
 #[derive(Clone, Copy, Default)]
-struct Place {
+struct Bucket {
     tag: u16,
     statement: u16,
 }
@@ -26,7 +26,7 @@ struct Place {
 pub struct Recent {
     seen: u64,
     /// A later statement takes the place of an earlier one.
-    places: Vec<Place>,
+    buckets: Vec<Bucket>,
     statements: Vec<(Range<u32>, Assembled)>,
     text: Vec<u8>,
 }
@@ -35,7 +35,7 @@ pub struct Recent {
 #[derive(Clone, Copy)]
 pub struct Key<'t> {
     text: &'t [u8],
-    place: usize,
+    bucket: usize,
     tag: u16,
 }
 
@@ -45,7 +45,7 @@ impl<'t> Key<'t> {
         let mut hasher = FxBuildHasher.build_hasher();
         hasher.write(statement.as_bytes());
         let hash = hasher.finish() as usize;
-        Self { text: statement.as_bytes(), place: hash % PLACES, tag: (hash / PLACES) as u16 }
+        Self { text: statement.as_bytes(), bucket: hash % BUCKETS, tag: (hash / BUCKETS) as u16 }
     }
 }
 
@@ -60,15 +60,15 @@ impl Recent {
     pub fn is_worth_a_look(&mut self) -> bool {
         self.seen += 1;
         if self.seen == LEAST_INSTRUCTIONS {
-            self.places = vec![Place::default(); PLACES];
+            self.buckets = vec![Bucket::default(); BUCKETS];
         }
         self.seen >= LEAST_INSTRUCTIONS
     }
 
     #[inline]
     pub fn find(&self, key: Key) -> Option<&Assembled> {
-        let place = Some(self.places[key.place]).filter(|place| place.tag == key.tag)?;
-        let (text, assembled) = self.statements.get(usize::from(place.statement))?;
+        let bucket = Some(self.buckets[key.bucket]).filter(|bucket| bucket.tag == key.tag)?;
+        let (text, assembled) = self.statements.get(usize::from(bucket.statement))?;
         (self.text[text.start as usize..text.end as usize] == *key.text).then_some(assembled)
     }
 
@@ -78,10 +78,10 @@ impl Recent {
             return;
         }
         if self.statements.len() == MOST_STATEMENTS {
-            // The places can stay, since `find` compares the text that they lead to.
+            // The buckets can stay, since `find` compares the text that they lead to.
             self.clear();
         }
-        self.places[key.place] = Place { tag: key.tag, statement: self.statements.len() as u16 };
+        self.buckets[key.bucket] = Bucket { tag: key.tag, statement: self.statements.len() as u16 };
         let start = self.text.len() as u32;
         self.text.extend_from_slice(key.text);
         self.statements.push((start..self.text.len() as u32, *assembled));

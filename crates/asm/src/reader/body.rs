@@ -48,7 +48,7 @@ pub enum Hole {
 
 /// When a line has to be read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
+pub enum LineKind {
     /// Never.
     Empty,
     /// Where its branch is taken.
@@ -67,7 +67,7 @@ pub struct Line {
     pub word: Range<usize>,
     /// Its offset in the file.
     pub source: u32,
-    pub role: Role,
+    pub kind: LineKind,
 }
 
 #[derive(Debug)]
@@ -171,8 +171,8 @@ impl Body {
             let own = first_hole..first_hole + count;
             first_hole = own.end;
             let fixed = holes[own.clone()].first().map(|hole| hole.0.start - start);
-            let (word, role) = first_word(&text[start..end - 1], fixed);
-            Line { range: start..end - 1, holes: own, word, source, role }
+            let (word, kind) = first_word(&text[start..end - 1], fixed);
+            Line { range: start..end - 1, holes: own, word, source, kind }
         });
         Template { lines: lines.collect(), holes, uses }
     }
@@ -208,19 +208,19 @@ impl Body {
     }
 }
 
-/// The first word and the role of a line whose first hole, if it has one, is at `hole`.
-fn first_word(line: &str, hole: Option<usize>) -> (Range<usize>, Role) {
+/// The first word and the kind of a line whose first hole, if it has one, is at `hole`.
+fn first_word(line: &str, hole: Option<usize>) -> (Range<usize>, LineKind) {
     let mut cursor = Cursor::within(line, 0);
     let start = cursor.at;
-    let role = match hole {
-        Some(hole) if hole <= start + 1 => Role::MaybeCondition,
-        _ if cursor.at_end() => Role::Empty,
-        _ if super::conditions::may_start_at(&cursor) => Role::MaybeCondition,
-        _ => Role::Statement,
+    let kind = match hole {
+        Some(hole) if hole <= start + 1 => LineKind::MaybeCondition,
+        _ if cursor.at_end() => LineKind::Empty,
+        _ if super::conditions::may_start_at(&cursor) => LineKind::MaybeCondition,
+        _ => LineKind::Statement,
     };
     let word = cursor.word();
     let end = start + word.map_or(0, str::len);
-    (if hole.is_none_or(|hole| hole > end) { start..end } else { 0..0 }, role)
+    (if hole.is_none_or(|hole| hole > end) { start..end } else { 0..0 }, kind)
 }
 
 fn is_name_part(byte: u8) -> bool {

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use super::Reader;
 use super::arguments::{Arguments, Mark};
-use super::body::{Body, Hole, Line, Names, Role, Template};
+use super::body::{Body, Hole, Line, LineKind, Names, Template};
 use crate::comments::{comment_start, line_end, opens_block, split_line};
 use crate::error::Error;
 use crate::scan::push_piece;
@@ -136,11 +136,11 @@ impl Input {
         if self.jump.is_some() {
             return None;
         }
-        let least = if is_skipping { Role::MaybeCondition } else { Role::Statement };
+        let least = if is_skipping { LineKind::MaybeCondition } else { LineKind::Statement };
         let line = loop {
             let line = template.lines.get(self.top.next)?;
             self.top.next += 1;
-            if line.role >= least {
+            if line.kind >= least {
                 break line;
             }
         };
