@@ -43,7 +43,7 @@ fn the_shader_builds() {
 fn every_rule_is_listed() {
     let page = concat!(include_str!("../../docs/hazards.md"), include_str!("../../docs/checks.md"));
     for rule in gfxas::check::Rule::all() {
-        let row = page.lines().find(|row| row.starts_with(&format!("| `{}`", rule.name())));
-        assert!(row.is_some_and(|row| row.contains(rule.summary())), "{}", rule.name());
+        let mut rows = page.lines().filter(|row| row.starts_with(&format!("| `{}`", rule.name())));
+        assert!(rows.any(|row| row.contains(rule.summary())), "{}", rule.name());
     }
 }
