@@ -32,7 +32,7 @@ from ._binaries import (
     kernels,
     link,
 )
-from ._checks import Finding, Report
+from ._checks import Edit, Finding, Report
 from ._diagnostics import Diagnostic, Error, InputWarning, Location, Note
 from ._diff import Change, Diff, Hunk, diff
 from ._sources import assemble, check, fix
@@ -46,6 +46,7 @@ __all__ = [
     "Descriptor",
     "Diagnostic",
     "Diff",
+    "Edit",
     "Error",
     "Finding",
     "Hunk",

@@ -6,6 +6,19 @@ from ._diagnostics import Diagnostic
 
 
 @dataclass(frozen=True)
+class Edit:
+    """A change to a source: the bytes from `start` to `end` become `text`.
+
+    The offsets count bytes. For a source that you gave as a `str`, they index `source.encode()`.
+    """
+
+    file: str
+    start: int
+    end: int
+    text: str
+
+
+@dataclass(frozen=True)
 class Finding(Diagnostic):
     """One mistake in the code. `str()` gives it as `gfxas check` prints it."""
 
@@ -17,6 +30,8 @@ class Finding(Diagnostic):
     """The instruction's address. Before linking, this is the offset in its section."""
     insert: list[str]
     """The instructions that mend it if they are put before this one, where there are any."""
+    edits: list[Edit]
+    """The changes to a source that mend this finding alone."""
 
 
 @dataclass(frozen=True)

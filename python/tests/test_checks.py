@@ -26,6 +26,14 @@ def test_a_report_has_the_keys_of_the_json(command):
     assert report == printed
 
 
+def test_an_edit_mends_its_finding():
+    source = "// größer\n" + EARLY
+    (edit,) = gfxas.check(source, mcpu="gfx942").errors[0].edits
+    saved = source.encode()
+    mended = saved[: edit.start] + edit.text.encode() + saved[edit.end :]
+    assert mended.decode() == gfxas.fix(source, mcpu="gfx942") != source
+
+
 def test_a_rule_can_be_allowed_by_its_exact_name():
     assert gfxas.check(EARLY, mcpu="gfx942", allow=["read-before-wait"]).errors == []
     with pytest.raises(gfxas.Error, match="read-before-wait"):
@@ -45,7 +53,8 @@ def test_fix_adds_the_wait_and_keeps_the_line_ends():
 
 
 def test_fix_tells_of_what_it_cannot_mend(saxpy, tmp_path):
-    too_few = saxpy.replace("next_free_vgpr auto", "next_free_vgpr 1").replace("v2", "v20")
+    too_few = saxpy.replace("next_free_vgpr auto", "next_free_vgpr 4")
+    too_few = too_few.replace("accum_offset auto", "accum_offset 4").replace("v2", "v20")
     with pytest.warns(gfxas.InputWarning, match="v20"):
         assert gfxas.fix(too_few) == too_few
     (tmp_path / "early.inc").write_text(EARLY)

@@ -7,9 +7,8 @@ import re
 import sys
 from types import SimpleNamespace
 
-import pytest
-
 import gfxas
+import pytest
 
 
 @pytest.fixture

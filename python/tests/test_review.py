@@ -3,9 +3,8 @@
 import dataclasses
 import json
 
-import pytest
-
 import gfxas
+import pytest
 
 LOOP = """\
 top: ds_read_b64 v[2:3], v0
