@@ -12,6 +12,14 @@ pub const MACRO_CALLS: usize = 100_000;
 const KERNELS: usize = 300;
 const STATEMENTS: usize = 40;
 
+/// Without the fences, clang leaves writes in flight at the barrier, which `check` calls a race.
+const SYNCHRONIZE: &str = r#"static void synchronize(void) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+"#;
+
 /// Each `F` and `I` becomes one of eight floats or integers, and each `N` a number.
 const STATEMENT_FORMS: &[&str] = &[
     "F = F * F + N.5f;",
@@ -23,7 +31,7 @@ const STATEMENT_FORMS: &[&str] = &[
     "I = (I << 3) + (I ^ N);",
     "I = I * N + (I >> 5) + (int)F;",
     "I += __builtin_amdgcn_readfirstlane(I) & N;",
-    "shared[(I + N) & 255] = F; __builtin_amdgcn_s_barrier();",
+    "shared[(I + N) & 255] = F; synchronize();",
     "if (I > N) { out[I & 1023] = F; I -= N; }",
     "for (int k = 0; k < n; k++) F = F * in[k + N] - F;",
 ];
@@ -104,7 +112,7 @@ fn opencl(kernels: usize, statements: usize) -> String {
         state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (state >> 33) as usize % limit
     };
-    let mut text = String::new();
+    let mut text = String::from(SYNCHRONIZE);
     for number in 0..kernels {
         text += &format!(
             "__kernel void sample_{number}(__global float *out, __global const float *in, int n) {{\n\
