@@ -80,10 +80,12 @@ pub(crate) const SPOKEN_OP_SEL: Codec = Codec::new(
     },
 );
 
+/// The element of `op_sel` for the third source.
+const ADDEND: u32 = 1 << 2;
+
 /// Like [`OP_SEL`], where the addend is the result and shares its bit. llvm-mc's disassembler
 /// prints the addend's element as 0.
-pub(crate) const ACCUMULATOR_SEL: Codec = Codec::new(parse_op_sel, |printer, slot| {
-    const ADDEND: u32 = 1 << 2;
+pub(crate) const ACCUMULATOR_SEL: Codec = Codec::new(parse_accumulator_sel, |printer, slot| {
     let hides_addend = printer.as_llvm && printer.instruction.value(Field::FROM_SOURCE) == 0;
     if let Some(bits) = printer.shown_value(slot) {
         print_elements(printer, slot, if hides_addend { bits & !ADDEND } else { bits });
@@ -148,8 +150,26 @@ fn print_elements(printer: &mut Printer, slot: &Slot, bits: u32) {
 }
 
 fn parse_op_sel(parser: &mut Parser, slot: &Slot) -> Attempt {
-    let (start, before) = (parser.keyword_start(), parser.instruction.words);
+    let start = parser.keyword_start();
     let bits = bit_array(parser, slot)?;
+    store_op_sel(parser, slot, bits, start)
+}
+
+fn parse_accumulator_sel(parser: &mut Parser, slot: &Slot) -> Attempt {
+    let start = parser.keyword_start();
+    let bits = bit_array(parser, slot)?;
+    store_op_sel(parser, slot, bits, start)?;
+    if bits & ADDEND != 0 && slot.bits.get(&parser.instruction.words) & ADDEND == 0 {
+        return parser.fail(|parser| {
+            let message = "the addend is the result, so `op_sel` must pick the same half for both";
+            Error::new(parser.cursor.since(start), message)
+        });
+    }
+    Ok(())
+}
+
+fn store_op_sel(parser: &mut Parser, slot: &Slot, bits: u32, start: usize) -> Attempt {
+    let before = parser.instruction.words;
     if bits == 0 {
         return Ok(());
     }

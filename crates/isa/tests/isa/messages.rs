@@ -28,6 +28,7 @@ const ERRORS: &[Case] = &[
     ("gfx900",  "v_fma_f32 v0, s1, s2, v2",            "s2",          "constant bus"),
     ("gfx900",  "v_cndmask_b32 v0, s1, v1, vcc",       "s1",          "already reads `vcc`"),
     ("gfx1030", "v_fma_f32 v0, -256, 0xffffff00, v1",  "0xffffff00",  "the same sign"),
+    ("gfx1201 llvm23", "v_fmac_f16 v0.l, v1.l, v2.l op_sel:[0,0,1,0]", "op_sel:[0,0,1,0]", "the same half"),
     ("gfx1100", "v_cmp_eq_u32 vcc, v0, v1",            "vcc",         "in wave32 a lane mask is `vcc_lo`"),
     ("gfx1100", "v_cndmask_b32 v0, v1, v2, vcc",       "vcc",         "in wave32 a lane mask is `vcc_lo`"),
     ("gfx1100", "s_and_b32 s0, exec, s1",              "exec",        "in wave32 a lane mask is `exec_lo`"),
