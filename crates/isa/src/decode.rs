@@ -168,7 +168,10 @@ impl Isa {
     fn spelling(&self, class: &Class, literal: u64, words: u8) -> Spelling {
         let bits = match class.ty {
             _ if words == 2 => {
-                return if literal >> 32 == 0 { Spelling::Lit64 } else { Spelling::Plain };
+                let looks_inline = class.accepts.intersects(Accept::INLINE)
+                    && class.ty.inline_code(literal, self).is_some();
+                let looks_shorter = looks_inline || literal >> 32 == 0;
+                return if looks_shorter { Spelling::Lit64 } else { Spelling::Plain };
             }
             Type::F64 if literal > 64 => literal << 32,
             Type::F16 | Type::BF16 => literal & 0xffff,

@@ -60,7 +60,9 @@ impl Isa {
             };
             slot.bits.set(&mut listed.words, value);
         }
-        widen_literal(&mut listed);
+        if !(self.has(Features::LLVM23) && listed.spelling == Spelling::Lit) {
+            widen_literal(&mut listed);
+        }
         listed
     }
 

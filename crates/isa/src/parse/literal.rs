@@ -136,8 +136,13 @@ impl Parser<'_> {
 
     fn wide_literal(&mut self, slot: &Slot, operand: &Operand, bits: u64) -> Attempt<Literal> {
         let is_double = slot.class.ty == Type::F64;
-        let has_wide = slot.class.accepts.intersects(Accept::LITERAL64)
+        // Around an operand that is always the literal, `lit` changes nothing.
+        let is_lit =
+            operand.wrappers.intersects(Wrappers::LIT) && slot.class.accepts != Accept::LITERAL64;
+        let may_be_wide = slot.class.accepts.intersects(Accept::LITERAL64)
             || operand.wrappers.intersects(FORCED) && self.isa.has(Features::GFX125);
+        // From LLVM 23, `lit` asks for a literal of one word.
+        let has_wide = may_be_wide && !(is_lit && self.isa.has(Features::LLVM23));
         let is_float = matches!(operand.term, Term::Float(_));
         if is_float && !is_double {
             return self.fail_weakly(RIGHT_KIND, |_| {
@@ -170,8 +175,7 @@ impl Parser<'_> {
             return self.does_not_fit(operand, 32);
         }
         let drops_low_half = is_float && bits as u32 != 0;
-        // Around an operand that is always the literal, `lit` changes nothing.
-        if operand.wrappers.intersects(Wrappers::LIT) && slot.class.accepts != Accept::LITERAL64 {
+        if is_lit {
             self.instruction.spelling = Spelling::Lit;
             if has_wide {
                 return Ok(self.forced_narrow_as_wide(slot, operand, written));
@@ -191,13 +195,13 @@ impl Parser<'_> {
         if drops_low_half {
             self.lose(operand.range(), "a literal holds only the high 32 bits of a double, and the low bits of this one are not zero");
         }
-        if written < 0 && !is_double && self.isa.has(Features::GFX125) {
+        if written < 0 && !is_double && !is_lit && self.isa.has(Features::GFX125) {
             self.instruction.spelling = Spelling::Negative;
         }
         Ok(Literal::Narrow(written as u32))
     }
 
-    /// LLVM cuts the value of `lit(…)` to 32 bits, and then widens it where it can.
+    /// LLVM 22 cuts the value of `lit(…)` to 32 bits, and then widens it where it can.
     fn forced_narrow_as_wide(&mut self, slot: &Slot, operand: &Operand, written: i64) -> Literal {
         if slot.class.ty == Type::F64 || u32::try_from(written).is_err() {
             self.lose(operand.range(), "`lit` keeps 32 bits and fills the rest with zeros, which changes this value; use `lit64`");

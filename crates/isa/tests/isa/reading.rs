@@ -93,3 +93,30 @@ fn an_instruction_set_lists_and_describes_its_instructions() {
     assert_eq!((&*half.mnemonic, half.opcode, half.operands.len()), ("v_dual_and_b32", 0x12, 3));
     assert!(isa.describe("v_nothing").is_empty());
 }
+
+/// The text and the words are LLVM 23's.
+#[test]
+fn forced_literals_and_signed_dot_products_go_both_ways() {
+    let cases: [(&str, &str, &[u32]); 6] = [
+        ("gfx1250", "s_mov_b64 s[0:1], lit(0x1)", &[0xbe80_01ff, 1]),
+        (
+            "gfx1250",
+            "v_cmp_lg_f64_e32 vcc_lo, lit(0x3ff00000), v[0:1]",
+            &[0x7c4a_00ff, 0x3ff0_0000],
+        ),
+        ("gfx1250", "s_mov_b64 s[0:1], lit64(0xffffffffffffffff)", &[0xbe80_01fe, !0, !0]),
+        (
+            "gfx1250",
+            "v_fmamk_f64 v[0:1], v[254:255], 0x3fe00000, v[0:1]",
+            &[0x4600_01fe, 0, 0x3fe0_0000],
+        ),
+        ("gfx1100", "v_dot4_i32_i8 v0, s0, s0, s0", &[0xcc16_4000, 0x7800_0000]),
+        ("gfx1201", "v_dot4_i32_iu8 v0, s0, s0, s0 neg_lo:[1,1,0]", &[0xcc16_4000, 0x7800_0000]),
+    ];
+    for (processor, line, words) in cases {
+        let isa = Isa::new(&target(&format!("{processor} llvm23")));
+        let (instruction, _) = assemble(&isa, line).unwrap();
+        assert_eq!(instruction.words(), words, "{line}");
+        assert_eq!(text(&isa, &isa.decode(&code(words)).unwrap()), line);
+    }
+}
