@@ -168,12 +168,48 @@ impl<'s> Assembler<'s, '_> {
     /// Carries out a line, whose first word is at `word` unless that range is empty.
     #[inline(always)]
     fn line(&mut self, line: &str, word: Range<usize>) -> Result<(), Abort> {
-        match self.statement(line, word) {
+        let start = if word.is_empty() { Cursor::within(line, 0).at } else { word.start };
+        let outcome = match line.as_bytes().get(start) {
+            None => return Ok(()),
+            Some(b'a'..=b'z')
+                if self.may_be_mnemonic(line, word.clone())
+                    && let Some(outcome) = self.familiar_instruction(line, start) =>
+            {
+                outcome
+            }
+            Some(_) => self.statement(line, start..start + word.len()),
+        };
+        match outcome {
             Ok(()) => {}
             Err(Interruption::Error(error)) => self.report_failure(error, line),
             Err(Interruption::Abort) => return Err(Abort),
         }
         self.session.flush(line)
+    }
+
+    /// Whether a line's first word may be a mnemonic. In a body, that word has been found already.
+    #[inline(always)]
+    fn may_be_mnemonic(&self, line: &str, word: Range<usize>) -> bool {
+        word.is_empty()
+            || Cursor::within(line, word.end).peek() != b'='
+                && self.reader.macros.find(&line[word]).is_none()
+    }
+
+    /// Assembles the statement at a column if it is like an earlier instruction. Most lines are,
+    /// and this spares them the questions of [`Self::statement`].
+    #[inline(always)]
+    fn familiar_instruction(&mut self, line: &str, column: usize) -> Option<Outcome> {
+        let Self { reader, machine, platform, scope, emitter, session, .. } = self;
+        if reader.conditions.is_skipping() || session.recorder.is_some() {
+            return None;
+        }
+        let is_macro = |name: &str| reader.macros.find(name).is_some();
+        let mut machine = Machine::new((machine, platform), scope, emitter, session);
+        Some(
+            machine
+                .familiar_instruction(line.trim_ascii_end(), column, is_macro)?
+                .map_err(Into::into),
+        )
     }
 
     /// Reports why a statement failed, blaming a stray character or the dialect where one may be.
@@ -194,7 +230,7 @@ impl<'s> Assembler<'s, '_> {
     /// Any labels, then an assignment, macro call, directive or instruction.
     #[inline(never)]
     fn statement(&mut self, line: &str, mut word: Range<usize>) -> Outcome {
-        let cursor = &mut Cursor::within(line, word.start);
+        let cursor = &mut Cursor { text: line, at: word.start };
         if self.reader.conditions.is_skipping() {
             return Ok(self.reader().skipped_statement(cursor)?);
         }
@@ -252,7 +288,11 @@ impl<'s> Assembler<'s, '_> {
         self.record_directive(name, start);
         if let Table::Reader(rows) = table {
             // These only steer reading, so a listing leaves them out.
+            let macros = self.reader.macros.len();
             (rows[row].1)(&mut self.reader(), cursor)?;
+            if self.reader.macros.len() > macros {
+                self.machine.forget_statements();
+            }
             return Ok(cursor.expect_end()?);
         }
         self.session.check_text(cursor.text)?;

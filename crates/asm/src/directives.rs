@@ -94,11 +94,17 @@ pub fn find(name: &str) -> Option<(Table, usize)> {
     loop {
         let (table, row) = INDEX[slot]?;
         let (table, row) = (TABLES[usize::from(table)], usize::from(row));
-        if table.name(row)?.eq_ignore_ascii_case(name) {
+        if is_named(name, table.name(row)?) {
             return Some((table, row));
         }
         slot = (slot + 1) % SLOTS;
     }
+}
+
+/// Whether a word is a directive's name in any case. Comparing the bytes as they are is quicker.
+#[inline]
+pub fn is_named(word: &str, name: &str) -> bool {
+    word.len() == name.len() && (word == name || word.eq_ignore_ascii_case(name))
 }
 
 /// The name of every directive that can start a statement outside a block, each with its dot.

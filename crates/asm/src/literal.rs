@@ -2,6 +2,7 @@
 
 use crate::cursor::{Cursor, continues_name};
 use crate::error::Error;
+use crate::scan::Text;
 
 /// A token that starts with a digit.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -29,50 +30,20 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    /// A short decimal integer, which most numbers are.
+    /// A short decimal or hexadecimal integer with no suffix, which most numbers are.
     #[inline(always)]
-    pub fn plain_decimal(&mut self) -> Option<i64> {
-        const MOST_DIGITS: usize = 18;
-        let first = self.peek().wrapping_sub(b'0');
-        if first > 9 {
-            return None;
-        }
-        let (mut value, mut length) = (i64::from(first), 1);
-        loop {
-            match self.peek_at(length) {
-                digit @ b'0'..=b'9' if first != 0 && length < MOST_DIGITS => {
-                    (value, length) = (value * 10 + i64::from(digit - b'0'), length + 1);
-                }
-                other if continues_name(other) => return None,
-                _ => break,
-            }
-        }
-        self.skip(length);
-        Some(value)
+    pub fn plain_integer(&mut self) -> Option<i64> {
+        let (value, end) = gfxas_isa::plain_number(|at| self.text.byte(at), self.at)?;
+        (!continues_name(self.text.byte(end))).then(|| self.skip(end - self.at)).map(|()| value)
     }
 
-    /// A short decimal integer that is a whole index, as in `[4:7]`.
+    /// An integer that is a whole index, as in `[4:7]`.
     #[inline(always)]
-    pub fn lone_decimal(&mut self) -> Option<i64> {
+    pub fn lone_integer(&mut self) -> Option<i64> {
         let mut ahead = *self;
-        let number = ahead.plain_decimal().filter(|_| matches!(ahead.peek(), b':' | b']'))?;
+        let number = ahead.plain_integer().filter(|_| matches!(ahead.peek(), b':' | b']'))?;
         *self = ahead;
         Some(number)
-    }
-
-    /// A hexadecimal integer with no suffix.
-    #[inline(always)]
-    pub fn plain_hexadecimal(&mut self) -> Option<i64> {
-        let digits = self.text.as_bytes()[self.at..].strip_prefix(b"0x")?;
-        let (mut value, mut length) = (0, 0);
-        for digit in digits.iter().take(16).map_while(|&byte| char::from(byte).to_digit(16)) {
-            (value, length) = (value << 4 | i64::from(digit), length + 1);
-        }
-        if length == 0 || continues_name(self.peek_at(2 + length)) {
-            return None;
-        }
-        self.skip(2 + length);
-        Some(value)
     }
 
     pub fn number(&mut self) -> Result<Number<'t>, Error> {
@@ -126,7 +97,7 @@ impl<'t> Cursor<'t> {
     /// An integer that is written as one number.
     pub fn integer(&mut self) -> Result<u64, Error> {
         let before = *self;
-        if let Some(value) = self.plain_decimal() {
+        if let Some(value) = self.plain_integer() {
             return Ok(value as u64);
         }
         match self.at_number().then(|| self.number()).transpose()? {

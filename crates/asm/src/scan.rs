@@ -3,6 +3,7 @@
 //! Lines and names are short, so a call into a general search would cost more than the search. A
 //! loop over single bytes would end with a mispredicted branch for nearly every name.
 
+use gfxas_isa::PaddedText;
 use wide::u8x16;
 
 use crate::cursor::continues_name;
@@ -63,17 +64,52 @@ pub fn name_end(text: &[u8], mut at: usize) -> usize {
     }
 }
 
-/// Appends a short piece of a text. Copying a fixed length and cutting it back saves a call.
-#[inline(always)]
-pub fn push_piece(out: &mut String, text: &str, piece: std::ops::Range<usize>) {
-    let length = piece.end - piece.start;
-    match text.get(piece.start..piece.start + 2 * WIDTH) {
-        Some(more) if length <= more.len() => {
-            let end = out.len() + length;
-            out.push_str(more);
-            out.truncate(end);
+/// A statement that reads as zeros past its end.
+pub trait Text {
+    fn byte(&self, at: usize) -> u8;
+
+    /// The bytes from an offset on that can be part of a name.
+    fn name_at(&self, at: usize) -> &[u8];
+
+    /// The bytes from an offset to the end.
+    fn rest(&self, at: usize) -> &[u8];
+}
+
+impl Text for str {
+    #[inline(always)]
+    fn byte(&self, at: usize) -> u8 {
+        self.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn name_at(&self, at: usize) -> &[u8] {
+        &self.as_bytes()[at..name_end(self.as_bytes(), at)]
+    }
+
+    #[inline(always)]
+    fn rest(&self, at: usize) -> &[u8] {
+        self.as_bytes().get(at..).unwrap_or_default()
+    }
+}
+
+impl Text for PaddedText {
+    #[inline(always)]
+    fn byte(&self, at: usize) -> u8 {
+        self.byte(at)
+    }
+
+    #[inline(always)]
+    fn name_at(&self, at: usize) -> &[u8] {
+        let rest = self.from(at);
+        match rest.first_chunk().map(|bytes| name_parts(bytes).trailing_ones() as usize) {
+            Some(length @ ..WIDTH) => &rest[..length],
+            _ => &rest[..name_end(rest, WIDTH)],
         }
-        _ => out.push_str(&text[piece]),
+    }
+
+    #[inline(always)]
+    fn rest(&self, at: usize) -> &[u8] {
+        self.statement().get(at..).unwrap_or_default()
     }
 }
 
@@ -92,19 +128,6 @@ mod tests {
                 assert_eq!(name_end(&text, length), length);
                 let mark = if b";\n".contains(&other) { at } else { length };
                 assert_eq!(first_of(*b";\n", &text), mark, "{other} at {at}");
-            }
-        }
-    }
-
-    #[test]
-    fn a_piece_may_have_wide_characters_in_it_and_after_it() {
-        let text = "aö€".repeat(12);
-        let bounds = || (0..=text.len()).filter(|&at| text.is_char_boundary(at));
-        for (start, end) in bounds().flat_map(|end| bounds().map(move |start| (start, end))) {
-            if let Some(piece) = text.get(start..end) {
-                let mut out = String::from("x");
-                push_piece(&mut out, &text, start..end);
-                assert_eq!(out, ["x", piece].concat());
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Constants: which have an operand code of their own, and what the others put in a literal.
 
+use std::ops::RangeInclusive;
+
 use crate::Isa;
 use crate::float::{self, Format};
 use crate::model::Type;
@@ -14,6 +16,8 @@ const SIXTY_FOUR: u16 = 192;
 const MINUS_SIXTEEN: u16 = 208;
 const FIRST_FLOAT: u16 = 240;
 pub(crate) const INVERSE_TWO_PI: u16 = 248;
+pub(crate) const INTEGER_CODES: RangeInclusive<u16> = ZERO..=MINUS_SIXTEEN;
+pub(crate) const FLOAT_CODES: RangeInclusive<u16> = FIRST_FLOAT..=INVERSE_TWO_PI;
 const FIRST_WITH_INVERSE_TWO_PI: u8 = 8;
 
 struct InlineFloat {
@@ -51,6 +55,13 @@ fn floats(isa: &Isa) -> &'static [InlineFloat] {
 /// The low bits of the inline float with an operand code, as a type reads it.
 pub(crate) fn float_bits_of(code: u16, ty: Type) -> Option<u32> {
     FLOATS.get(usize::from(code.checked_sub(FIRST_FLOAT)?)).map(|float| ty.bits_of(float) as u32)
+}
+
+/// The operand code and the length of the inline float that a text starts with, as it is printed.
+/// 1/(2π) is left out, since its text is not exact.
+pub(crate) fn float_code_of(text: &[u8]) -> Option<(u16, usize)> {
+    let mut exact = (FIRST_FLOAT..INVERSE_TWO_PI).zip(&FLOATS).map(|(code, it)| (code, it.text));
+    exact.find(|(_, known)| text.starts_with(known.as_bytes())).map(|it| (it.0, it.1.len()))
 }
 
 /// The operand code of an integer, if it has one. It is the same for every type.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{Instruction, Register};
+use crate::{File, Instruction, PaddedText, Register};
 
 /// The assembler's handle for an expression whose value is not known yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,6 +57,31 @@ impl Error {
     }
 }
 
+/// What one of the source's own names stands for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Meaning {
+    /// A number.
+    Constant,
+    /// Registers that the source has given the name to.
+    Registers {
+        /// Their file.
+        file: File,
+        /// Their numbers.
+        range: Range<u16>,
+    },
+}
+
+/// What the meaning of an operand depends on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dependence {
+    /// The same text always means the same.
+    TextAlone,
+    /// It means the same for as long as [`Context::symbols_version`] stays the same.
+    Symbols,
+    /// It must be read again each time.
+    Moment,
+}
+
 /// The symbols and expressions around an instruction.
 pub trait Context {
     /// Parses the expression that starts at `statement[start]`, and gives its value and its end.
@@ -69,10 +94,26 @@ pub trait Context {
         term_only: bool,
     ) -> Result<(Value, usize), Error>;
 
-    /// A short way to the register at `statement[start]` and to its end, for one that has a name or
-    /// is written as `v[n + 1 : n + 2]`. With `None`, the other methods are asked.
-    fn known_register(&mut self, _start: usize) -> Option<(Register, usize)> {
+    /// A short way to the value and the end of an expression of numbers and constants. With `None`,
+    /// [`Self::expression`] is asked.
+    fn plain_constant(&mut self, _statement: &PaddedText, _start: usize) -> Option<(i64, usize)> {
         None
+    }
+
+    /// A short way to what the name at `start` stands for, and to its end. With `None`, the other
+    /// methods are asked.
+    fn meaning(&mut self, _statement: &PaddedText, _start: usize) -> Option<(Meaning, usize)> {
+        None
+    }
+
+    /// A number that rises whenever the source changes the value of a symbol.
+    fn symbols_version(&self) -> u64 {
+        0
+    }
+
+    /// What the operand that the short ways have just given depends on.
+    fn last_dependence(&mut self) -> Dependence {
+        Dependence::TextAlone
     }
 
     /// Whether the source has given names to registers. The next two methods are called only then.
@@ -86,7 +127,7 @@ pub trait Context {
         Ok(None)
     }
 
-    /// Notes a register that is written with its number, unless [`Self::known_register`] gave it.
+    /// Notes a register that is written with its number.
     fn numbered_register(&mut self, _register: Register, _range: Range<usize>) {}
 
     /// Whether a word that is a register or modifier in lower case may be read as one.

@@ -89,6 +89,10 @@ impl Form {
 }
 
 impl Instruction {
+    /// Stands in until a form is tried.
+    pub(crate) const NONE: Self =
+        Self { words: [0; _], form: Form(0), len: 0, spelling: Spelling::Plain };
+
     /// The encoding, as little-endian words.
     #[inline]
     pub fn words(&self) -> &[u32] {
@@ -106,7 +110,7 @@ impl Instruction {
     }
 
     /// What the instruction is and does.
-    #[inline]
+    #[inline(always)]
     pub fn traits(&self) -> Traits {
         self.form.traits()
     }
@@ -185,6 +189,13 @@ impl Instruction {
         if let Some(free) = places.find(|place| place.get(&self.words) == 0) {
             free.set(&mut self.words, wrapping as u32);
         }
+    }
+
+    /// Appends a 32-bit literal that one operand has, with nothing written around it.
+    pub(crate) fn push_literal(&mut self, value: u32) {
+        self.words[usize::from(self.len)] = value;
+        self.len += 1;
+        self.add_wrapping(Wrapping::Bare);
     }
 
     /// The first slot of a field.

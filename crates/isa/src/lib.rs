@@ -43,12 +43,13 @@ use gfxas_target::{LlvmVersion, Setting, Target, Version, WaveSize};
 
 pub use catalogue::{OperandSyntax, Syntax};
 pub use context::{
-    Assembled, Context, Deferred, Error, Fault, Fixup, FixupKind, RegisterCounts, Value,
+    Assembled, Context, Deferred, Dependence, Error, Fault, Fixup, FixupKind, Meaning,
+    RegisterCounts, Value,
 };
 pub use instruction::{Flow, Instruction};
 pub use model::Field;
 pub use operands::{OperandValue, Role, Use};
-pub use parse::is_reserved_operand;
+pub use parse::{Encoder, PaddedText, Recognized, is_reserved_operand, plain_number};
 pub use register::{File, Register};
 pub use traits::Traits;
 pub use unused_bits::{Masks, UnusedBits};
@@ -102,6 +103,12 @@ impl Isa {
         let is_plain_branch =
             || instruction.branch_offset().is_some() && instruction.get(Field::SDST).is_none();
         (self.has_branch_bug && is_plain_branch()).then_some(4 * 63)
+    }
+
+    /// The instruction sets whose forms a statement may have.
+    #[inline(always)]
+    fn profiles(&self) -> impl Iterator<Item = &'static model::Profile> + use<> {
+        std::iter::once(self.profile).chain(self.other_wave)
     }
 
     fn llvm(&self) -> LlvmVersion {

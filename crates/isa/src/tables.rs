@@ -24,16 +24,22 @@ mod compiled {
 }
 use compiled::*;
 
+/// The bytes at an offset of a record. Taken as one array, they are read with one load.
+#[inline(always)]
+fn field<const N: usize>(record: &[u8], at: usize) -> [u8; N] {
+    *record[at..].first_chunk().expect("every field is within its record")
+}
+
 /// The 16-bit number at a byte offset of a record.
 #[inline(always)]
 fn number(record: &[u8], at: usize) -> usize {
-    u16::from_le_bytes([record[at], record[at + 1]]).into()
+    u16::from_le_bytes(field(record, at)).into()
 }
 
 impl Run {
     #[inline(always)]
     fn at(record: &[u8], at: usize) -> Self {
-        Self(u32::from_le_bytes([record[at], record[at + 1], record[at + 2], record[at + 3]]))
+        Self(u32::from_le_bytes(field(record, at)))
     }
 
     #[inline(always)]
@@ -119,7 +125,7 @@ impl Form {
         Shape(&SHAPES[number(self.record(), 4)])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn traits(self) -> Traits {
         TRAITS[number(self.record(), 6)]
     }

@@ -31,7 +31,7 @@ impl Marks {
     }
 
     /// Notes that the statement at a column starts at the current place, if origins are wanted.
-    #[inline]
+    #[inline(always)]
     pub fn mark(
         &mut self,
         kind: Marked,
@@ -40,9 +40,14 @@ impl Marks {
         session: &mut Session,
     ) {
         if session.options.record_origins {
-            let turn = self.turn();
-            self.lists[kind as usize].push((sections.position(), session.site(column), turn));
+            self.add(kind, sections.position(), session.site(column));
         }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, kind: Marked, position: Position, site: Site) {
+        let turn = self.turn();
+        self.lists[kind as usize].push((position, site, turn));
     }
 
     /// The image instructions with their final places, in order.

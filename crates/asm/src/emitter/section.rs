@@ -207,7 +207,7 @@ impl Sections {
         SectionId(self.parts[self.selection.current as usize].section)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn current(&mut self) -> &mut Section {
         let id = self.current_id();
         &mut self.all[id.index()]
@@ -385,7 +385,8 @@ impl Emitter<'_, '_> {
         // Most instructions have one word or two, in no order that a branch could predict.
         if let (Some(first), Some(last), ..=2) = (words.first(), words.last(), words.len()) {
             let end = part.data.len() + size_of_val(words);
-            part.data.extend_from_slice([first.to_le_bytes(), last.to_le_bytes()].as_flattened());
+            part.data
+                .extend_from_slice(&(u64::from(*last) << 32 | u64::from(*first)).to_le_bytes());
             return part.data.truncate(end);
         }
         part.data.extend(words.iter().flat_map(|word| word.to_le_bytes()));

@@ -1,10 +1,9 @@
 //! The symbols that exist before the first line, and the register counts that some of them keep.
 
-use std::ops::Range;
-
 use gfxas_isa::RegisterCounts;
 use gfxas_target::Target;
 
+use crate::cursor::Cursor;
 use crate::error::Error;
 use crate::machine::Machine;
 use crate::scope::{Definition, Mutability, SymbolId};
@@ -31,12 +30,19 @@ const MICROCODE_VERSIONS: [(&str, i64); 7] = [
     ("UC_VERSION_MDP_BIT", 0x8000),
 ];
 
+/// The source may set these.
+const NEXT_FREE: [&str; 2] = [".amdgcn.next_free_sgpr", ".amdgcn.next_free_vgpr"];
+const KERNEL_COUNTS: [&str; 3] = [".kernel.sgpr_count", ".kernel.vgpr_count", ".kernel.agpr_count"];
+
+/// Whether a symbol is one of those that instructions raise.
+pub fn is_register_count(name: &[u8]) -> bool {
+    NEXT_FREE.iter().chain(&KERNEL_COUNTS).any(|count| count.as_bytes() == name)
+}
+
 /// The symbols that follow the highest registers named.
 #[derive(Default)]
 pub struct RegisterCounters {
-    /// `.amdgcn.next_free_sgpr` and `_vgpr`, which the source may set.
     next_free: Option<[SymbolId; 2]>,
-    /// `.kernel.sgpr_count`, `.kernel.vgpr_count` and `.kernel.agpr_count`.
     per_kernel: Option<[SymbolId; 3]>,
     /// The counts since the last call of [`Machine::restart_register_counts`].
     used: RegisterCounts,
@@ -55,9 +61,9 @@ impl Machine<'_, '_> {
             self.scope().define_builtin(name, value, Mutability::Fixed);
         }
         if is_hsa {
-            let names = [".amdgcn.next_free_sgpr", ".amdgcn.next_free_vgpr"];
-            self.state.counters.next_free =
-                Some(names.map(|name| self.scope().define_builtin(name, 0, Mutability::Variable)));
+            self.state.counters.next_free = Some(
+                NEXT_FREE.map(|name| self.scope().define_builtin(name, 0, Mutability::Variable)),
+            );
         } else {
             self.count_registers_per_kernel();
         }
@@ -65,9 +71,8 @@ impl Machine<'_, '_> {
 
     /// Defines the `.kernel.*_count` symbols.
     pub fn count_registers_per_kernel(&mut self) {
-        let names = [".kernel.sgpr_count", ".kernel.vgpr_count", ".kernel.agpr_count"];
         self.state.counters.per_kernel =
-            Some(names.map(|name| self.scope().define_builtin(name, 0, Mutability::Fixed)));
+            Some(KERNEL_COUNTS.map(|name| self.scope().define_builtin(name, 0, Mutability::Fixed)));
     }
 
     /// Starts the counts of a new kernel.
@@ -77,13 +82,9 @@ impl Machine<'_, '_> {
         self.publish_kernel_counts();
     }
 
-    /// Raises the counts to cover the registers of the instruction at `at`.
-    #[inline]
-    pub fn count_registers(
-        &mut self,
-        named: RegisterCounts,
-        at: Range<usize>,
-    ) -> Result<(), Error> {
+    /// Raises the counts to cover the registers of the instruction at a cursor.
+    #[inline(always)]
+    pub fn count_registers(&mut self, named: RegisterCounts, at: Cursor) -> Result<(), Error> {
         let (covered, changes) = self.state.counters.covered;
         let is_covered = named.sgprs <= covered.sgprs
             && named.vgprs <= covered.vgprs
@@ -95,11 +96,11 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn raise_counts(&mut self, named: RegisterCounts, at: Range<usize>) -> Result<(), Error> {
+    fn raise_counts(&mut self, named: RegisterCounts, at: Cursor) -> Result<(), Error> {
         self.state.counters.used.cover(named);
         self.publish_kernel_counts();
         if let Some([sgprs, vgprs]) = self.state.counters.next_free {
-            let sgprs = self.raise(sgprs, named.sgprs, at.clone())?;
+            let sgprs = self.raise(sgprs, named.sgprs, at)?;
             self.state.counters.next_free = Some([sgprs, self.raise(vgprs, named.vgprs, at)?]);
         }
         let (covered, changes) = &mut self.state.counters.covered;
@@ -126,13 +127,18 @@ impl Machine<'_, '_> {
 
     /// Gives the counter's symbol, which is a new one if the source has set it since.
     #[inline]
-    fn raise(&mut self, id: SymbolId, count: u16, at: Range<usize>) -> Result<SymbolId, Error> {
+    fn raise(&mut self, id: SymbolId, count: u16, at: Cursor) -> Result<SymbolId, Error> {
         let id = self.names.symbols.latest(id);
         let symbols = &mut self.names.symbols;
         match &mut symbols[id].definition {
             Definition::Constant(value) => *value = i64::from(count).max(*value),
             _ if count == 0 => {}
-            _ => return Err(Error::new(at, format!("`{}` must be a constant", symbols.name(id)))),
+            _ => {
+                return Err(Error::new(
+                    at.here(),
+                    format!("`{}` must be a constant", symbols.name(id)),
+                ));
+            }
         }
         Ok(id)
     }

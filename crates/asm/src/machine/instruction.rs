@@ -1,213 +1,20 @@
-//! Instructions: what the instruction set asks of the assembler, and where its answer goes.
+//! Instructions: from a line to its encoding, and from there into the section.
 
 use std::ops::Range;
 
-use gfxas_isa::{Assembled, Context, File, FixupKind, Isa, Register, Traits, Value};
+use gfxas_isa::{Assembled, Dependence, FixupKind, Isa, Recognized, Traits};
 
 use super::Machine;
 use super::recent::Key;
-use super::registers::WIDEST_OPERAND;
+use super::surroundings::Surroundings;
 use crate::cursor::Cursor;
 use crate::emitter::{Field, Filler, Marked};
-use crate::error::{Error, Problem};
+use crate::error::Error;
 use crate::scope::Definition;
 use crate::session::events::NameKind;
 
-/// The assembler, as the parser of one instruction sees it.
-struct Surroundings<'m, 'a, 's> {
-    machine: &'m mut Machine<'a, 's>,
-    /// The line, and where the instruction starts in it.
-    line: &'m str,
-    column: usize,
-    /// Where the last deferred expression starts in the line.
-    deferred_at: usize,
-    /// Whether the encoding follows from the text alone, and came with no message.
-    is_self_contained: bool,
-    /// Whether a numbered register is one that the assembler has given to a name.
-    meets_name: bool,
-    /// The last error that was passed to the parser, which keeps only its words.
-    error: Option<Error>,
-}
-
-impl Surroundings<'_, '_, '_> {
-    /// Reads a register such as `v[n + 1]` or `acc[0:3]`, if its indices take the short way.
-    #[inline(always)]
-    fn indexed_register(&mut self, cursor: &mut Cursor) -> Option<Register> {
-        let (file, prefix) = match cursor.text.as_bytes()[cursor.at..] {
-            [b'v', b'[', ..] => (File::Vgpr, 2),
-            [b's', b'[', ..] => (File::Sgpr, 2),
-            [b'a', b'[', ..] => (File::Agpr, 2),
-            [b'a', b'c', b'c', b'[', ..] => (File::Agpr, 4),
-            _ => return None,
-        };
-        cursor.skip(prefix);
-        let scope = self.machine.scope();
-        let mut first = None;
-        // One loop reads both indices, so that the reader of expressions is inlined only once.
-        let (first, last) = loop {
-            let index = cursor.lone_decimal().or_else(|| {
-                self.is_self_contained = false;
-                scope.quick_value(cursor)
-            });
-            let index = u8::try_from(index?).ok()?;
-            if first.is_some() || !cursor.eat(b':') {
-                break (first.unwrap_or(index), index);
-            }
-            first = Some(index);
-        };
-        let more = last.checked_sub(first).filter(|&more| u16::from(more) < WIDEST_OPERAND)?;
-        (cursor.peek() == b']').then_some(())?;
-        cursor.at += 1;
-        Some(Register::new(file, first.into(), more + 1))
-    }
-
-    /// [`Context::known_register`] for a source that has given names to registers.
-    #[inline(never)]
-    fn register_among_names(&mut self, mut cursor: Cursor) -> Option<(Register, usize)> {
-        let start = cursor.at;
-        if let Some(register) = self.read_name(&mut cursor).ok()? {
-            return Some((register, cursor.since(start).end));
-        }
-        cursor.at = start;
-        let register = self.indexed_register(&mut cursor)?;
-        self.note_numbered(register, start..cursor.at);
-        Some((register, cursor.at))
-    }
-
-    #[inline]
-    fn read_name(&mut self, cursor: &mut Cursor) -> Result<Option<Register>, Error> {
-        let found = self.machine.named_register(cursor)?;
-        let has_symbols = found.is_some_and(|found| found.1);
-        self.is_self_contained &= !has_symbols && self.machine.session.recorder.is_none();
-        Ok(found.map(|found| found.0))
-    }
-
-    #[inline]
-    fn note_numbered(&mut self, register: Register, at: Range<usize>) {
-        self.meets_name |= !self.machine.state.registers.note_numbered(register, at);
-    }
-
-    #[cold]
-    fn pass_on(&mut self, error: Error) -> gfxas_isa::Error {
-        let problem = self.error.insert(error).problem();
-        let [start, end] = [problem.range.start, problem.range.end].map(|at| at - self.column);
-        let passed = gfxas_isa::Error::new(start..end, problem.message.clone());
-        problem.help.iter().fold(passed, gfxas_isa::Error::with_help)
-    }
-
-    /// The parser's error, or the full one behind it.
-    #[cold]
-    fn take_back(&mut self, error: gfxas_isa::Error) -> Error {
-        let error = Error::of_instruction(error, self.column);
-        // An error about a name or a limit says more than that no form matched.
-        let is_meant = |own: &Error| {
-            let Problem { is_fatal, notes, message, .. } = own.problem();
-            *is_fatal || !notes.is_empty() || *message == error.problem().message
-        };
-        let own = self.error.take().filter(is_meant);
-        own.unwrap_or_else(|| self.machine.suggest_register_name(error, self.line))
-    }
-}
-
-impl Context for Surroundings<'_, '_, '_> {
-    fn expression(
-        &mut self,
-        _: &str,
-        start: usize,
-        term_only: bool,
-    ) -> Result<(Value, usize), gfxas_isa::Error> {
-        self.is_self_contained = false;
-        let start = self.column + start;
-        let (mut cursor, mut scope) = (Cursor { text: self.line, at: start }, self.machine.scope());
-        let value = match term_only {
-            true => scope.term(&mut cursor).map(|term| scope.fold(term)),
-            false => scope.expression(&mut cursor),
-        };
-        let value = value.map_err(|error| self.pass_on(error))?;
-        if matches!(value, Value::Deferred(_)) {
-            self.deferred_at = start;
-        }
-        Ok((value, cursor.since(start).end - self.column))
-    }
-
-    fn known_register(&mut self, start: usize) -> Option<(Register, usize)> {
-        let mut cursor = Cursor { text: self.line, at: self.column + start };
-        let (register, end) = match self.machine.state.registers.are_in_use() {
-            true => self.register_among_names(cursor)?,
-            false => (self.indexed_register(&mut cursor)?, cursor.at),
-        };
-        // A half is left for the parser.
-        (Cursor::within(self.line, end).peek() != b'.').then(|| (register, end - self.column))
-    }
-
-    fn has_named_registers(&self) -> bool {
-        self.machine.state.registers.are_in_use()
-    }
-
-    fn named_register(
-        &mut self,
-        start: usize,
-    ) -> Result<Option<(Register, usize)>, gfxas_isa::Error> {
-        let start = self.column + start;
-        let mut cursor = Cursor { text: self.line, at: start };
-        let register = self.read_name(&mut cursor).map_err(|error| self.pass_on(error))?;
-        Ok(register.map(|register| (register, cursor.since(start).end - self.column)))
-    }
-
-    fn numbered_register(&mut self, register: Register, range: Range<usize>) {
-        self.note_numbered(register, range.start + self.column..range.end + self.column);
-    }
-
-    fn goes_beyond_llvm(&mut self) -> bool {
-        self.machine.session.options.strict
-    }
-
-    fn unsupported(&mut self, error: gfxas_isa::Error) {
-        // Disassembly must assemble again, whatever the binary held.
-        if self.machine.state.roundtrip.is_disassembly {
-            self.doubtful(error);
-        } else if self.machine.session.options.strict {
-            self.refused(error);
-        }
-    }
-
-    fn doubtful(&mut self, warning: gfxas_isa::Error) {
-        if self.machine.session.options.strict {
-            self.is_self_contained = false;
-            self.machine.session.warn(Error::of_instruction(warning, self.column));
-        }
-    }
-
-    fn folds_case(&mut self, word: &str) -> bool {
-        self.is_self_contained = false;
-        self.machine.session.options.strict && self.machine.reserve_for_register(word, self.column)
-    }
-
-    fn waives_rules(&mut self) -> bool {
-        self.is_self_contained = false;
-        self.machine.state.roundtrip.is_flipping
-    }
-
-    fn allows_search(&mut self) -> bool {
-        self.machine.session.allows_search_for(&self.line[self.column..])
-    }
-
-    fn lossy(&mut self, loss: gfxas_isa::Error) {
-        self.is_self_contained = false;
-        if !self.machine.state.roundtrip.is_flipping {
-            self.machine.session.report_loss(Error::of_instruction(loss, self.column));
-        }
-    }
-
-    fn refused(&mut self, error: gfxas_isa::Error) {
-        self.is_self_contained = false;
-        self.machine.session.report(Error::of_instruction(error, self.column));
-    }
-}
-
 impl Machine<'_, '_> {
     /// Assembles the instruction whose mnemonic is at some columns of the cursor's line.
-    #[inline]
     pub fn instruction(&mut self, mnemonic: Range<usize>, cursor: &Cursor) -> Result<(), Error> {
         if let Some(recorder) = &mut self.session.recorder {
             recorder.note_word(
@@ -223,50 +30,121 @@ impl Machine<'_, '_> {
         self.plain_instruction(mnemonic, line)
     }
 
-    #[inline(always)]
+    /// Assembles an instruction that has no `flip`, from a line with no blanks at its end.
     pub(super) fn plain_instruction(
         &mut self,
         mnemonic: Range<usize>,
         line: &str,
     ) -> Result<(), Error> {
-        let column = mnemonic.start;
-        let Some(isa) = self.state.isa else { return self.miss_target(&Cursor::within(line, 0)) };
-        let key = self.state.recent.is_worth_a_look().then(|| Key::new(&line[column..]));
-        if let Some(&assembled) = key.and_then(|key| self.state.recent.find(key)) {
-            return self.emit_instruction(&isa, &assembled, mnemonic, column);
-        }
-        let mut context = Surroundings {
-            machine: self,
-            line,
-            column,
-            deferred_at: column,
-            is_self_contained: true,
-            meets_name: false,
-            error: None,
+        let Some(encoder) = &mut self.state.encoder else {
+            return self.miss_target(&Cursor::within(line, 0));
         };
-        let assembled = isa.assemble_after(&line[column..], mnemonic.len(), &mut context);
+        let statement = &line[mnemonic.start..];
+        let recognized =
+            encoder.learn(statement).filter(|it| it.mnemonic_length() == mnemonic.len());
+        self.encode(recognized, Key::of(statement), line, mnemonic.start)
+    }
+
+    /// Assembles the statement at a column if an earlier instruction had the same text, or the same
+    /// mnemonic and that is no macro's name now. The line has no blanks at its end.
+    #[inline(always)]
+    pub fn familiar_instruction(
+        &mut self,
+        line: &str,
+        column: usize,
+        is_macro: impl FnOnce(&str) -> bool,
+    ) -> Option<Result<(), Error>> {
+        let statement = line.get(column..)?;
+        let key = Key::of(statement);
+        if let Some(&assembled) = self.state.recent.find(key, statement, self.names.symbols.changes)
+        {
+            return Some(self.emit_instruction(&assembled, line, column, column));
+        }
+        let encoder = self.state.encoder.as_mut().filter(|_| !statement.ends_with('}'))?;
+        let recognized = encoder.recognize(statement)?;
+        let is_instruction = !is_macro(statement.get(..recognized.mnemonic_length())?);
+        is_instruction.then(|| self.encode(Some(recognized), key, line, column))
+    }
+
+    /// Assembles the instruction at a column of a line, and keeps its encoding if that may serve again.
+    #[inline(never)]
+    fn encode(
+        &mut self,
+        recognized: Option<Recognized>,
+        key: Key,
+        line: &str,
+        column: usize,
+    ) -> Result<(), Error> {
+        let (statement, version) = (&line[column..], self.names.symbols.changes);
+        let encoder = self.state.encoder.as_mut().expect("there is a target");
+        let known = recognized.and_then(|it| encoder.assemble_known(it, version).copied());
+        let (assembled, dependence, deferred_at) = match known {
+            Some(assembled) => (assembled, encoder.dependence(), column),
+            None => self.parse(recognized, line, column)?,
+        };
+        self.state.recent.keep(key, statement, &assembled, (dependence, version));
+        self.emit_instruction(&assembled, line, column, deferred_at)
+    }
+
+    /// The encoding of an instruction, what it depends on, and where its deferred operand starts.
+    #[inline(always)]
+    fn parse(
+        &mut self,
+        recognized: Option<Recognized>,
+        line: &str,
+        column: usize,
+    ) -> Result<(Assembled, Dependence, usize), Error> {
+        let statement = &line[column..];
+        let mut encoder = self.state.encoder.take().expect("there is a target");
+        let mut context = Surroundings::new(self, line, column);
+        let (assembled, dependence) = match recognized {
+            Some(it) => {
+                (encoder.assemble_recognized(it, statement, &mut context), encoder.dependence())
+            }
+            None => (encoder.isa().assemble(statement, &mut context), Dependence::TextAlone),
+        };
         if context.meets_name {
-            context.is_self_contained = false;
-            context.machine.report_clashes(&isa, assembled.as_ref().ok().map(|it| &it.instruction));
+            let instruction = assembled.as_ref().ok().map(|it| &it.instruction);
+            context.machine.report_clashes(encoder.isa(), instruction);
         }
+        context.machine.state.encoder = Some(encoder);
         let assembled = assembled.map_err(|error| context.take_back(error))?;
-        let deferred_at = context.deferred_at;
-        if let Some(key) = key.filter(|_| context.is_self_contained) {
-            self.state.recent.keep(key, &assembled);
-        }
-        self.emit_instruction(&isa, &assembled, mnemonic, deferred_at)
+        Ok((assembled, dependence.max(context.dependence), context.deferred_at))
     }
 
     #[inline(always)]
     fn emit_instruction(
         &mut self,
-        isa: &Isa,
         assembled: &Assembled,
-        mnemonic: Range<usize>,
+        line: &str,
+        column: usize,
         deferred_at: usize,
     ) -> Result<(), Error> {
-        let Assembled { instruction, fixup, registers, .. } = assembled;
-        self.count_registers(*registers, mnemonic.clone())?;
+        let statement = Cursor { text: line, at: column };
+        self.count_registers(assembled.registers, statement)?;
+        let needs_more = assembled.fixup.is_some()
+            || self.session.listing.is_on()
+            || !self.state.roundtrip.unused_bits.is_empty()
+            || assembled.instruction.traits().has(Traits::IMAGE);
+        if needs_more {
+            return self.emit_with_extras(assembled, statement, deferred_at);
+        }
+        let mut emitter = self.emitter();
+        emitter.marks.mark(Marked::Instruction, column, emitter.sections, emitter.session);
+        emitter.emit_instruction(assembled.instruction.words());
+        Ok(())
+    }
+
+    /// Emits an instruction with its fixup, its line in the listing, and what else it may need.
+    #[inline(never)]
+    fn emit_with_extras(
+        &mut self,
+        assembled: &Assembled,
+        statement: Cursor,
+        deferred_at: usize,
+    ) -> Result<(), Error> {
+        let Assembled { instruction, fixup, .. } = assembled;
+        let isa = &self.state.isa().expect("there is a target");
         if self.session.listing.is_on() {
             self.list_instruction(isa, assembled);
         }
@@ -274,7 +152,7 @@ impl Machine<'_, '_> {
             && self.platform.target.is_some_and(|target| target.processor.version.major < 10);
         let field = fixup.map(|fixup| self.field_of(&fixup));
         let mut emitter = self.emitter();
-        emitter.marks.mark(Marked::Instruction, mnemonic.start, emitter.sections, emitter.session);
+        emitter.marks.mark(Marked::Instruction, statement.at, emitter.sections, emitter.session);
         if keeps_image {
             emitter.marks.images.push((emitter.sections.position(), *instruction));
         }
@@ -292,7 +170,7 @@ impl Machine<'_, '_> {
             let (from, target) = (self.output.sections.position(), fixup.value);
             return self
                 .emitter()
-                .emit_filler(Filler::BranchPad { from, target, faulty_offset }, mnemonic);
+                .emit_filler(Filler::BranchPad { from, target, faulty_offset }, statement.here());
         }
         Ok(())
     }
@@ -308,7 +186,7 @@ impl Machine<'_, '_> {
     }
 
     /// Takes a word as a register or modifier in upper case, unless a symbol has that name.
-    fn reserve_for_register(&mut self, word: &str, column: usize) -> bool {
+    pub(super) fn reserve_for_register(&mut self, word: &str, column: usize) -> bool {
         let symbols = &mut self.names.symbols;
         let id = symbols.named(word);
         let is_free = !symbols[id].is_defined() && symbols[id].order == 0;

@@ -14,17 +14,19 @@ mod platform;
 mod recent;
 mod registers;
 mod roundtrip;
+mod surroundings;
 mod target;
 mod yaml;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use gfxas_isa::Isa;
+use gfxas_isa::{Encoder, Isa};
 use gfxas_object::note::{Note, NoteKind};
 use gfxas_object::{Object, elf};
 use gfxas_target::Os;
 
+pub use builtins::is_register_count;
 pub use platform::Platform;
 pub use registers::DIRECTIVES as REGISTERS;
 pub use roundtrip::DIRECTIVES as ROUNDTRIP;
@@ -89,8 +91,8 @@ pub enum Restart {
 /// What the machine owns, besides the [`Platform`].
 #[derive(Default)]
 pub struct State {
-    /// `None` until there is a target.
-    isa: Option<Isa>,
+    /// `None` until there is a target, and while the encoder is at work.
+    encoder: Option<Box<Encoder>>,
     /// Whether an error has said that there is no target.
     has_missed_target: bool,
     /// Why the source must be read again from its start, if it must.
@@ -109,6 +111,23 @@ pub struct State {
     pal: pal::Metadata,
     link_info: link_info::LinkInfo,
     roundtrip: roundtrip::State,
+}
+
+impl State {
+    fn isa(&self) -> Option<Isa> {
+        self.encoder.as_ref().map(|encoder| *encoder.isa())
+    }
+
+    /// Called when the same text may now mean other registers, or must be noted again.
+    fn forget_encodings(&mut self) {
+        self.recent.clear();
+        self.encoder.iter_mut().for_each(|encoder| encoder.forget_operands());
+    }
+
+    /// Called when a macro is defined, since it may take the place of a mnemonic.
+    pub fn forget_statements(&mut self) {
+        self.recent.clear();
+    }
 }
 
 /// The machine, with all that it may use.

@@ -1,18 +1,20 @@
-//! The encodings of recent statements. Compiled code repeats most of its lines, and finding one
-//! here is several times quicker than assembling it.
+//! The encodings of recent statements. Code repeats many of its lines, and finding one here is
+//! several times quicker than assembling it.
 
 use std::hash::{BuildHasher, Hasher};
-use std::ops::Range;
 
-use gfxas_isa::Assembled;
+use gfxas_isa::{Assembled, Dependence};
 use rustc_hash::FxBuildHasher;
 
-const BUCKETS: usize = 1 << 14;
-/// With this many statements, all are forgotten. More would not stay in the processor's caches.
-const MOST_STATEMENTS: usize = 1 << 12;
-/// A shorter source would spend more on the table than it saves.
-const LEAST_INSTRUCTIONS: u64 = 2000;
-const LONGEST_STATEMENT: usize = 128;
+/// A short source would spend more on touching a large table than it saves.
+const FIRST_BUCKETS: usize = 1 << 11;
+/// More would not stay in the processor's caches.
+const MOST_BUCKETS: usize = 1 << 14;
+/// With one statement for this many buckets, all are forgotten.
+const BUCKETS_PER_STATEMENT: usize = 2;
+const LONGEST_STATEMENT: usize = u8::MAX as usize;
+/// The version of a statement that names no symbol.
+const ANY_VERSION: u64 = u64::MAX;
 
 /// What the table holds for a hash. The tag spares most misses a look at the statement.
 #[derive(Clone, Copy, Default)]
@@ -21,69 +23,92 @@ struct Bucket {
     statement: u16,
 }
 
-/// Plain statements of one instruction set.
+struct Statement {
+    /// Its place in [`Recent::text`].
+    start: u32,
+    length: u8,
+    /// The value of `Symbols::changes` for which the encoding holds.
+    version: u64,
+    assembled: Assembled,
+}
+
+/// Statements of one instruction set.
 #[derive(Default)]
 pub struct Recent {
-    seen: u64,
-    /// A later statement takes the place of an earlier one.
+    /// A later statement takes the place of an earlier one. Their number is 0 or a power of two.
     buckets: Vec<Bucket>,
-    statements: Vec<(Range<u32>, Assembled)>,
+    statements: Vec<Statement>,
     text: Vec<u8>,
 }
 
-/// A statement's text, and where it belongs in the table.
+/// The hash of a statement's text.
 #[derive(Clone, Copy)]
-pub struct Key<'t> {
-    text: &'t [u8],
-    bucket: usize,
-    tag: u16,
-}
+pub struct Key(u32);
 
-impl<'t> Key<'t> {
-    #[inline]
-    pub fn new(statement: &'t str) -> Self {
+impl Key {
+    #[inline(always)]
+    pub fn of(statement: &str) -> Self {
         let mut hasher = FxBuildHasher.build_hasher();
         hasher.write(statement.as_bytes());
-        let hash = hasher.finish() as usize;
-        Self { text: statement.as_bytes(), bucket: hash % BUCKETS, tag: (hash / BUCKETS) as u16 }
+        Self(hasher.finish() as u32)
+    }
+
+    #[inline(always)]
+    fn tag(self) -> u16 {
+        (self.0 >> 16) as u16
     }
 }
 
 impl Recent {
+    /// The buckets can stay, since `find` compares the text that they lead to.
     pub fn clear(&mut self) {
         self.statements.clear();
         self.text.clear();
     }
 
-    /// Counts an instruction, and says whether to look for it here.
-    #[inline]
-    pub fn is_worth_a_look(&mut self) -> bool {
-        self.seen += 1;
-        if self.seen == LEAST_INSTRUCTIONS {
-            self.buckets = vec![Bucket::default(); BUCKETS];
-        }
-        self.seen >= LEAST_INSTRUCTIONS
+    #[inline(always)]
+    fn bucket_of(&self, key: Key) -> usize {
+        key.0 as usize & self.buckets.len().wrapping_sub(1)
+    }
+
+    #[inline(always)]
+    pub fn find(&self, key: Key, text: &str, symbols_version: u64) -> Option<&Assembled> {
+        let bucket = self.buckets.get(self.bucket_of(key)).filter(|it| it.tag == key.tag())?;
+        let Statement { start, length, version, assembled } =
+            self.statements.get(usize::from(bucket.statement))?;
+        let known = &self.text[*start as usize..][..usize::from(*length)];
+        (*version >= symbols_version && known == text.as_bytes()).then_some(assembled)
     }
 
     #[inline]
-    pub fn find(&self, key: Key) -> Option<&Assembled> {
-        let bucket = Some(self.buckets[key.bucket]).filter(|bucket| bucket.tag == key.tag)?;
-        let (text, assembled) = self.statements.get(usize::from(bucket.statement))?;
-        (self.text[text.start as usize..text.end as usize] == *key.text).then_some(assembled)
-    }
-
-    #[inline]
-    pub fn keep(&mut self, key: Key, assembled: &Assembled) {
-        if key.text.len() > LONGEST_STATEMENT {
+    pub fn keep(
+        &mut self,
+        key: Key,
+        text: &str,
+        assembled: &Assembled,
+        (dependence, version): (Dependence, u64),
+    ) {
+        if dependence == Dependence::Moment || text.len() > LONGEST_STATEMENT {
             return;
         }
-        if self.statements.len() == MOST_STATEMENTS {
-            // The buckets can stay, since `find` compares the text that they lead to.
-            self.clear();
+        if self.statements.len() * BUCKETS_PER_STATEMENT == self.buckets.len() {
+            self.make_room();
         }
-        self.buckets[key.bucket] = Bucket { tag: key.tag, statement: self.statements.len() as u16 };
-        let start = self.text.len() as u32;
-        self.text.extend_from_slice(key.text);
-        self.statements.push((start..self.text.len() as u32, *assembled));
+        let (bucket, statement) = (self.bucket_of(key), self.statements.len() as u16);
+        self.buckets[bucket] = Bucket { tag: key.tag(), statement };
+        let version = if dependence == Dependence::TextAlone { ANY_VERSION } else { version };
+        let (start, length) = (self.text.len() as u32, text.len() as u8);
+        self.statements.push(Statement { start, length, version, assembled: *assembled });
+        self.text.extend_from_slice(text.as_bytes());
+    }
+
+    #[cold]
+    fn make_room(&mut self) {
+        let count = if self.buckets.is_empty() { FIRST_BUCKETS } else { MOST_BUCKETS };
+        self.buckets.resize(count, Bucket::default());
+        self.clear();
+        // Memory that is not touched costs nothing, where growing would copy it.
+        self.statements.reserve_exact(count / BUCKETS_PER_STATEMENT);
+        self.text.reserve_exact(count / BUCKETS_PER_STATEMENT * 64);
     }
 }

@@ -230,7 +230,7 @@ impl Machine<'_, '_> {
                 && rest.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f' | b'_'))
         };
         let Some(isa) =
-            self.state.isa.filter(|_| name.strip_prefix(".Lpc").is_some_and(is_address))
+            self.state.isa().filter(|_| name.strip_prefix(".Lpc").is_some_and(is_address))
         else {
             return Ok(());
         };

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use gfxas_diag::Diagnostic;
-use gfxas_isa::Isa;
+use gfxas_isa::{Encoder, Isa};
 use gfxas_object::note;
 use gfxas_target::{CodeObjectVersion, LlvmVersion, Os, Setting, Target, Triple};
 
@@ -40,7 +40,11 @@ impl Machine<'_, '_> {
 
     /// Changes the target as the source asks, whatever the options say.
     pub(super) fn replace_target(&mut self, target: Target) {
-        (self.platform.target, self.state.isa) = (Some(target), Some(Isa::new(&target)));
+        self.platform.target = Some(target);
+        let isa = Isa::new(&target);
+        if self.state.isa() != Some(isa) {
+            self.state.encoder = Some(Box::new(Encoder::new(isa)));
+        }
         self.state.recent.clear();
     }
 

@@ -7,11 +7,10 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use super::Reader;
-use super::body::Parameter;
+use super::body::{Body, Parameter};
 use crate::cursor::{Cursor, continues_name, is_blank};
 use crate::error::Error;
 use crate::literal::{character_length, string_length};
-use crate::scan::push_piece;
 use crate::session::Trace;
 
 /// The arguments of all calls under way, from the outermost.
@@ -49,9 +48,51 @@ impl Arguments {
     }
 }
 
+/// The arguments of a macro's latest call from inside an expansion. A loop calls a macro with the
+/// same text in every round, and copying the arguments is several times quicker than splitting it.
+#[derive(Debug, Default)]
+pub struct LastCall {
+    written: String,
+    text: String,
+    /// Each value's place in `text`.
+    values: Vec<Range<usize>>,
+}
+
 impl Reader<'_, '_> {
+    /// Reads the arguments of a call, and gives the index of the first.
+    #[inline]
+    pub(super) fn call_arguments(
+        &mut self,
+        body: &Body,
+        cursor: &mut Cursor,
+    ) -> Result<usize, Error> {
+        // `%` makes an argument depend on symbols, and events need to know where each was written.
+        let may_repeat = !self.macros.alternate && self.scope.session.recorder.is_none();
+        let written = &cursor.text[cursor.at..];
+        if !may_repeat || self.input.expansions == 0 || written.is_empty() {
+            return self.read_arguments(&body.parameters, cursor);
+        }
+        let last = &mut *body.last_call.borrow_mut();
+        let first = self.input.begin_arguments();
+        let start = self.input.arguments.text.len();
+        if last.written == written {
+            let Arguments { text, values, .. } = &mut self.input.arguments;
+            text.push_str(&last.text);
+            values.extend(last.values.iter().map(|it| Some(start + it.start..start + it.end)));
+            return Ok(first);
+        }
+        self.read_arguments(&body.parameters, cursor)?;
+        let Arguments { text, values, .. } = &self.input.arguments;
+        written.clone_into(&mut last.written);
+        text[start..].clone_into(&mut last.text);
+        last.values.clear();
+        last.values
+            .extend(values[first..].iter().flatten().map(|it| it.start - start..it.end - start));
+        Ok(first)
+    }
+
     /// Reads a value for each parameter, by position or by name. Gives the index of the first.
-    pub(super) fn read_arguments(
+    fn read_arguments(
         &mut self,
         parameters: &[Parameter],
         cursor: &mut Cursor,
@@ -219,7 +260,7 @@ pub fn read_plain(cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
                 if !starts_operator(&bytes[next..]) && !ends_operator(&bytes[start..blank]) {
                     return finish_plain(copied..blank, cursor, out);
                 }
-                push_piece(out, text, copied..blank);
+                out.push_str(&text[copied..blank]);
                 (copied, at) = (next, next);
             }
             b'"' => {
@@ -244,7 +285,7 @@ pub fn read_plain(cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
 #[inline(always)]
 fn finish_plain(piece: Range<usize>, cursor: &mut Cursor, out: &mut String) -> Result<(), Error> {
     cursor.skip(piece.end - cursor.at);
-    push_piece(out, cursor.text, piece);
+    out.push_str(&cursor.text[piece]);
     Ok(())
 }
 
@@ -256,6 +297,7 @@ fn is_operator(byte: u8) -> bool {
 }
 
 /// A lone `.` counts as an operator.
+#[inline(always)]
 fn starts_operator(text: &[u8]) -> bool {
     match *text {
         [b'.', next, ..] => !continues_name(next),
@@ -264,6 +306,7 @@ fn starts_operator(text: &[u8]) -> bool {
     }
 }
 
+#[inline(always)]
 fn ends_operator(text: &[u8]) -> bool {
     match *text {
         [.., before, b'.'] => is_blank(before) || !continues_name(before),

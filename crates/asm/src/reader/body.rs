@@ -1,10 +1,11 @@
 //! The body of a macro or repetition. It is split once into lines, their first words, and the holes
 //! that arguments fill, so an expansion only puts together the lines that it reads.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 
 use super::Block;
+use super::arguments::LastCall;
 use crate::cursor::Cursor;
 use crate::session::events::NameId;
 use crate::session::{Recorder, Trace};
@@ -95,6 +96,7 @@ pub struct Body {
     pub recorded: Option<NameId>,
     cost: u64,
     calls: Cell<u64>,
+    pub last_call: RefCell<LastCall>,
     templates: [OnceCell<Template>; 2],
 }
 
@@ -109,6 +111,7 @@ impl Body {
             recorded,
             cost,
             calls: Cell::new(0),
+            last_call: RefCell::default(),
             templates: Default::default(),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::{Directives, Reader};
 use crate::cursor::Cursor;
+use crate::directives::is_named;
 use crate::error::Error;
 use crate::session::Site;
 
@@ -92,7 +93,7 @@ impl Reader<'_, '_> {
             return Ok(());
         }
         let word = cursor.word().unwrap_or_default();
-        match DIRECTIVES.iter().rfind(|(name, _)| name.eq_ignore_ascii_case(word)) {
+        match DIRECTIVES.iter().rfind(|(name, _)| is_named(word, name)) {
             Some((name, _)) if name.starts_with(".if") => self.begin_condition(),
             Some((_, handler)) => return handler(self, cursor).and_then(|()| cursor.expect_end()),
             None => {}

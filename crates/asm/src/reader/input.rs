@@ -12,7 +12,6 @@ use super::arguments::{Arguments, Mark};
 use super::body::{Body, Hole, Line, LineKind, Names, Template};
 use crate::comments::{comment_start, line_end, opens_block, split_line};
 use crate::error::Error;
-use crate::scan::push_piece;
 use crate::session::{CallId, CallKind, FileId, Session, Site, Trace};
 use crate::{Dialect, Limit};
 
@@ -284,7 +283,7 @@ fn append(
         trace.copy(out.len(), from, piece.clone());
         trace.push(out.len() + piece.len(), None);
     }
-    push_piece(out, text, piece);
+    out.push_str(&text[piece]);
 }
 
 impl Reader<'_, '_> {

@@ -95,7 +95,7 @@ impl Reader<'_, '_> {
     ) -> Result<(), Error> {
         self.record_use(&body, start, cursor);
         let expansion = Expansion {
-            first_argument: self.read_arguments(&body.parameters, cursor)?,
+            first_argument: self.call_arguments(&body, cursor)?,
             all_calls: Some(self.macros.calls),
             own_calls: body.count_call(),
             rounds_left: 0,

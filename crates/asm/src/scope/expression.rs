@@ -6,6 +6,7 @@ use gfxas_isa::Deferred;
 use gfxas_object::RelocationKind;
 use rustc_hash::FxHashMap;
 
+use super::formulas::Formulas;
 use super::function::Function;
 use super::operator::{Binary, Unary};
 use super::{Labels, Scope, SymbolId, evaluate};
@@ -36,6 +37,7 @@ pub enum Node {
 /// Every kept expression.
 #[derive(Default)]
 pub struct Expressions {
+    pub(super) formulas: Formulas,
     /// Each node, and the height of its tree.
     pub(super) nodes: Vec<(Node, u32)>,
     pub(super) arguments: Vec<Deferred>,

@@ -2,6 +2,7 @@
 
 use super::evaluate::Failure;
 use crate::cursor::Cursor;
+use crate::scan::Text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unary {
@@ -59,78 +60,149 @@ pub enum Binary {
     ShiftRight,
 }
 
-/// A binary operator as it is written.
-#[derive(Debug, Clone, Copy)]
-pub struct Infix {
-    pub operator: Binary,
-    /// A higher one binds tighter.
-    pub precedence: u8,
-    pub spelling: &'static str,
-}
+/// A binary operator as it is written: its precedence, above five bits for its row in [`SPELLINGS`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Infix(pub u8);
 
-const fn infix(spelling: &'static str, precedence: u8, operator: Binary) -> Infix {
-    Infix { operator, precedence, spelling }
-}
+const ROW_BITS: u32 = 5;
+/// A sign binds tighter than any binary operator.
+const SIGN_PRECEDENCE: u8 = 7;
 
-static INFIXES: [Infix; 20] = [
-    infix("||", 1, Binary::LogicalOr),
-    infix("&&", 2, Binary::LogicalAnd),
-    infix("==", 3, Binary::Equal),
-    infix("!=", 3, Binary::NotEqual),
-    infix("<>", 3, Binary::NotEqual),
-    infix("<=", 3, Binary::LessOrEqual),
-    infix(">=", 3, Binary::GreaterOrEqual),
-    infix("<", 3, Binary::Less),
-    infix(">", 3, Binary::Greater),
-    infix("+", 4, Binary::Add),
-    infix("-", 4, Binary::Subtract),
-    infix("|", 5, Binary::Or),
-    infix("!", 5, Binary::OrNot),
-    infix("^", 5, Binary::Xor),
-    infix("&", 5, Binary::And),
-    infix("*", 6, Binary::Multiply),
-    infix("/", 6, Binary::Divide),
-    infix("%", 6, Binary::Remainder),
-    infix("<<", 6, Binary::ShiftLeft),
-    infix(">>", 6, Binary::ShiftRight),
+/// Each operator with its precedence. A higher one binds tighter. Those of two bytes come first.
+#[rustfmt::skip]
+const SPELLINGS: [(&str, u8, Binary); 20] = [
+    ("||", 1, Binary::LogicalOr),
+    ("&&", 2, Binary::LogicalAnd),
+    ("==", 3, Binary::Equal),
+    ("!=", 3, Binary::NotEqual),
+    ("<>", 3, Binary::NotEqual),
+    ("<=", 3, Binary::LessOrEqual),
+    (">=", 3, Binary::GreaterOrEqual),
+    ("<<", 6, Binary::ShiftLeft),
+    (">>", 6, Binary::ShiftRight),
+    ("<",  3, Binary::Less),
+    (">",  3, Binary::Greater),
+    ("+",  4, Binary::Add),
+    ("-",  4, Binary::Subtract),
+    ("|",  5, Binary::Or),
+    ("!",  5, Binary::OrNot),
+    ("^",  5, Binary::Xor),
+    ("&",  5, Binary::And),
+    ("*",  6, Binary::Multiply),
+    ("/",  6, Binary::Divide),
+    ("%",  6, Binary::Remainder),
 ];
 
-/// For each byte, the position in [`INFIXES`] of the operator that it is alone.
-static SINGLE: [u8; 256] = {
-    let (mut positions, mut index) = ([u8::MAX; 256], 0);
-    while index < INFIXES.len() {
-        if let [byte] = INFIXES[index].spelling.as_bytes() {
-            positions[*byte as usize] = index as u8;
-        }
+/// The bytes that operators are spelt with.
+const MARKS: &[u8] = b"|&=!<>+-^*/%";
+
+/// For each byte, its place in [`MARKS`] counted from 1, or else 0.
+static MARK_NUMBERS: [u8; 256] = {
+    let (mut numbers, mut index) = ([0; 256], 0);
+    while index < MARKS.len() {
+        numbers[MARKS[index] as usize] = index as u8 + 1;
         index += 1;
     }
-    positions
+    numbers
+};
+
+/// The operator that a text starts with, by the [`MARK_NUMBERS`] of its first two bytes.
+static INFIXES: [Infix; 256] = {
+    let (mut infixes, mut place) = ([Infix::NONE; 256], 0);
+    while place < infixes.len() {
+        let mut row = SPELLINGS.len();
+        while row > 0 {
+            row -= 1;
+            let bytes = SPELLINGS[row].0.as_bytes();
+            if MARK_NUMBERS[bytes[0] as usize] as usize == place / 16
+                && (bytes.len() == 1 || MARK_NUMBERS[bytes[1] as usize] as usize == place % 16)
+            {
+                infixes[place] = Infix(SPELLINGS[row].1 << ROW_BITS | row as u8);
+            }
+        }
+        place += 1;
+    }
+    infixes
+};
+
+/// The operator of each row, in a table that any five bits can index.
+static OPERATORS: [Binary; 1 << ROW_BITS] = {
+    let (mut operators, mut row) = ([Binary::Add; _], 0);
+    while row < SPELLINGS.len() {
+        operators[row] = SPELLINGS[row].2;
+        row += 1;
+    }
+    operators
+};
+
+/// How many operators have two bytes.
+const DOUBLES: usize = {
+    let mut row = 0;
+    while SPELLINGS[row].0.len() == 2 {
+        row += 1;
+    }
+    row
 };
 
 impl Infix {
+    /// No operator. It has the precedence 0.
+    pub const NONE: Self = Self(0);
+
     /// The operator that is next.
-    #[inline(always)]
-    pub fn at(cursor: &Cursor) -> Option<&'static Self> {
-        let first = cursor.peek();
-        let single = INFIXES.get(usize::from(SINGLE[usize::from(first)]));
-        if single.is_none() && first != b'=' {
-            return None;
-        }
-        match cursor.peek_at(1) {
-            second @ (b'|' | b'&' | b'=' | b'<' | b'>') => Self::double([first, second]).or(single),
-            _ => single,
-        }
+    #[inline]
+    pub fn at(cursor: &Cursor) -> Option<Self> {
+        Some(Self::in_text(cursor.text, cursor.at)).filter(|&infix| infix != Self::NONE)
     }
 
-    #[inline(never)]
-    fn double(bytes: [u8; 2]) -> Option<&'static Self> {
-        INFIXES.iter().find(|infix| infix.spelling.as_bytes() == bytes)
+    /// The operator at an offset, or [`Self::NONE`].
+    #[inline(always)]
+    pub fn in_text(text: &(impl Text + ?Sized), at: usize) -> Self {
+        let number = |at| MARK_NUMBERS[usize::from(text.byte(at))];
+        INFIXES[usize::from(number(at) << 4 | number(at + 1))]
+    }
+
+    /// A sign before a term as an operator, with its left operand: `-x` is `0 - x`.
+    pub fn sign(mark: u8) -> Option<(Self, i64)> {
+        let (mark, left) = match mark {
+            b'+' => ("+", 0),
+            b'-' => ("-", 0),
+            b'~' => ("^", -1),
+            _ => return None,
+        };
+        Some((Self(Self::in_text(mark, 0).0 | SIGN_PRECEDENCE << ROW_BITS), left))
+    }
+
+    #[inline(always)]
+    fn row(self) -> usize {
+        usize::from(self.0) % OPERATORS.len()
+    }
+
+    #[inline(always)]
+    pub fn operator(self) -> Binary {
+        OPERATORS[self.row()]
+    }
+
+    #[inline(always)]
+    pub fn precedence(self) -> u8 {
+        self.0 >> ROW_BITS
+    }
+
+    /// The bytes of its spelling.
+    #[inline(always)]
+    pub fn length(self) -> usize {
+        1 + usize::from(self.row() < DOUBLES)
+    }
+
+    /// Whether it is an operator, and is applied before the one that follows its right operand.
+    #[inline(always)]
+    pub fn goes_before(self, next: Self) -> bool {
+        self != Self::NONE && self.0 >= next.precedence() << ROW_BITS
     }
 }
 
 impl Binary {
     pub fn spelling(self) -> &'static str {
-        INFIXES.iter().find(|infix| infix.operator == self).map_or("", |infix| infix.spelling)
+        SPELLINGS.iter().find(|row| row.2 == self).map_or("", |row| row.0)
     }
 
     #[inline(always)]

@@ -18,7 +18,7 @@ use crate::scope::{Definition, SymbolId};
 
 impl Scope<'_, '_> {
     /// Reads an expression. A difference of labels stays deferred, as it does in LLVM.
-    #[inline]
+    #[inline(never)]
     pub fn expression(&mut self, cursor: &mut Cursor) -> Result<Value, Error> {
         match self.quick_value(cursor) {
             Some(value) => Ok(Value::Known(value)),
@@ -115,29 +115,29 @@ impl Scope<'_, '_> {
     fn operations(
         &mut self,
         mut left: Value,
-        mut infix: &'static Infix,
+        mut infix: Infix,
         weakest: u8,
         cursor: &mut Cursor,
-    ) -> Result<(Value, Option<&'static Infix>), Error> {
+    ) -> Result<(Value, Option<Infix>), Error> {
         loop {
             let start = cursor.at;
-            cursor.skip(infix.spelling.len());
+            cursor.skip(infix.length());
             let (mut right, mut next) = (self.term(cursor)?, Infix::at(cursor));
-            if let Some(tighter) = next.filter(|next| next.precedence > infix.precedence) {
-                (right, next) = self.operations(right, tighter, infix.precedence, cursor)?;
+            if let Some(tighter) = next.filter(|next| next.precedence() > infix.precedence()) {
+                (right, next) = self.operations(right, tighter, infix.precedence(), cursor)?;
             }
             // A listing shows an expression as it was written, so it folds only whole ones.
             left = match (left, right) {
                 (Value::Known(left), Value::Known(right))
                     if !self.session.listing.is_on()
-                        && let Ok(value) = infix.operator.apply(left, right) =>
+                        && let Ok(value) = infix.operator().apply(left, right) =>
                 {
                     Value::Known(value)
                 }
-                _ => self.keep_operation(infix.operator, [left, right], start..cursor.at)?,
+                _ => self.keep_operation(infix.operator(), [left, right], start..cursor.at)?,
             };
             match next {
-                Some(next) if next.precedence > weakest => infix = next,
+                Some(next) if next.precedence() > weakest => infix = next,
                 _ => return Ok((left, next)),
             }
         }
@@ -157,7 +157,7 @@ impl Scope<'_, '_> {
     /// Reads an expression up to its first binary operator.
     #[inline]
     pub fn term(&mut self, cursor: &mut Cursor) -> Result<Value, Error> {
-        match cursor.plain_decimal() {
+        match cursor.plain_integer() {
             Some(value) => Ok(Value::Known(value)),
             None => self.other_term(cursor),
         }

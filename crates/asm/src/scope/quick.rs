@@ -1,45 +1,39 @@
 //! The short way for expressions of numbers and constant symbols, which nearly all are.
 //!
-//! It builds no tree and no message, and changes nothing. Whatever is unusual or wrong is left for
+//! It builds no tree and no message, and changes no symbol. Whatever is unusual or wrong is left for
 //! the general parser, which gives the same value for all that is taken here.
 
-use super::operator::{Binary, Infix};
-use super::{Definition, Scope, Symbols};
+use gfxas_isa::plain_number;
+
+use super::formulas::{Formula, Formulas, Step};
+use super::operator::Infix;
+use super::{Scope, Symbols};
 use crate::Limit;
-use crate::cursor::{Cursor, starts_name};
+use crate::cursor::{Cursor, continues_name, is_blank, starts_name};
+use crate::machine::is_register_count;
+use crate::scan::Text;
 
 /// An expression with more open brackets and operators than this takes the general way.
-const MOST_WAITING: usize = 8;
-
-/// An operator that waits for its right operand, or an open bracket.
-#[derive(Clone, Copy)]
-struct Waiting {
-    left: i64,
-    operator: Binary,
-    /// As in [`Infix`]. No operator has the 0 of a bracket.
-    precedence: u8,
-}
-
-impl Waiting {
-    const BRACKET: Self = Self { left: 0, operator: Binary::LogicalOr, precedence: 0 };
-
-    /// What a mark before a term stands for: `-x` is `0 - x`, and `~x` is `-1 ^ x`.
-    fn opened_by(mark: u8) -> Option<Self> {
-        let sign = |left, operator| Some(Self { left, operator, precedence: u8::MAX });
-        match mark {
-            b'(' => Some(Self::BRACKET),
-            b'-' => sign(0, Binary::Subtract),
-            b'+' => sign(0, Binary::Add),
-            b'~' => sign(-1, Binary::Xor),
-            _ => None,
-        }
-    }
-}
+pub(super) const MOST_WAITING: usize = 8;
+/// Formulas are found by all the text to the end of their line, so longer lines get none.
+const LONGEST_FORMULA: usize = 256;
 
 impl Scope<'_, '_> {
     /// Reads an expression if the short way takes it, and otherwise leaves the cursor where it is.
     #[inline(always)]
-    pub fn quick_value(&self, cursor: &mut Cursor) -> Option<i64> {
+    pub fn quick_value(&mut self, cursor: &mut Cursor) -> Option<i64> {
+        let (value, end) = self.quick_value_at(cursor.text, cursor.at)?;
+        cursor.skip(end - cursor.at);
+        Some(value)
+    }
+
+    /// The value and the end of the expression at an offset, if the short way takes it.
+    #[inline(always)]
+    pub fn quick_value_at(
+        &mut self,
+        text: &(impl Text + ?Sized),
+        at: usize,
+    ) -> Option<(i64, usize)> {
         // The general way takes down each symbol for the events, and applies the limit on depth.
         let deepest = self.expressions.depth + MOST_WAITING as u64;
         if self.session.recorder.is_some()
@@ -47,81 +41,145 @@ impl Scope<'_, '_> {
         {
             return None;
         }
-        let (value, at) = expression(cursor.text, cursor.at, self.symbols)?;
-        cursor.at = at;
-        Some(value)
+        expression(text, at, self.symbols, &mut self.expressions.formulas)
     }
 }
 
-/// The value and the end of the expression at `at`.
+/// Reads an expression. Most are sums, such as `tile+4+1` and `tile + 4`.
 #[inline(always)]
-fn expression(text: &str, at: usize, symbols: &Symbols) -> Option<(i64, usize)> {
-    // Most expressions are a term, or a term plus a number.
-    let mut cursor = Cursor { text, at };
-    let Some(first) = term(&mut cursor, symbols) else {
-        return operations(text, at, None, symbols);
-    };
-    let Some(infix) = Infix::at(&cursor) else { return Some((first, cursor.at)) };
-    if infix.operator == Binary::Add {
-        let mut ahead = cursor;
-        ahead.skip(1);
-        if let Some(number) = ahead.plain_decimal().filter(|_| Infix::at(&ahead).is_none()) {
-            return Some((first.wrapping_add(number), ahead.at));
+fn expression(
+    text: &(impl Text + ?Sized),
+    start: usize,
+    symbols: &Symbols,
+    formulas: &mut Formulas,
+) -> Option<(i64, usize)> {
+    let (mut sum, mut at) = (0i64, start);
+    while continues_name(text.byte(at)) {
+        let (value, _, end) = term(text, at, symbols)?;
+        sum = sum.wrapping_add(value);
+        let next = end + usize::from(text.byte(end) == b' ');
+        match text.byte(next) {
+            b']' | b':' | b',' | 0 | b'a'..=b'z' => return Some((sum, end)),
+            b'+' => at = next + 1 + usize::from(text.byte(next + 1) == b' '),
+            _ => break,
         }
     }
-    operations(text, cursor.at, Some(first), symbols)
+    by_formula(text, start, symbols, formulas)
 }
 
-/// Reads an expression by operator precedence. `first` is its first term, if that has been read.
+/// The value of a number or a constant's name, the step that gives it, and its end.
+#[inline(always)]
+fn term(text: &(impl Text + ?Sized), at: usize, symbols: &Symbols) -> Option<(i64, Step, usize)> {
+    let first = text.byte(at);
+    if first.is_ascii_digit() {
+        let (value, end) = plain_number(|at| text.byte(at), at)?;
+        return (!continues_name(text.byte(end))).then_some((value, Step::Number(value), end));
+    }
+    starts_name(first).then_some(())?;
+    let name = text.name_at(at);
+    // These change with no assignment, so nothing that is worked out from them may be kept.
+    (first != b'.' || !is_register_count(name)).then_some(())?;
+    let id = symbols.find_bytes(name)?;
+    Some((symbols[id].current_constant()?, Step::Symbol(id), at + name.len()))
+}
+
+/// Reads any expression, unless the same text has left its steps among the recent formulas.
+#[inline(never)]
+fn by_formula(
+    text: &(impl Text + ?Sized),
+    start: usize,
+    symbols: &Symbols,
+    formulas: &mut Formulas,
+) -> Option<(i64, usize)> {
+    let rest = text.rest(start);
+    let Some(formula) = formulas.place_for(rest).filter(|_| rest.len() <= LONGEST_FORMULA) else {
+        return operations(text, start, symbols, None);
+    };
+    if let Some((value, length)) = formula.value_of(rest, symbols) {
+        return Some((value, start + length));
+    }
+    formula.clear();
+    let found = operations(text, start, symbols, Some(formula));
+    found.inspect(|(_, end)| formula.complete(rest, end - start))
+}
+
+/// Reads an expression by operator precedence, and adds its steps to a formula if there is one.
 #[inline(never)]
 fn operations(
-    text: &str,
-    at: usize,
-    first: Option<i64>,
+    text: &(impl Text + ?Sized),
+    mut at: usize,
     symbols: &Symbols,
+    mut formula: Option<&mut Formula>,
 ) -> Option<(i64, usize)> {
-    let mut cursor = Cursor { text, at };
-    let (mut outer, mut depth) = ([Waiting::BRACKET; MOST_WAITING], 0);
-    let (mut innermost, mut known) = (Waiting::BRACKET, first);
+    let mut waiting = Waiting::default();
+    let mut record = |step| formula.iter_mut().for_each(|formula| formula.push(step));
     loop {
-        let Some(mut value) = known.take().or_else(|| term(&mut cursor, symbols)) else {
-            *outer.get_mut(depth)? = innermost;
-            (innermost, depth) = (Waiting::opened_by(cursor.peek())?, depth + 1);
-            cursor.skip(1);
-            continue;
-        };
-        loop {
-            let infix = Infix::at(&cursor);
-            while innermost.precedence >= infix.map_or(1, |infix| infix.precedence) {
-                value = innermost.operator.apply(innermost.left, value).ok()?;
-                depth -= 1;
-                innermost = *outer.get(depth)?;
+        let mark = text.byte(at);
+        if !continues_name(mark) {
+            if mark == b'(' {
+                waiting.push(Infix::NONE, 0)?;
+            } else if !is_blank(mark) {
+                let (sign, left) = Infix::sign(mark)?;
+                waiting.push(sign, left)?;
+                record(Step::Number(left));
             }
-            if let Some(&Infix { operator, precedence, spelling }) = infix {
-                *outer.get_mut(depth)? = innermost;
-                (innermost, depth) = (Waiting { left: value, operator, precedence }, depth + 1);
-                cursor.skip(spelling.len());
+            at += 1;
+            continue;
+        }
+        let (mut value, step, mut end) = term(text, at, symbols)?;
+        record(step);
+        loop {
+            at = end;
+            while is_blank(text.byte(at)) {
+                at += 1;
+            }
+            let infix = Infix::in_text(text, at);
+            while waiting.innermost().goes_before(infix) {
+                let operator = waiting.innermost().operator();
+                value = operator.apply(waiting.pop(), value).ok()?;
+                record(Step::Apply(operator));
+            }
+            if infix != Infix::NONE {
+                waiting.push(infix, value)?;
+                at += infix.length();
                 break;
             }
-            if depth == 0 {
-                return Some((value, cursor.at));
+            match (waiting.depth, text.byte(at)) {
+                // Before `(`, a name may be a function's.
+                (0, next) => return (next != b'(').then_some((value, end)),
+                (_, b')') => (_, end) = (waiting.pop(), at + 1),
+                _ => return None,
             }
-            cursor.eat(b')').then_some(())?;
-            depth -= 1;
-            innermost = *outer.get(depth)?;
         }
     }
 }
 
-/// Reads a number or a constant symbol, and otherwise leaves the cursor where it is.
-#[inline(always)]
-fn term(cursor: &mut Cursor, symbols: &Symbols) -> Option<i64> {
-    if !starts_name(cursor.peek()) {
-        return cursor.plain_decimal().or_else(|| cursor.plain_hexadecimal());
+/// The operators that wait for their right operands. An open bracket is [`Infix::NONE`], which no
+/// operator after it is weak enough to end.
+#[derive(Default)]
+struct Waiting {
+    /// The innermost is in the low bits.
+    operators: u64,
+    lefts: [i64; MOST_WAITING],
+    depth: usize,
+}
+
+impl Waiting {
+    #[inline(always)]
+    fn innermost(&self) -> Infix {
+        Infix(self.operators as u8)
     }
-    let mut ahead = *cursor;
-    let Definition::Constant(value) = symbols[symbols.find(ahead.word()?)?].definition else {
-        return None;
-    };
-    (ahead.peek() != b'(').then(|| *cursor = ahead).map(|()| value)
+
+    #[inline(always)]
+    fn push(&mut self, infix: Infix, left: i64) -> Option<()> {
+        *self.lefts.get_mut(self.depth)? = left;
+        (self.operators, self.depth) = (self.operators << 8 | u64::from(infix.0), self.depth + 1);
+        Some(())
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> i64 {
+        (self.operators, self.depth) = (self.operators >> 8, self.depth - 1);
+        self.lefts[self.depth % MOST_WAITING]
+    }
 }

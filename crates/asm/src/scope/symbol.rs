@@ -1,14 +1,13 @@
 //! Symbols: labels, constants and names for expressions.
 
 use std::fmt::Write;
-use std::hash::{BuildHasher, Hasher};
 use std::ops::{Index, IndexMut};
 
 use gfxas_isa::{Deferred, Value};
 use gfxas_object::{Binding, SectionId, SymbolKind, Visibility};
-use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
+use super::name_index::{Key, NameIndex};
 use crate::emitter::Position;
 use crate::session::Site;
 
@@ -83,6 +82,15 @@ impl Symbol {
         self.definition != Definition::Undefined
     }
 
+    /// Its value, if it is a constant and still has its name.
+    #[inline(always)]
+    pub fn current_constant(&self) -> Option<i64> {
+        match (self.definition, self.successor) {
+            (Definition::Constant(value), None) => Some(value),
+            _ => None,
+        }
+    }
+
     pub fn is_local(&self) -> bool {
         self.binding.is_none_or(|binding| binding == Binding::Local)
     }
@@ -100,8 +108,7 @@ pub struct Symbols {
     all: Vec<Symbol>,
     /// All names, one after the other, so that a symbol needs no allocation of its own.
     names: String,
-    /// The symbol that has each name, with the name's hash, so that growing reads no name.
-    by_name: HashTable<(SymbolId, u32)>,
+    by_name: NameIndex,
     /// What `.size` and the like have said. Few symbols have a size.
     pub sizes: FxHashMap<SymbolId, (Value, Site)>,
     numbered: FxHashMap<u64, Numbered>,
@@ -130,19 +137,6 @@ impl IndexMut<SymbolId> for Symbols {
     }
 }
 
-#[inline(always)]
-fn hash_of(name: &str) -> u32 {
-    let mut hasher = FxBuildHasher.build_hasher();
-    hasher.write(name.as_bytes());
-    hasher.finish() as u32
-}
-
-/// The table takes bits from both ends of a 64-bit hash.
-#[inline]
-fn widened(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
 impl Symbols {
     pub fn len(&self) -> usize {
         self.all.len()
@@ -158,29 +152,35 @@ impl Symbols {
         &self.names[name_start..name_start + name_length as usize]
     }
 
-    #[inline(always)]
     pub fn find(&self, name: &str) -> Option<SymbolId> {
-        self.find_hashed(name, hash_of(name))
+        self.find_bytes(name.as_bytes())
     }
 
     #[inline(always)]
-    fn find_hashed(&self, name: &str, hash: u32) -> Option<SymbolId> {
-        let has_name = |&(id, _): &(SymbolId, u32)| {
-            let Symbol { name_start, name_length, .. } = self[id];
-            self.names.as_bytes()[name_start..name_start + name_length as usize] == *name.as_bytes()
-        };
-        self.by_name.find(widened(hash), has_name).map(|entry| entry.0)
+    pub fn find_bytes(&self, name: &[u8]) -> Option<SymbolId> {
+        self.find_key(Key::new(name))
+    }
+
+    #[inline(always)]
+    fn find_key(&self, key: Key) -> Option<SymbolId> {
+        self.by_name.find(
+            key,
+            #[inline(always)]
+            |id| {
+                let Symbol { name_start, name_length, .. } = self[id];
+                key.is(&self.names.as_bytes()[name_start..][..name_length as usize])
+            },
+        )
     }
 
     /// The symbol of this name, which is made if there is none.
-    #[inline]
     pub fn named(&mut self, name: &str) -> SymbolId {
-        let hash = hash_of(name);
-        self.find_hashed(name, hash).unwrap_or_else(|| {
+        let key = Key::new(name.as_bytes());
+        self.find_key(key).unwrap_or_else(|| {
             let name_start = self.names.len();
             self.names.push_str(name);
             let id = self.add_with_name_from(name_start, name.starts_with(".L"));
-            self.by_name.insert_unique(widened(hash), (id, hash), |entry| widened(entry.1));
+            self.by_name.insert(key, id);
             id
         })
     }
@@ -244,10 +244,9 @@ impl Symbols {
     /// Passes a symbol's name to a new one, so that earlier expressions keep the old value.
     pub fn supersede(&mut self, old: SymbolId) -> SymbolId {
         let new = self.add(Symbol { referenced: false, ..self[old].clone() });
-        let hash = widened(hash_of(self.name(old)));
-        if let Some(entry) = self.by_name.find_mut(hash, |entry| entry.0 == old) {
-            entry.0 = new;
-        }
+        let Symbol { name_start, name_length, .. } = self[old];
+        let name = &self.names.as_bytes()[name_start..][..name_length as usize];
+        self.by_name.replace(Key::new(name), old, new);
         if let Some(&size) = self.sizes.get(&old) {
             self.sizes.insert(new, size);
         }

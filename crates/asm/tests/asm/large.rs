@@ -1,4 +1,5 @@
-//! A large file's repeated instructions and lines of `.long` take short ways. That must change nothing.
+//! Repeated instructions, operands, expressions and macro calls take short ways, as do lines of
+//! `.long`. That must change nothing.
 
 use gfxas_asm::{Options, assemble, no_files};
 use gfxas_diag::Source;
@@ -93,4 +94,83 @@ fn more_distinct_lines_than_are_remembered_keep_their_own_encodings() {
     let source: String = numbers().map(|number| format!("s_movk_i32 s0, {number}\n")).collect();
     let code = crate::text(&source).unwrap();
     assert!(code.chunks(4).map(|word| u16::from_le_bytes([word[0], word[1]])).eq(numbers()));
+}
+
+/// The words of `.text`.
+fn words(source: &str) -> Vec<u32> {
+    let code = crate::text(source).unwrap();
+    code.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect()
+}
+
+#[test]
+fn a_repeated_line_follows_its_symbols() {
+    let source = "
+        .macro move to, from
+          v_mov_b32 v[\\to], v[\\from]
+        .endm
+        i = 0
+        .rept 3000
+          move 8 + 4 * (i & 15), -i & 127
+          move i & 1, 3
+          .long (i * 3 - 1) >> 1 == 4 || i % 7
+          i = i + 1
+        .endr";
+    let move_to = |to: u32, from: u32| 0x7e00_0300 | to << 17 | from;
+    let expected = (0..3000u32).flat_map(|i| {
+        let flag = i == 3 || i % 7 != 0;
+        [move_to(8 + 4 * (i & 15), i.wrapping_neg() & 127), move_to(i & 1, 3), flag.into()]
+    });
+    assert!(words(source).into_iter().eq(expected));
+}
+
+#[test]
+fn a_repeated_expression_follows_a_symbol_that_was_replaced() {
+    // `later` keeps the old `n`, so each assignment gives its name to a new symbol.
+    let source = "
+        n = 0
+        .rept 1500
+          .long n * 2
+          n = later - start
+          .long n
+          n = \\+ + 1
+        .endr
+        start: later:";
+    assert!(words(source).into_iter().eq((0..1500).flat_map(|round| [2 * round, 0])));
+}
+
+#[test]
+fn a_repeated_line_follows_the_built_in_register_count() {
+    let round = |number| {
+        format!("v_mov_b32 v{number}, 0\ns_movk_i32 s0, .amdgcn.next_free_vgpr\n")
+            + "s_mov_b32 s0, .amdgcn.next_free_vgpr\n"
+    };
+    let code = words(&(0..20).map(round).collect::<String>());
+    let counts = code.chunks(3).map(|round| [round[1] & 0xffff, (round[2] & 0xff) - 128]);
+    assert!(counts.eq((1..=20).map(|count| [count; 2])));
+}
+
+#[test]
+fn a_known_mnemonic_can_become_a_label_a_symbol_or_a_macro() {
+    let source = "
+        s_nop 1
+        s_nop = 2
+        s_nop s_nop
+        s_endpgm
+        s_endpgm : s_nop 3
+        .macro s_nop count
+          .long \\count
+        .endm
+        s_nop 1
+        .purgem s_nop
+        s_nop 1";
+    let nop = |count: u32| 0xbf80_0000 | count;
+    assert_eq!(words(source), [nop(1), nop(2), 0xbf81_0000, nop(3), 1, nop(1)]);
+}
+
+#[test]
+fn a_long_line_means_what_a_short_one_does() {
+    for blanks in (200..280).map(|count| " ".repeat(count)) {
+        let source = format!("n = 4\nv_add_f32 v1, 1.0, v[n]\nv_add_f32 v1, 1.0,{blanks}v[n]");
+        assert_eq!(words(&source), [0x0202_08f2; 2], "{}", blanks.len());
+    }
 }

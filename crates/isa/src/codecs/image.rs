@@ -13,6 +13,7 @@ use crate::{Error, Instruction, Isa};
 
 /// As many registers as the modifiers call for. `arg` has a bit for each number that is possible.
 pub(crate) const IMAGE_DATA: Codec = Codec {
+    operands: super::Operands::Own,
     parse: parse_data,
     print: |printer, slot| data(printer.instruction, slot, printer.isa).print(printer.out),
     decodes: |instruction, slot, isa| is_sound(data(instruction, slot, isa), isa),
@@ -21,6 +22,7 @@ pub(crate) const IMAGE_DATA: Codec = Codec {
 
 /// One range of registers, or a list.
 pub(crate) const IMAGE_ADDRESS: Codec = Codec {
+    operands: super::Operands::Own,
     parse: parse_image_address,
     print: print_address,
     decodes: |instruction, slot, isa| {

@@ -52,6 +52,17 @@ pub(crate) struct Codec {
     pub decodes: fn(&Instruction, &Slot, &Isa) -> bool,
     /// The registers that the field names.
     pub register: fn(&Instruction, &Slot, &Isa) -> Option<Register>,
+    pub operands: Operands,
+}
+
+/// What a codec parses, as far as a recipe can do the same.
+pub(crate) enum Operands {
+    /// Syntax of its own.
+    Own,
+    /// The `::` and the second mnemonic of a dual instruction.
+    Joint,
+    /// An ordinary operand, for the slot that this function makes.
+    Value(fn(&Slot) -> Slot),
 }
 
 impl Codec {
@@ -60,6 +71,12 @@ impl Codec {
         parse: fn(&mut Parser, &Slot) -> Attempt,
         print: fn(&mut Printer, &Slot),
     ) -> Self {
-        Self { parse, print, decodes: |_, _, _| true, register: |_, _, _| None }
+        Self {
+            parse,
+            print,
+            decodes: |_, _, _| true,
+            register: |_, _, _| None,
+            operands: Operands::Own,
+        }
     }
 }

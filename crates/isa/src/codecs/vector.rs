@@ -1,8 +1,8 @@
 //! Modifiers of vector arithmetic, and the joint of a dual instruction.
 
-use super::{Codec, UNSIGNED, number};
+use super::{Codec, Operands, UNSIGNED, number};
 use crate::flags::Accept;
-use crate::model::{Field, Slot};
+use crate::model::{Class, Field, Kind, Slot};
 use crate::parse::{Attempt, Parser};
 use crate::print::Printer;
 use crate::register::FIRST_VGPR;
@@ -203,39 +203,40 @@ pub(crate) const ALWAYS_SHOWN: Codec = Codec::new(UNSIGNED.parse, |printer, slot
 });
 
 /// `::` and the second mnemonic, which has already picked the form.
-pub(crate) const SECOND_HALF: Codec = Codec::new(
-    |parser, _| {
-        if !parser.cursor.rest().starts_with("::") {
-            return parser.fail(|parser| {
-                Error::new(parser.cursor.token(), "expected `::` and the second instruction")
-            });
-        }
-        parser.cursor.advance(2);
-        parser.cursor.word();
-        Ok(())
-    },
-    |printer, slot| {
-        printer.text(":: ");
-        printer.keyword(slot);
-    },
-);
+pub(crate) const SECOND_HALF: Codec = Codec {
+    operands: Operands::Joint,
+    ..Codec::new(
+        |parser, _| {
+            if !parser.cursor.rest().starts_with("::") {
+                return parser.fail(|parser| {
+                    Error::new(parser.cursor.token(), "expected `::` and the second instruction")
+                });
+            }
+            parser.cursor.advance(2);
+            parser.cursor.word();
+            Ok(())
+        },
+        |printer, slot| {
+            printer.text(":: ");
+            printer.keyword(slot);
+        },
+    )
+};
 
 /// The second result of VOPD. Its low bit is the opposite of the first's.
 pub(crate) const SECOND_RESULT: Codec = Codec {
     register: |instruction, slot, _| Some(second_result(instruction, slot)),
+    operands: Operands::Value(as_vgpr),
     ..Codec::new(
-        |parser, slot| {
-            let class = crate::model::Class {
-                accepts: Accept::VGPR,
-                words: 1,
-                base: FIRST_VGPR,
-                ..slot.class
-            };
-            parser.value(&Slot { class, kind: crate::model::Kind::Value, ..*slot })
-        },
+        |parser, slot| parser.value(&as_vgpr(slot)),
         |printer, slot| second_result(printer.instruction, slot).print(printer.out),
     )
 };
+
+fn as_vgpr(slot: &Slot) -> Slot {
+    let class = Class { accepts: Accept::VGPR, words: 1, base: FIRST_VGPR, ..slot.class };
+    Slot { class, kind: Kind::Value, ..*slot }
+}
 
 fn second_result(instruction: &Instruction, slot: &Slot) -> Register {
     let index = slot.bits.get(&instruction.words) & !1 | !instruction.value(Field::VDSTX) & 1;

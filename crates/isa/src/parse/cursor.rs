@@ -62,15 +62,15 @@ impl<'a> Cursor<'a> {
         self.text.get(self.position..).unwrap_or("")
     }
 
-    #[inline]
-    pub fn bytes(&self) -> &'a [u8] {
-        self.text.as_bytes().get(self.position..).unwrap_or_default()
-    }
-
     /// Consumes a token of `length` bytes, and the spaces after it.
     #[inline]
     pub fn advance(&mut self, length: usize) {
-        let mut at = self.position + length;
+        self.advance_to(self.position + length);
+    }
+
+    /// Consumes a token that ends at an offset, and the spaces after it.
+    #[inline]
+    pub fn advance_to(&mut self, mut at: usize) {
         self.token_end = at;
         while let Some(b' ' | b'\t') = self.text.as_bytes().get(at) {
             at += 1;
@@ -78,15 +78,10 @@ impl<'a> Cursor<'a> {
         self.position = at;
     }
 
-    /// Consumes an operand that ends at `end`, and a comma if one follows.
-    #[inline(always)]
-    pub fn pass_operand(&mut self, end: usize) {
-        if let Some([b',', b' ', b'!'..=u8::MAX]) = self.text.as_bytes().get(end..end + 3) {
-            (self.token_end, self.position) = (end + 1, end + 2);
-        } else {
-            self.advance(end - self.position);
-            self.eat(b',');
-        }
+    /// Goes back to a token's start.
+    #[inline]
+    pub fn return_to(&mut self, position: usize) {
+        (self.token_end, self.position) = (position, position);
     }
 
     /// Consumes a punctuation mark, if it is next.

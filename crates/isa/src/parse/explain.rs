@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Attempt, Cursor, MOST_SLOTS, Miss, Operand, Parser, advice};
+use super::{Attempt, Cursor, MOST_SLOTS, Miss, Mnemonic, Operand, Parser, advice};
 use crate::Error;
 use crate::flags::{Accept, Options};
-use crate::model::{Class, Field, Form, Kind, Name, Slot};
+use crate::model::{Class, Field, Kind, Name, Slot};
 
 /// The failure that got furthest, with its rank among those at the same place.
 #[derive(Default)]
@@ -63,14 +63,10 @@ impl<'a> Parser<'a> {
     }
 
     #[cold]
-    pub(super) fn explain(
-        &mut self,
-        operands: Cursor<'a>,
-        forms: impl Iterator<Item = Form>,
-    ) -> Error {
+    pub(super) fn explain(&mut self, operands: Cursor<'a>, mnemonic: Mnemonic) -> Error {
         self.best = Some(Best::default());
         self.cursor = operands;
-        let _ = self.first_match(forms);
+        let _ = self.first_match(mnemonic);
         let error = self.best.take().and_then(|best| best.error);
         error.unwrap_or_else(|| {
             Error::new(0..operands.text.len(), "no form of this instruction takes these operands")
@@ -131,9 +127,12 @@ impl<'a> Parser<'a> {
 
     /// Fails because text is left after the last slot.
     pub(super) fn left_over(&mut self) -> Attempt {
+        if self.best.is_none() {
+            return Err(Miss(()));
+        }
         let keyword = self.peek_keyword().map(Name::keyword);
         let is_known_here = self.modifiers().any(|(_, slot)| Some(slot.keyword) == keyword);
-        let is_near = self.best.is_some() && self.near_modifier(keyword).is_some();
+        let is_near = self.near_modifier(keyword).is_some();
         // Of the forms that get this far, the one with the most modifiers has the most to suggest.
         let fit = if is_known_here || is_near { MOST_SLOTS } else { self.modifiers().count() };
         self.fail_weakly(50 + fit as u32, |parser| parser.describe_left_over(keyword))

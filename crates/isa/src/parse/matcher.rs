@@ -2,41 +2,44 @@
 
 use std::ops::Range;
 
-use super::{Attempt, Miss, Parser};
+use super::{Attempt, Miss, Mnemonic, Parser};
 use crate::flags::Options;
-use crate::instruction::Spelling;
 use crate::model::{Form, Kind, Name, Slot};
 use crate::{Traits, tables};
 
 impl Parser<'_> {
     /// Encodes the statement in the first form whose slots take it, and checks that form's rules.
-    #[inline]
-    pub(super) fn first_match(&mut self, forms: impl Iterator<Item = Form>) -> Attempt {
-        let operands = self.cursor;
+    #[inline(never)]
+    pub(super) fn first_match(&mut self, mnemonic: Mnemonic) -> Attempt {
+        let operands = self.cursor.position;
         let mut last_resort = None;
         self.has_tried_short_pair = false;
-        for form in forms {
-            self.cursor = operands;
-            if self.fill(form).is_err() {
-                continue;
+        for profile in self.isa.profiles() {
+            for form in mnemonic.forms(profile) {
+                if self.fill(form, operands).is_err() {
+                    continue;
+                }
+                let verdict = self.check_rules(form);
+                let traits = form.traits();
+                if !traits.has(Traits::DUAL) || verdict.is_ok() && !self.has_folded_negation {
+                    return self.unless_waived(verdict);
+                }
+                // A pair that breaks the short encoding's rules may suit the long one, which LLVM
+                // also prefers to negating a constant.
+                self.has_tried_short_pair |= !traits.has(Traits::VOPD3);
+                last_resort = last_resort.or(verdict.ok().map(|()| form));
             }
-            let verdict = self.check_rules(form);
-            let traits = form.traits();
-            if !traits.has(Traits::DUAL) || verdict.is_ok() && !self.has_folded_negation {
-                return self.unless_waived(verdict);
-            }
-            // A pair that breaks the short encoding's rules may suit the long one, which LLVM also
-            // prefers to negating a constant.
-            self.has_tried_short_pair |= !traits.has(Traits::VOPD3);
-            last_resort = last_resort.or(verdict.ok().map(|()| form));
         }
-        let form = last_resort.ok_or(Miss(()))?;
-        self.cursor = operands;
-        self.fill(form).and_then(|()| self.check_rules(form))
+        self.fall_back(last_resort.ok_or(Miss(()))?, operands)
+    }
+
+    #[cold]
+    fn fall_back(&mut self, form: Form, operands: usize) -> Attempt {
+        self.fill(form, operands).and_then(|()| self.check_rules(form))
     }
 
     #[inline(always)]
-    fn check_rules(&mut self, form: Form) -> Attempt {
+    pub(super) fn check_rules(&mut self, form: Form) -> Attempt {
         self.forget_failures();
         form.shape().rules().try_for_each(|rule| rule(self))
     }
@@ -46,26 +49,27 @@ impl Parser<'_> {
         verdict.or_else(|miss| self.context.waives_rules().then_some(()).ok_or(miss))
     }
 
+    /// Encodes the operands that start at an offset in one form.
     #[inline]
-    fn fill(&mut self, form: Form) -> Attempt {
-        let (shape, pattern) = (form.shape(), form.shape().pattern());
-        self.instruction.form = form;
-        self.instruction.words = pattern.base;
-        self.instruction.len = pattern.words;
-        self.instruction.spelling = Spelling::Plain;
-        pattern.opcode.set(&mut self.instruction.words, form.opcode());
+    fn fill(&mut self, form: Form, operands: usize) -> Attempt {
+        self.instruction = form.blank();
         (self.literal, self.fixup, self.remark) = (None, None, None);
         (self.written, self.operands_read, self.scalar_reads) = (0, 0, 0);
         self.has_folded_negation = false;
+        self.cursor.return_to(operands);
+        self.fill_from(0)
+    }
 
-        for (index, slot) in shape.slots().enumerate() {
+    /// Encodes the rest of the statement in the current form's slots from `first` on.
+    #[inline(never)]
+    pub(super) fn fill_from(&mut self, first: usize) -> Attempt {
+        let mut slots = self.instruction.slots();
+        if let Some(passed) = first.checked_sub(1) {
+            slots.nth(passed);
+        }
+        for (index, slot) in (first..).zip(slots) {
             if slot.options.intersects(Options::IMPLIED | Options::MODIFIER) {
                 self.pass_unwritten_or_modifier(index, slot)?;
-            } else if slot.kind == Kind::Value
-                && let Some(end) = self.plain_value(slot)
-            {
-                self.note_written(index, self.cursor.position..end);
-                self.cursor.pass_operand(end);
             } else {
                 self.take(index, slot)?;
             }
@@ -79,7 +83,11 @@ impl Parser<'_> {
             self.scalar_reads += 1;
             return Ok(());
         }
-        while !self.cursor.at_end() && self.take_modifier(index, slot)? {}
+        while !self.cursor.at_end()
+            && let Some(spelt) = self.peek_keyword()
+            && (slot.keyword == spelt.keyword() || slot.options.intersects(Options::UNORDERED))
+            && self.take_modifier(index, slot, spelt)?
+        {}
         if slot.options.intersects(Options::OPTIONAL) || self.written >> index & 1 != 0 {
             return Ok(());
         }
@@ -87,21 +95,21 @@ impl Parser<'_> {
     }
 
     #[inline(always)]
-    fn note_written(&mut self, index: usize, span: Range<usize>) {
+    pub(super) fn note_written(&mut self, index: usize, span: Range<usize>) {
         self.written |= 1 << index;
         self.spans[index] = (span.start as u32, span.end as u32);
     }
 
     /// Takes the next modifier if it belongs to this slot, or to an unordered neighbour after it.
     #[inline(never)]
-    fn take_modifier(&mut self, first: usize, own: &Slot) -> Attempt<bool> {
-        let Some(spelt) = self.peek_keyword() else { return Ok(false) };
+    fn take_modifier(&mut self, first: usize, own: &Slot, spelt: Name) -> Attempt<bool> {
+        let keyword = spelt.keyword();
         let is_unordered = |slot: &Slot| slot.options.intersects(Options::UNORDERED);
         for (index, slot) in self.instruction.slots().enumerate().skip(first) {
             if index > first && !(is_unordered(slot) && is_unordered(own)) {
                 break;
             }
-            if slot.keyword == spelt.keyword() && self.written >> index & 1 == 0 {
+            if slot.keyword == keyword && self.written >> index & 1 == 0 {
                 self.spelt = spelt.text();
                 return self.take(index, slot).map(|()| true);
             }
@@ -113,7 +121,7 @@ impl Parser<'_> {
     fn take(&mut self, index: usize, slot: &Slot) -> Attempt {
         let start = self.cursor.position;
         match slot.kind {
-            Kind::Value => self.any_value(slot)?,
+            Kind::Value => self.value(slot)?,
             Kind::Word => self.take_word(slot)?,
             Kind::Coded(codec) => {
                 if slot.options.intersects(Options::MODIFIER) {
@@ -142,13 +150,19 @@ impl Parser<'_> {
     }
 
     /// The next word, if the tables know it.
+    #[inline(always)]
     pub(super) fn peek_keyword(&mut self) -> Option<Name> {
         if self.keyword.0 != self.cursor.position {
-            let word = self.cursor.peek_word();
-            let found = self.in_any_case(word, |word| Name::find(word.as_bytes()));
-            self.keyword = (self.cursor.position, found.filter(|_| !word.is_empty()));
+            self.look_up_keyword();
         }
         self.keyword.1
+    }
+
+    #[inline(never)]
+    fn look_up_keyword(&mut self) {
+        let word = self.cursor.peek_word();
+        let found = self.in_any_case(word, |word| Name::find(word.as_bytes()));
+        self.keyword = (self.cursor.position, found.filter(|_| !word.is_empty()));
     }
 
     /// What `find` makes of a word or, if the assembler lets capitals pass, of it in lower case.

@@ -1,13 +1,11 @@
 //! From a mnemonic to its forms.
 
-use std::ops::Range;
-
 use super::Cursor;
 use super::absence::{unavailable, unknown};
-use crate::model::{Form, Name, Variant};
+use crate::model::{Form, Name, Profile, Variant};
 use crate::{Context, Error, Isa};
 
-const DUAL_PREFIX: &str = "v_dual_";
+pub(super) const DUAL_PREFIX: &str = "v_dual_";
 /// What stands between the halves of a dual instruction, in its text and in its name.
 pub(crate) const DUAL_SEPARATOR: &str = "::";
 /// Room for the two names of a dual instruction.
@@ -15,21 +13,20 @@ const LONGEST_NAME: usize = 80;
 
 /// A mnemonic that the tables know.
 #[derive(Clone, Copy)]
-pub(super) struct Mnemonic<'a> {
+pub(super) struct Mnemonic {
     name: Name,
     variant: Option<Variant>,
-    suffix: &'a str,
 }
 
-impl<'a> Mnemonic<'a> {
+impl Mnemonic {
     /// Looks up the first word of a statement, which the cursor has just passed.
     #[inline]
-    pub fn read(cursor: &Cursor<'a>) -> Option<Self> {
+    pub fn read(cursor: &Cursor) -> Option<Self> {
         let written = &cursor.text[..cursor.token_end];
         let (base, variant) = split_suffix(written);
         let name = (!base.starts_with(DUAL_PREFIX)).then(|| Name::find(base.as_bytes())).flatten();
         let name = name.or_else(|| rare_name(base, cursor.rest()))?;
-        Some(Self { name, variant, suffix: &written[base.len()..] })
+        Some(Self { name, variant })
     }
 
     /// Why [`Self::read`] found nothing.
@@ -41,26 +38,21 @@ impl<'a> Mnemonic<'a> {
         }
     }
 
-    /// The forms that it may stand for.
-    #[inline]
-    pub fn forms(self, isa: &Isa) -> impl Iterator<Item = Form> + use<> {
+    /// The forms that it may stand for in one instruction set.
+    #[inline(always)]
+    pub fn forms(self, profile: &Profile) -> impl Iterator<Item = Form> + use<> {
         let variant = self.variant;
-        let wanted = move |form: &Form| variant.is_none_or(|it| form.shape().is(it));
-        let name = self.name;
-        let others = isa.other_wave.into_iter().flat_map(move |other| other.forms_named(name));
-        isa.profile.forms_named(name).chain(others).filter(wanted)
+        let is_wanted = move |form: &Form| variant.is_none_or(|it| form.shape().is(it));
+        profile.forms_named(self.name).filter(is_wanted)
     }
 
     /// Why there is no form, if there is none.
     #[cold]
-    pub fn absence(
-        self,
-        isa: &Isa,
-        range: Range<usize>,
-        context: &mut dyn Context,
-    ) -> Option<Error> {
-        self.forms(isa).next().is_none().then(|| match context.allows_search() {
-            true => unavailable(isa, self.name, self.suffix, range),
+    pub fn absence(self, isa: &Isa, written: &str, context: &mut dyn Context) -> Option<Error> {
+        let (range, suffix) = (0..written.len(), &written[split_suffix(written).0.len()..]);
+        let is_absent = isa.profiles().all(|profile| self.forms(profile).next().is_none());
+        is_absent.then(|| match context.allows_search() {
+            true => unavailable(isa, self.name, suffix, range),
             false => Error::new(range, format!("{} has no such instruction", isa.processor)),
         })
     }

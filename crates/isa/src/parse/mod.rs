@@ -7,28 +7,34 @@
 mod absence;
 mod advice;
 mod cursor;
+mod encoder;
 mod explain;
 mod literal;
 mod matcher;
 mod mnemonic;
 mod operand;
+mod operand_list;
+mod padded;
+mod phrases;
 mod place;
 mod plain;
 mod probe;
+mod recipe;
 mod register;
 
 use std::ops::Range;
 
 pub(crate) use cursor::{Cursor, is_word_byte};
+pub use encoder::{Encoder, Recognized};
 pub(crate) use mnemonic::{DUAL_SEPARATOR, split_suffix};
 pub(crate) use operand::{Operand, Term, Wrappers};
+pub use padded::{PaddedText, plain_number};
 pub use register::is_reserved_operand;
 
 use mnemonic::Mnemonic;
 
 use crate::flags::Features;
-use crate::instruction::Spelling;
-use crate::model::{Field, Form, Name, Slot};
+use crate::model::{Field, Name, Slot};
 use crate::{Assembled, Context, Error, Fixup, Instruction, Isa, RegisterCounts};
 
 const MOST_SLOTS: usize = 24;
@@ -53,6 +59,8 @@ pub(crate) enum Remark {
 pub(crate) struct Parser<'a> {
     pub isa: &'a Isa,
     pub cursor: Cursor<'a>,
+    /// The cursor's text, for the short way.
+    padded: &'a PaddedText,
     /// The encoding so far.
     pub instruction: Instruction,
     /// For a modifier's codec: the keyword as it was spelt.
@@ -80,7 +88,7 @@ pub(crate) struct Parser<'a> {
 
     operands: [Option<Operand>; CACHED_OPERANDS],
     operands_read: usize,
-    /// The keyword last looked up, and where.
+    /// Where a word was last looked up, and the spelling of a keyword that it is.
     keyword: (usize, Option<Name>),
     /// A bit for each slot that was written, and where each starts and ends.
     written: u32,
@@ -95,49 +103,33 @@ impl Isa {
     pub fn assemble(&self, statement: &str, context: &mut dyn Context) -> Result<Assembled, Error> {
         let mut cursor = Cursor::new(statement);
         cursor.word();
-        self.assemble_after(statement, cursor.token_end, context)
-    }
-
-    /// [`Self::assemble`], for a caller that has found the `length` of the mnemonic.
-    #[inline]
-    pub fn assemble_after(
-        &self,
-        statement: &str,
-        length: usize,
-        context: &mut dyn Context,
-    ) -> Result<Assembled, Error> {
-        let cursor = Cursor::after(statement, length);
         let Some(mnemonic) = Mnemonic::read(&cursor) else {
             return Err(Mnemonic::unknown(self, &cursor, context));
         };
-        let mut parser = Parser::new(self, cursor, context);
-        if parser.first_match(mnemonic.forms(self)).is_err() {
-            let absence = mnemonic.absence(self, 0..length, parser.context);
-            return Err(absence.unwrap_or_else(|| parser.explain(cursor, mnemonic.forms(self))));
+        let mut padded = PaddedText::EMPTY;
+        padded.load(statement);
+        let mut parser = Parser::new(self, cursor, &padded, context);
+        if parser.first_match(mnemonic).is_err() {
+            let absence = mnemonic.absence(self, &statement[..cursor.token_end], parser.context);
+            return Err(absence.unwrap_or_else(|| parser.explain(cursor, mnemonic)));
         }
-        match parser.remark.take() {
-            None => {}
-            Some((Remark::Doubtful, error)) => parser.context.doubtful(error),
-            Some((Remark::Unsupported, error)) => parser.context.unsupported(error),
-            Some((Remark::Lossy, error)) => parser.context.lossy(error),
-            Some((Remark::Refused, error)) => parser.context.refused(error),
-        }
-        Ok(parser.assembled())
+        Ok(parser.finish())
     }
 }
 
 impl<'a> Parser<'a> {
-    #[inline]
-    fn new(isa: &'a Isa, cursor: Cursor<'a>, context: &'a mut dyn Context) -> Self {
+    #[inline(always)]
+    fn new(
+        isa: &'a Isa,
+        cursor: Cursor<'a>,
+        padded: &'a PaddedText,
+        context: &'a mut dyn Context,
+    ) -> Self {
         Self {
             isa,
             cursor,
-            instruction: Instruction {
-                words: [0; 6],
-                form: Form(0),
-                len: 0,
-                spelling: Spelling::Plain,
-            },
+            padded,
+            instruction: Instruction::NONE,
             spelt: "",
             fixup: None,
             scalar_reads: 0,
@@ -160,8 +152,28 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Goes on from where a recipe has got to.
     #[inline]
-    fn assembled(&self) -> Assembled {
+    fn resume(&mut self, progress: &recipe::Progress) {
+        let Assembled { instruction, registers, .. } = progress.assembled;
+        (self.instruction, self.registers) = (instruction, registers);
+        self.scalar_reads = progress.scalar_reads;
+        if let Some((bits, is_negative)) = progress.literal {
+            self.literal = Some(literal::Literal::Narrow(bits));
+            self.literal_is_negative = is_negative;
+        }
+    }
+
+    /// Reports what is amiss with the form that has won, and gives its encoding.
+    #[inline]
+    fn finish(&mut self) -> Assembled {
+        match self.remark.take() {
+            None => {}
+            Some((Remark::Doubtful, error)) => self.context.doubtful(error),
+            Some((Remark::Unsupported, error)) => self.context.unsupported(error),
+            Some((Remark::Lossy, error)) => self.context.lossy(error),
+            Some((Remark::Refused, error)) => self.context.refused(error),
+        }
         Assembled { instruction: self.instruction, fixup: self.fixup, registers: self.registers }
     }
 

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use bitflags::bitflags;
 
-use super::cursor::is_word_byte;
 use super::{Attempt, Parser};
 use crate::register::Register;
 use crate::{Deferred, Error, Value, float};
@@ -57,22 +56,24 @@ impl Operand {
 
 impl Parser<'_> {
     /// Consumes a register or constant.
-    #[inline]
+    #[inline(never)]
     pub fn operand(&mut self) -> Attempt<Operand> {
         let (start, number) = (self.cursor.position, self.operands_read);
         self.operands_read += 1;
         if let Some(&Some(operand)) = self.operands.get(number)
             && operand.start as usize == start
         {
-            self.cursor.advance(operand.range().len());
+            self.cursor.advance_to(operand.range().end);
             return Ok(operand);
         }
-        let (term, wrappers) = match self.plain_integer() {
-            Some(value) => (Term::Integer(value), Wrappers::BARE),
-            None if matches!(self.cursor.bytes(), [b'v' | b's' | b'a', b'[' | b'0'..=b'9', ..]) => {
-                (self.term(false)?, Wrappers::BARE)
+        let (term, wrappers) = match *self.padded.from(start) {
+            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]
+                if let Some(value) = self.plain_integer() =>
+            {
+                (Term::Integer(value), Wrappers::BARE)
             }
-            None => self.wrapped_term()?,
+            [b'v' | b's' | b'a', b'[' | b'0'..=b'9', ..] => (self.term(false)?, Wrappers::BARE),
+            _ => self.wrapped_term()?,
         };
         let operand =
             Operand { term, wrappers, start: start as u32, end: self.cursor.token_end as u32 };
@@ -82,32 +83,13 @@ impl Parser<'_> {
         Ok(operand)
     }
 
-    /// The next operand and its end, if it is a whole register that the context has a short way to.
-    /// It is not consumed, and is kept for the next form.
-    #[inline(always)]
-    pub(super) fn known_register(&mut self) -> Option<(Register, usize)> {
-        let start = self.cursor.position;
-        if let Some(Some(operand)) = self.operands.get(self.operands_read)
-            && operand.start as usize == start
-        {
-            let Term::Register(register, Part::Whole) = operand.term else { return None };
-            let is_plain = operand.wrappers == Wrappers::BARE && self.is_in_file(register);
-            return is_plain.then_some((register, operand.end as usize));
-        }
-        let (register, end) = self.context.known_register(start)?;
-        self.is_in_file(register).then_some(())?;
-        self.count(register);
-        if let Some(kept) = self.operands.get_mut(self.operands_read) {
-            let (term, wrappers) = (Term::Register(register, Part::Whole), Wrappers::BARE);
-            *kept = Some(Operand { term, wrappers, start: start as u32, end: end as u32 });
-        }
-        Some((register, end))
-    }
-
     /// Consumes an expression whose value is known now.
-    #[inline]
+    #[inline(never)]
     pub fn integer(&mut self) -> Attempt<i64> {
         let start = self.cursor.position;
+        if let Some(value) = self.plain_integer() {
+            return Ok(value);
+        }
         match self.expression(false)? {
             Value::Known(value) => Ok(value),
             Value::Deferred(_) => self.not_known_yet(self.cursor.since(start)),
@@ -133,12 +115,13 @@ impl Parser<'_> {
         })
     }
 
-    #[inline]
-    pub(super) fn expression(&mut self, term_only: bool) -> Attempt<Value> {
-        if let Some(value) = self.plain_integer() {
+    #[inline(never)]
+    fn expression(&mut self, term_only: bool) -> Attempt<Value> {
+        let start = self.cursor.position;
+        if let Some((value, end)) = self.padded.lone_integer(start) {
+            self.cursor.advance_to(end);
             return Ok(Value::Known(value));
         }
-        let start = self.cursor.position;
         match self.context.expression(self.cursor.text, start, term_only) {
             Ok((value, end)) => {
                 self.cursor.advance(self.cursor.text[start..end].trim_end().len());
@@ -148,35 +131,18 @@ impl Parser<'_> {
         }
     }
 
-    /// Consumes a decimal or hexadecimal number that no operator follows. Most constants are such,
-    /// and this spares them the expression parser.
-    #[inline]
+    /// Consumes an expression of numbers and constants, if there is a short way to its value.
+    #[inline(always)]
     fn plain_integer(&mut self) -> Option<i64> {
-        let mut ahead = self.cursor;
-        let sign = usize::from(ahead.peek() == b'-');
-        ahead.byte(sign).is_ascii_digit().then_some(())?;
-        let (first, radix) = match (ahead.byte(sign), ahead.byte(sign + 1)) {
-            (b'0', b'x') => (sign + 2, 16),
-            (b'0', b'0'..=b'9') => return None,
-            _ => (sign, 10),
-        };
-        let (mut value, mut length) = (0u64, first);
-        while let Some(digit) = char::from(ahead.byte(length)).to_digit(radix) {
-            value = value.checked_mul(radix.into())?.checked_add(digit.into())?;
-            length += 1;
-        }
-        if length == first || is_word_byte(ahead.byte(length)) {
-            return None;
-        }
-        ahead.advance(length);
-        if !matches!(ahead.peek(), 0 | b',' | b')' | b']' | b':' | b'a'..=b'z') {
-            return None;
-        }
-        self.cursor = ahead;
-        Some(if sign == 0 { value as i64 } else { (value as i64).wrapping_neg() })
+        let (text, start) = (self.padded, self.cursor.position);
+        let lone = text.lone_integer(start);
+        let (value, end) = lone.or_else(|| self.context.plain_constant(text, start))?;
+        self.cursor.advance_to(end);
+        Some(value)
     }
 
     /// The wrappers nest in one order: `-` or `neg(`, `abs(`, `lit(`, `|`.
+    #[inline(never)]
     fn wrapped_term(&mut self) -> Attempt<(Term, Wrappers)> {
         let start = self.cursor.position;
         let (mut wrappers, mut parentheses) = (Wrappers::BARE, 0);

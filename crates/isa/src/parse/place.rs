@@ -14,13 +14,6 @@ const RIGHT_KIND: u32 = 100;
 impl Parser<'_> {
     /// Consumes an operand of the slot's class, and encodes it.
     pub fn value(&mut self, slot: &Slot) -> Attempt {
-        let Some(end) = self.plain_value(slot) else { return self.any_value(slot) };
-        self.cursor.advance(end - self.cursor.position);
-        Ok(())
-    }
-
-    #[inline(never)]
-    pub(super) fn any_value(&mut self, slot: &Slot) -> Attempt {
         if self.cursor.at_end() {
             return self.missing(slot);
         }
@@ -29,7 +22,7 @@ impl Parser<'_> {
     }
 
     /// Encodes an operand in a slot.
-    #[inline]
+    #[inline(never)]
     pub fn place(&mut self, slot: &Slot, mut operand: Operand) -> Attempt {
         if operand.wrappers != Wrappers::BARE {
             operand.wrappers = self.place_modifiers(slot, &operand)?;
@@ -225,7 +218,7 @@ impl Parser<'_> {
 
     /// Stores what fits of an operand code, and says whether that is all of it.
     #[inline(always)]
-    pub(super) fn store_code(&mut self, slot: &Slot, code: u16) -> bool {
+    fn store_code(&mut self, slot: &Slot, code: u16) -> bool {
         let (class, words) = (&slot.class, &mut self.instruction.words);
         let is_marked_scalar = code < FIRST_VGPR && class.scalar.exists();
         if is_marked_scalar {

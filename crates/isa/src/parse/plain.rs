@@ -1,233 +1,319 @@
-//! The short way for operands as compilers write them: `v1`, `s[2:3]`, `-|v4|`, `vcc`, `12`.
+//! The short way to read operands as they are usually written: `v1`, `s[n:n + 1]`, `-|v4|`, `vcc`
+//! and `12`.
 //!
 //! It only ever succeeds. Whatever is unusual or wrong is left, unread, to the general way, which
-//! gives the same bits for all that is taken here.
+//! reads all that is taken here as the same operand.
 
-use super::Parser;
+use bitflags::bitflags;
+
 use super::cursor::is_word_byte;
-use super::register::WIDEST_TUPLE;
-use crate::constant::integer_code;
-use crate::flags::{Accept, Options};
-use crate::model::{Class, Slot};
+use super::register::{WIDEST_TUPLE, is_reserved_operand};
+use super::{PaddedText, plain_number};
+use crate::constant::{LITERAL, fits, float_code_of, integer_code};
+use crate::model::Type;
 use crate::register::{FIRST_VGPR, File, Register, VECTOR_REGISTERS};
 use crate::value::LOW_REGISTERS;
+use crate::{Context, Isa, Meaning};
 
-/// An operand code, and the end of its text.
-type Read = Option<(u16, usize)>;
-
-/// The byte at an offset, or zero past the end.
-#[inline(always)]
-fn byte(text: &[u8], at: usize) -> u8 {
-    text.get(at).copied().unwrap_or(0)
-}
-
-/// The eight bytes at an offset, the first in the low bits, with zeros past the end.
-#[inline(always)]
-fn window(text: &[u8], at: usize) -> u64 {
-    // Near the end of the text, the load starts before `at`.
-    let start = at.min(text.len().wrapping_sub(8));
-    match text.get(start..).and_then(<[u8]>::first_chunk) {
-        Some(bytes) => u64::from_le_bytes(*bytes).unbounded_shr(8 * (at - start) as u32),
-        None => text.iter().skip(at).rev().fold(0, |later, &byte| later << 8 | u64::from(byte)),
+bitflags! {
+    /// All that a slot needs to know of an operand to take or refuse it. The bits above these give
+    /// a register's [width](Facts::width).
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub(super) struct Facts: u32 {
+        /// A vector register with an odd number.
+        const ODD = 1 << 0;
+        const VGPR = 1 << 1;
+        const AGPR = 1 << 2;
+        const HALF = 1 << 3;
+        const SGPR = 1 << 4;
+        const VCC = 1 << 5;
+        const EXEC = 1 << 6;
+        /// A vector register that is not among the first 128.
+        const UPPER = 1 << 7;
+        const M0 = 1 << 8;
+        const NULL = 1 << 9;
+        const OFF = 1 << 10;
+        /// An integer from -16 to 64.
+        const SMALL_INTEGER = 1 << 11;
+        /// An integer whose low 32 bits are those of an inline constant, such as `0xffffffff`.
+        const INLINE_BITS = 1 << 12;
+        /// An inline float, such as `1.0`.
+        const INLINE_FLOAT = 1 << 13;
+        /// Any other integer of 32 bits.
+        const LITERAL = 1 << 14;
+        const NEG = 1 << 15;
+        const ABS = 1 << 16;
+        const HIGH_HALF = 1 << 17;
+        /// The `::` and the second mnemonic of a dual instruction.
+        const JOINT = 1 << 18;
+        /// Its text names a symbol.
+        const SYMBOLIC = 1 << 19;
+        const WIDTHS = u32::MAX << 20;
+        /// A width that has no bit of its own.
+        const RARE_WIDTH = 1 << 20;
     }
 }
 
-/// The decimal number of at most three digits that a [`window`] starts with, how many digits it
-/// has, and the byte after them. No branch depends on that count, since none could predict it.
-#[inline(always)]
-fn small_number(window: u64) -> Option<(u16, usize, u8)> {
-    let digits = window as u32 ^ 0x3030_3030;
-    let others = (((digits & 0x7f7f_7f7f) + 0x7676_7676) | digits) & 0x8080_8080;
-    let count = (others | 1 << 31).trailing_zeros() / 8;
-    // A number that goes on after a zero is octal.
-    if (count == 0) | (count > 1) & (digits as u8 == 0) {
-        return None;
-    }
-    let aligned = digits << (32 - 8 * count);
-    let pairs = (10 * (aligned & 0x00ff_00ff)) + (aligned >> 8 & 0x00ff_00ff);
-    let value = 100 * (pairs & 0xffff) + (pairs >> 16);
-    Some((value as u16, count as usize, (window >> (8 * count)) as u8))
-}
-
-/// What follows a register's letter at `at`: the first register, how many, and the end of it all.
-#[inline(always)]
-fn range(text: &[u8], at: usize) -> Option<(u16, u16, usize)> {
-    let after = window(text, at + 1);
-    if after as u8 != b'[' {
-        let (index, digits, next) = small_number(after)?;
-        return (!is_word_byte(next)).then_some((index, 1, at + 1 + digits));
-    }
-    let (first, digits, b':') = small_number(after >> 8)? else { return None };
-    let second = at + 3 + digits;
-    let (last, digits, b']') = small_number(window(text, second))? else { return None };
-    let more = last.checked_sub(first).filter(|&more| i64::from(more) < WIDEST_TUPLE)?;
-    let end = second + digits + 1;
-    (!is_word_byte(byte(text, end))).then_some((first, more + 1, end))
-}
-
-/// An integer that has an operand code, if no operator follows it.
-#[inline(always)]
-fn inline_integer(class: &Class, text: &[u8], at: usize) -> Read {
-    let is_negative = byte(text, at) == b'-';
-    let start = at + usize::from(is_negative);
-    let (size, digits, next) = small_number(window(text, start))?;
-    let value = if is_negative { -i64::from(size) } else { size.into() };
-    let is_taken = matches!(next, 0 | b',') && class.accepts.intersects(Accept::INLINE);
-    Some((integer_code(value).filter(|_| is_taken)?, start + digits))
-}
-
-impl Parser<'_> {
-    /// Encodes the next operand if it is plain and suits the slot, and gives its end. The caller
-    /// moves the cursor there.
+impl Facts {
+    /// The bit for a register tuple of this length.
     #[inline(always)]
-    pub(super) fn plain_value(&mut self, slot: &Slot) -> Option<usize> {
-        let (text, at) = (self.cursor.text.as_bytes(), self.cursor.position);
-        let first = byte(text, at);
-        let is_scalar = first == b's';
-        if !is_scalar && first != b'v' {
-            return self.other_plain_value(slot);
-        }
-        let Some((index, count, end)) = range(text, at) else {
-            return self.other_plain_value(slot);
+    pub fn width(count: u8) -> Self {
+        static PLACES: [u8; 33] = {
+            let mut places = [0; _];
+            let (own, mut index) = ([1, 2, 3, 4, 5, 6, 7, 8, 16, 32], 0);
+            while index < own.len() {
+                places[own[index]] = index as u8 + 1;
+                index += 1;
+            }
+            places
         };
-        // Each file gets its own copy of the checks, in which the others' are gone.
-        match is_scalar {
-            true => self.take_numbered(slot, Register::new(File::Sgpr, index, count as u8), end),
-            false => self.take_numbered(slot, Register::new(File::Vgpr, index, count as u8), end),
-        }
+        let place = PLACES.get(usize::from(count)).unwrap_or(&0);
+        Self::from_bits_retain(Self::RARE_WIDTH.bits() << place)
+    }
+}
+
+/// An operand that the short way has read.
+#[derive(Clone, Copy)]
+#[repr(C, align(8))]
+pub(super) struct Plain {
+    pub facts: Facts,
+    /// The operand code.
+    pub code: u16,
+    /// The bytes of its text.
+    pub length: u8,
+    /// For a literal: whether it was written as a negative number.
+    pub is_negative: bool,
+    /// The bits of a literal.
+    pub literal: u32,
+    /// For numbered registers: the number after the last, and 0 for SGPRs, 1 for VGPRs or 2 for AGPRs.
+    pub reach: (u16, u8),
+}
+
+impl Plain {
+    pub const NONE: Self = Self::new(Facts::empty(), 0, 0);
+
+    /// Until [`PlainReader::operand`] gives it out, its length counts from the statement's start.
+    #[inline(always)]
+    const fn new(facts: Facts, code: u16, end: usize) -> Self {
+        Self { facts, code, length: end as u8, is_negative: false, literal: 0, reach: (0, 0) }
     }
 
-    /// `v1` and `s[2:3]`.
     #[inline(always)]
-    fn take_numbered(&mut self, slot: &Slot, register: Register, end: usize) -> Option<usize> {
-        self.is_in_file(register).then_some(())?;
-        self.count(register);
-        self.take_register(slot, register)?;
-        if self.has_names {
-            self.context.numbered_register(register, self.cursor.position..end);
-        }
-        Some(end)
+    fn end(self) -> usize {
+        self.length.into()
+    }
+}
+
+/// Reads the operands of one statement.
+pub(super) struct PlainReader<'a> {
+    pub isa: &'a Isa,
+    pub text: &'a PaddedText,
+    pub context: &'a mut dyn Context,
+}
+
+impl PlainReader<'_> {
+    /// The operand at an offset.
+    #[inline(always)]
+    pub fn operand(&mut self, at: usize) -> Option<Plain> {
+        let plain = match *self.text.from(at) {
+            [b'v', b'[' | b'0'..=b'9', ..] => self.in_file(File::Vgpr, at, at + 1),
+            [b's', b'[' | b'0'..=b'9', ..] => self.in_file(File::Sgpr, at, at + 1),
+            [0, ..] => None,
+            _ => self.other_operand(at),
+        };
+        plain.map(|plain| Plain { length: plain.length - at as u8, ..plain })
     }
 
     #[inline(never)]
-    fn other_plain_value(&mut self, slot: &Slot) -> Option<usize> {
-        let (class, text, at) = (&slot.class, self.cursor.text.as_bytes(), self.cursor.position);
-        let ((code, end), is_scalar) = match *self.cursor.bytes() {
-            [_, b'[', ..] => return self.register_from_context(slot),
-            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => {
-                (inline_integer(class, text, at)?, false)
+    fn other_operand(&mut self, at: usize) -> Option<Plain> {
+        // A source may give the names `a` and `acc` to registers of its own.
+        let has_agprs = !self.context.has_named_registers();
+        match *self.text.from(at) {
+            [b'0'..=b'9', b'.', ..] | [b'-', b'0'..=b'9', b'.', ..] => self.inline_float(at),
+            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => self.integer(at),
+            [b'-' | b'|', ..] => self.signed_vgpr(at),
+            [b'v', b'c', b'c', ..] => self.lane_mask(File::Vcc, Facts::VCC, at + 3),
+            [b'e', b'x', b'e', b'c', ..] => self.lane_mask(File::Exec, Facts::EXEC, at + 4),
+            [b'o', b'f', b'f', ..] => self.word(Facts::OFF, 0, at + 3),
+            [b'n', b'u', b'l', b'l', ..] => self.single(File::Null, Facts::NULL, at + 4),
+            [b'm', b'0', ..] => self.single(File::M0, Facts::M0 | Facts::width(1), at + 2),
+            [b':', b':', ..] => {
+                let second = self.text.after_blanks(at + 2);
+                Some(Plain::new(Facts::JOINT, 0, self.text.word_end(second)))
             }
-            [b'-' | b'|', ..] if !self.has_names => (self.signed_vgpr(class, text, at)?, false),
-            _ => match self.lane_mask(class) {
-                Some(read) => (read, true),
-                None => return self.register_from_context(slot),
-            },
-        };
-        self.take_code(slot, code, is_scalar).map(|()| end)
-    }
-
-    /// `v[n + 1]`, `a[0:3]` and `tile[2]`.
-    #[inline(always)]
-    fn register_from_context(&mut self, slot: &Slot) -> Option<usize> {
-        let (register, end) = self.known_register()?;
-        self.take_register(slot, register)?;
-        if register.file == File::Agpr {
-            slot.class.acc.set(&mut self.instruction.words);
-        }
-        Some(end)
-    }
-
-    /// Whether these are VGPRs, AGPRs or aligned SGPRs that the processor has.
-    #[inline(always)]
-    pub(super) fn is_in_file(&self, register: Register) -> bool {
-        match register.file {
-            File::Sgpr => register.end() <= File::Sgpr.size(self.isa) && register.is_aligned(),
-            file => file.is_vector() && register.end() <= VECTOR_REGISTERS,
+            [b'a', b'[' | b'0'..=b'9', ..] if has_agprs => self.in_file(File::Agpr, at, at + 1),
+            [b'a', b'c', b'c', b'[' | b'0'..=b'9', ..] if has_agprs => {
+                self.in_file(File::Agpr, at, at + 3)
+            }
+            _ => self.own_name(at),
         }
     }
 
-    /// Encodes a register that [is in its file](Self::is_in_file), if it suits the slot.
-    #[inline(always)]
-    fn take_register(&mut self, slot: &Slot, register: Register) -> Option<()> {
-        let code = self.code_if_suited(&slot.class, register)?;
-        self.take_code(slot, code, register.file == File::Sgpr)
+    /// The register that starts at `start`, and whose number or indices are at `at`.
+    #[inline(never)]
+    fn in_file(&mut self, file: File, start: usize, at: usize) -> Option<Plain> {
+        let (first, count, end) = self.numbers(at)?;
+        self.numbered(Register::new(file, first, count), start, end)
     }
 
+    /// `1`, `[n]` or `[n:n + 1]`: the first register, how many there are, and the end of the text.
     #[inline(always)]
-    fn take_code(&mut self, slot: &Slot, code: u16, is_scalar: bool) -> Option<()> {
-        self.store_code(slot, code).then_some(())?;
-        self.scalar_reads += u8::from(is_scalar & slot.options.intersects(Options::READ));
-        self.operands_read += 1;
-        Some(())
-    }
-
-    #[inline(always)]
-    fn code_if_suited(&self, class: &Class, register: Register) -> Option<u16> {
-        let (first, accepts) = (register.index, class.accepts);
-        (register.count == class.words).then_some(())?;
-        let kind = match register.file {
-            File::Sgpr => return accepts.intersects(Accept::SGPR).then_some(first),
-            File::Vgpr => Accept::VGPR,
-            _ => Accept::AGPR,
+    fn numbers(&mut self, at: usize) -> Option<(u16, u8, usize)> {
+        if self.text.byte(at) != b'[' {
+            let (index, end) = plain_number(|at| self.text.byte(at), at)?;
+            let is_decimal = self.text.byte(at + 1) != b'x';
+            return u8::try_from(index).ok().filter(|_| is_decimal).map(|it| (it.into(), 1, end));
+        }
+        let (first, after) = self.index(at + 1)?;
+        let (last, close) = match self.text.byte(after) {
+            b':' => self.index(after + 1)?,
+            _ => (first, after),
         };
-        let suits = accepts.intersects(kind)
-            && (!accepts.intersects(Accept::LOW128) || first < LOW_REGISTERS)
-            && (!class.needs_even_start(self.isa) || first % 2 == 0);
-        suits.then_some(FIRST_VGPR + first)
+        (self.text.byte(close) == b']').then_some(())?;
+        Some((u8::try_from(first).ok()?.into(), width(first, last)?, close + 1))
     }
 
-    /// `vcc`, `exec`, and their low halves.
+    /// An index, and the offset of the token after it.
     #[inline(always)]
-    fn lane_mask(&self, class: &Class) -> Read {
-        let text = self.cursor.bytes();
-        let (file, length) = match text {
-            [b'v', b'c', b'c', ..] => (File::Vcc, 3),
-            [b'e', b'x', b'e', b'c', ..] => (File::Exec, 4),
-            _ => return None,
+    fn index(&mut self, at: usize) -> Option<(i64, usize)> {
+        if let Some((number, end)) = plain_number(|at| self.text.byte(at), at)
+            && matches!(self.text.byte(end), b':' | b']')
+        {
+            return Some((number, end));
+        }
+        let (value, end) = self.context.plain_constant(self.text, at)?;
+        Some((value, self.text.after_blanks(end)))
+    }
+
+    /// A register that is written with its number from `start` to `end`.
+    #[inline(always)]
+    fn numbered(&mut self, register: Register, start: usize, end: usize) -> Option<Plain> {
+        let plain = self.register(register, end)?;
+        if self.context.has_named_registers() {
+            self.context.numbered_register(register, start..plain.end());
+        }
+        Some(plain)
+    }
+
+    /// VGPRs, AGPRs or aligned SGPRs that the processor has, with any `.l` or `.h` after `end`.
+    #[inline(always)]
+    fn register(&mut self, register: Register, end: usize) -> Option<Plain> {
+        let Register { file, index, count } = register;
+        let (facts, code, counter) = if file == File::Sgpr {
+            (register.end() <= file.size(self.isa) && register.is_aligned()).then_some(())?;
+            (Facts::SGPR, index, 0)
+        } else {
+            (register.end() <= VECTOR_REGISTERS).then_some(())?;
+            const { assert!(Facts::UPPER.bits() == LOW_REGISTERS as u32) };
+            let place = Facts::from_bits_retain(index.into()) & (Facts::ODD | Facts::UPPER);
+            let (kind, counter) =
+                if file == File::Vgpr { (Facts::VGPR, 1) } else { (Facts::AGPR, 2) };
+            (kind | place, FIRST_VGPR + index, counter)
         };
-        let (count, length) =
-            if text[length..].starts_with(b"_lo") { (1, length + 3) } else { (2, length) };
-        let (code, kind) = Register::new(file, 0, count).code(self.isa)?;
-        let suits = class.accepts.intersects(kind) && count == class.words;
-        (suits && !is_word_byte(byte(text, length))).then(|| (code, self.cursor.position + length))
+        let (half, end) = match self.text.byte(end) {
+            b',' | 0 => (Facts::empty(), end),
+            _ => any_half(register, self.text, end)?,
+        };
+        let plain = Plain::new(facts ^ half | Facts::width(count), code, end);
+        Some(Plain { reach: (register.end(), counter), ..plain })
     }
 
     /// `-v1`, `|v1|` and `-|v1|`.
-    #[inline(never)]
-    fn signed_vgpr(&mut self, class: &Class, text: &[u8], at: usize) -> Read {
-        let is_negated = byte(text, at) == b'-';
-        let has_bars = byte(text, at + usize::from(is_negated)) == b'|';
+    fn signed_vgpr(&mut self, at: usize) -> Option<Plain> {
+        let is_negated = self.text.byte(at) == b'-';
+        let has_bars = self.text.byte(at + usize::from(is_negated)) == b'|';
         let letter = at + usize::from(is_negated) + usize::from(has_bars);
-        (byte(text, letter) == b'v').then_some(())?;
-        let (first, count, end) = range(text, letter)?;
-        let register = Register::new(File::Vgpr, first, count as u8);
-        let code = self.code_if_suited(class, register).filter(|_| self.is_in_file(register))?;
-        self.count(register);
-        if has_bars && byte(text, end) != b'|' {
-            return None;
+        (self.text.byte(letter) == b'v').then_some(())?;
+        let mut plain = self.in_file(File::Vgpr, letter, letter + 1)?;
+        (!has_bars || self.text.byte(plain.end()) == b'|').then_some(())?;
+        plain.facts.set(Facts::NEG, is_negated);
+        plain.facts.set(Facts::ABS, has_bars);
+        Some(Plain { length: plain.length + u8::from(has_bars), ..plain })
+    }
+
+    /// `vcc`, `exec` and their low halves, where the pair's name ends at `end`.
+    #[inline(always)]
+    fn lane_mask(&self, file: File, facts: Facts, end: usize) -> Option<Plain> {
+        let is_low = self.text.from(end).starts_with(b"_lo");
+        let (count, end) = if is_low { (1, end + 3) } else { (2, end) };
+        let (code, _) = Register::new(file, 0, count).code(self.isa)?;
+        self.word(facts | Facts::width(count), code, end)
+    }
+
+    fn single(&self, file: File, facts: Facts, end: usize) -> Option<Plain> {
+        self.word(facts, Register::new(file, 0, 1).code(self.isa)?.0, end)
+    }
+
+    /// An operand that is a word, if the word ends at `end`.
+    #[inline(always)]
+    fn word(&self, facts: Facts, code: u16, end: usize) -> Option<Plain> {
+        (!is_word_byte(self.text.byte(end))).then(|| Plain::new(facts, code, end))
+    }
+
+    fn inline_float(&self, at: usize) -> Option<Plain> {
+        let (code, length) = float_code_of(self.text.from(at))?;
+        matches!(self.text.byte(at + length), b',' | 0)
+            .then(|| Plain::new(Facts::INLINE_FLOAT, code, at + length))
+    }
+
+    #[inline(always)]
+    fn integer(&mut self, at: usize) -> Option<Plain> {
+        let lone = self.text.lone_integer(at);
+        let (value, end) = lone.or_else(|| self.context.plain_constant(self.text, at))?;
+        self.constant(value, end)
+    }
+
+    #[inline(always)]
+    fn constant(&mut self, value: i64, end: usize) -> Option<Plain> {
+        if let Some(code) = integer_code(value) {
+            return Some(Plain::new(Facts::SMALL_INTEGER, code, end));
         }
-        for (bit, _) in [(class.neg, is_negated), (class.abs, has_bars)].iter().filter(|it| it.1) {
-            bit.is_encoded().then(|| bit.set(&mut self.instruction.words))?;
+        fits(value, 32).then_some(())?;
+        if let Some(code) = Type::B32.inline_code((value as u32).into(), self.isa) {
+            return Some(Plain::new(Facts::INLINE_BITS, code, end));
         }
-        Some((code, end + usize::from(has_bars)))
+        let plain = Plain::new(Facts::LITERAL, LITERAL, end);
+        Some(Plain { literal: value as u32, is_negative: value < 0, ..plain })
+    }
+
+    /// A named register with any indices, or an expression that starts with a constant's name.
+    #[inline(never)]
+    fn own_name(&mut self, at: usize) -> Option<Plain> {
+        let (meaning, end) = self.context.meaning(self.text, at)?;
+        let Meaning::Registers { file, range } = meaning else {
+            let is_indexed = self.text.byte(self.text.after_blanks(end)) == b'[';
+            let name = str::from_utf8(&self.text.from(at)[..end - at]).ok()?;
+            (!is_indexed && !is_reserved_operand(name)).then_some(())?;
+            let (value, end) = self.context.plain_constant(self.text, at)?;
+            return self.constant(value, end);
+        };
+        let (first, count, end) = match self.text.byte(end) {
+            b'[' => self.numbers(end)?,
+            b',' | 0 => (0, width(1, range.len() as i64)?, end),
+            _ => return None,
+        };
+        let register = Register::new(file, range.start + first, count);
+        self.register(register, end).filter(|_| register.end() <= range.end)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::{small_number, window};
+/// The facts that a `.l` or `.h` at the end of a register inverts, and the end of both. `None` if
+/// the register's name goes on in another way.
+#[inline(never)]
+fn any_half(register: Register, text: &PaddedText, end: usize) -> Option<(Facts, usize)> {
+    let ends_at = |end| !is_word_byte(text.byte(end)) && text.byte(text.after_blanks(end)) != b'.';
+    let half = match *text.from(end) {
+        [b'.', b'l', ..] => Facts::VGPR | Facts::HALF,
+        [b'.', b'h', ..] => Facts::VGPR | Facts::HALF | Facts::HIGH_HALF,
+        _ => return ends_at(end).then_some((Facts::empty(), end)),
+    };
+    (register.file == File::Vgpr && register.count == 1 && ends_at(end + 2))
+        .then_some((half, end + 2))
+}
 
-    #[test]
-    fn numbers_of_up_to_three_digits_are_read_at_any_place() {
-        for (number, before, after) in (0..1000).flat_map(|number: u16| {
-            [("", ""), ("v_mov_b32 v", ""), ("v", ":127], 1")].map(|(a, b)| (number, a, b))
-        }) {
-            let text = format!("{before}{number}{after}");
-            let expected = (number, number.to_string().len(), after.bytes().next().unwrap_or(0));
-            assert_eq!(small_number(window(text.as_bytes(), before.len())), Some(expected));
-        }
-        for text in ["", "x1", "010", "/", ":", "\u{b1}"] {
-            assert_eq!(small_number(window(text.as_bytes(), 0)), None, "{text}");
-        }
-    }
+/// How many registers there are from one index to another, if an operand can have that many.
+#[inline(always)]
+fn width(first: i64, last: i64) -> Option<u8> {
+    let more = last.wrapping_sub(first);
+    (0..WIDEST_TUPLE).contains(&more).then(|| more as u8 + 1)
 }

@@ -9,6 +9,8 @@ use crate::flags::Features;
 use crate::register::{File, Register, SOURCE_PREFIX, SPECIALS};
 
 pub(super) const WIDEST_TUPLE: i64 = 32;
+/// Longer words, such as most C++ names, are not looked for among the registers.
+const LONGEST_NAME: usize = 32;
 
 /// The first word of a register.
 pub(super) enum Head {
@@ -44,8 +46,24 @@ fn numbered(word: &[u8], next: u8) -> Option<Head> {
     Some(Head::Numbered(file, index.filter(|_| !digits.is_empty())?.into(), part))
 }
 
+/// For each first letter of a special register, a bit for each second one. Most words have none.
+static SPECIAL_STARTS: [u32; 32] = {
+    let (mut starts, mut index) = ([0; 32], 0);
+    while index < SPECIALS.len() {
+        let name = SPECIALS[index].name.as_bytes();
+        starts[name[0] as usize % 32] |= 1 << (name[1] % 32);
+        if let [b's', b'r', b'c', b'_', first, second, ..] = *name {
+            starts[first as usize % 32] |= 1 << (second % 32);
+        }
+        index += 1;
+    }
+    starts
+};
+
+#[inline]
 fn special(word: &str) -> Option<Register> {
-    let first = *word.as_bytes().first()?;
+    let [first, second, ..] = *word.as_bytes() else { return None };
+    (SPECIAL_STARTS[usize::from(first % 32)] >> (second % 32) & 1 != 0).then_some(())?;
     SPECIALS.iter().filter(|special| special.initials.contains(&first)).find_map(|special| {
         let short = special.name.strip_prefix(SOURCE_PREFIX).filter(|_| !special.is_pair);
         let rest = word.strip_prefix(special.name).or_else(|| word.strip_prefix(short?))?;
@@ -100,7 +118,7 @@ impl Parser<'_> {
     }
 
     fn head(&mut self, cursor: &mut Cursor) -> Option<Head> {
-        let word = cursor.word();
+        let word = Some(cursor.word()).filter(|word| word.len() <= LONGEST_NAME)?;
         let next = cursor.peek();
         self.in_any_case(word, |word| head(word, next))
     }

@@ -19,8 +19,16 @@ type Ports = [Option<(Field, Register)>; 4];
 /// The half and the port that a field belongs to.
 #[inline]
 fn place_of(field: Field) -> Option<(usize, usize)> {
-    let place = HALVES.as_flattened().iter().position(|&known| known == field)?;
-    Some((place / 4, place % 4))
+    static PLACES: [Option<(u8, u8)>; 256] = {
+        let (mut places, mut place) = ([None; _], 0);
+        while place < 8 {
+            places[HALVES[place / 4][place % 4].0 as usize] =
+                Some((place as u8 / 4, place as u8 % 4));
+            place += 1;
+        }
+        places
+    };
+    PLACES[usize::from(field.0)].map(|(half, port)| (half.into(), port.into()))
 }
 
 fn ports(parser: &Parser) -> [Ports; 2] {

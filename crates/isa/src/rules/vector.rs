@@ -1,12 +1,13 @@
 //! Limits on the operands of vector instructions.
 
+use super::Rule;
 use crate::codecs::{ROW_BROADCASTS, WHOLE_REGISTER};
 use crate::constant::LITERAL;
 use crate::flags::Options;
-use crate::model::{Field, Kind, Slot};
+use crate::model::{Field, Form, Kind, Slot};
 use crate::parse::{Attempt, Parser, Remark};
 use crate::value::Held;
-use crate::{Error, File, OperandValue, Register, Role, Traits};
+use crate::{Error, File, Isa, OperandValue, Register, Role, Traits};
 
 /// Something that a vector instruction reads over the constant bus.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,19 +33,32 @@ fn scalar_in(parser: &Parser, slot: &Slot) -> Option<Scalar> {
 }
 
 /// An instruction reads one scalar value, or from gfx10 two. Reading one twice is free.
-#[inline]
 pub(crate) fn constant_bus(parser: &mut Parser) -> Attempt {
-    let traits = parser.instruction.traits();
-    let limit = if parser.isa.generation() < 10 || traits.has(Traits::ONE_SCALAR) { 1 } else { 2 };
+    let (limit, implied) = bus_of(parser.instruction.traits(), parser.isa);
+    if usize::from(parser.scalar_reads) + usize::from(implied.is_some()) <= limit {
+        return Ok(());
+    }
+    count_scalars(parser, implied, limit)
+}
+
+/// How many scalar values an instruction may read, and one that it reads without naming it.
+#[inline]
+fn bus_of(traits: Traits, isa: &Isa) -> (usize, Option<Register>) {
+    let limit = if isa.generation() < 10 || traits.has(Traits::ONE_SCALAR) { 1 } else { 2 };
     let implied = match () {
         () if traits.has(Traits::READS_VCC) => Some(Register::new(File::Vcc, 0, 2)),
         () if traits.has(Traits::READS_M0) => Some(Register::new(File::M0, 0, 1)),
         () => None,
     };
-    if usize::from(parser.scalar_reads) + usize::from(implied.is_some()) <= limit {
-        return Ok(());
-    }
-    count_scalars(parser, implied, limit)
+    (limit, implied)
+}
+
+/// How many scalar operands a form may have with no rule to check. `None` if it always has one.
+pub(crate) fn free_scalars(form: Form, isa: &Isa) -> Option<u8> {
+    let (limit, implied) = bus_of(form.traits(), isa);
+    let is_bus = |rule: Rule| std::ptr::fn_addr_eq(rule, constant_bus as Rule);
+    let free = limit as u8 - u8::from(implied.is_some());
+    form.shape().rules().try_fold(u8::MAX, |_, rule| is_bus(rule).then_some(free))
 }
 
 fn count_scalars(parser: &mut Parser, implied: Option<Register>, limit: usize) -> Attempt {

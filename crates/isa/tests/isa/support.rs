@@ -18,8 +18,8 @@ pub const MODES: [&str; 9] = [
 
 /// A context in which every name is undefined.
 #[derive(Default)]
-struct NoSymbols {
-    losses: Vec<Fault>,
+pub struct NoSymbols {
+    pub losses: Vec<Fault>,
 }
 
 impl Context for NoSymbols {

@@ -47,12 +47,18 @@ pub struct Lines {
 
 impl Emitter<'_, '_> {
     /// Gives a waiting `.loc` the current address.
-    #[inline]
+    #[inline(always)]
     pub fn place_line(&mut self) {
-        let lines = &mut self.dwarf.lines;
-        if std::mem::take(&mut lines.is_pending) {
-            lines.rows.push((self.sections.position(), lines.last));
+        if self.dwarf.lines.is_pending {
+            self.place_pending_line();
         }
+    }
+
+    #[inline(never)]
+    fn place_pending_line(&mut self) {
+        let lines = &mut self.dwarf.lines;
+        lines.is_pending = false;
+        lines.rows.push((self.sections.position(), lines.last));
     }
 
     /// A `.loc` does not carry over into another section.

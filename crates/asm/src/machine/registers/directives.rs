@@ -67,7 +67,7 @@ fn declare(
     cursor.expect_end()?;
     let name = &cursor.text[at.clone()];
     // Matrix code calls its tiles `a` and `acc`, and each leaves the other word for the AGPRs.
-    if registers.len() > 1 && is_prefix(name) && !FILES[2].prefixes.contains(&name) {
+    if registers.len() > 1 && is_prefix(name.as_bytes()) && !FILES[2].prefixes.contains(&name) {
         let message =
             format!("`{name}[…]` means numbered registers, so `{name}` can name only one");
         return Err(Error::new(at, message));
@@ -86,7 +86,7 @@ fn declare(
     let turns = machine.output.marks.turn()..u32::MAX;
     let declared = Declared { symbol, file, registers, site, released_at: None, turns, recorded };
     machine.state.registers.declared.push(declared);
-    machine.state.recent.clear();
+    machine.state.forget_encodings();
     Ok(())
 }
 
@@ -96,7 +96,7 @@ fn release(machine: &mut Machine, cursor: &mut Cursor) -> Result<(), Error> {
     if cursor.at_end() {
         return Err(cursor.expected("the name of a register"));
     }
-    machine.state.recent.clear();
+    machine.state.forget_encodings();
     cursor.each(|cursor| {
         let (at, name) = (cursor.here(), cursor.name()?);
         let id = machine.names.symbols.named(name);

@@ -49,6 +49,6 @@ impl RegisterFile {
 }
 
 /// Whether a word before `[` names a register file.
-pub fn is_prefix(word: &str) -> bool {
-    matches!(word, "v" | "s" | "a" | "acc" | "ttmp")
+pub fn is_prefix(word: &[u8]) -> bool {
+    matches!(word, b"v" | b"s" | b"a" | b"acc" | b"ttmp")
 }

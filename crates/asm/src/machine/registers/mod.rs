@@ -20,7 +20,6 @@ use crate::scope::SymbolId;
 use crate::session::events::NameId;
 use crate::session::{Origins, RegisterName, Site};
 pub use directives::DIRECTIVES;
-pub use files::WIDEST_OPERAND;
 use files::{FILE_SIZE, FILES, RegisterFile};
 
 struct Declared {
@@ -129,7 +128,7 @@ impl Machine<'_, '_> {
                 let last_holder = slot.last_holder.filter(|_| slot.holder.is_some());
                 *slot = Slot { last_holder, is_numbered: false, ..*slot };
             }
-            self.state.recent.clear();
+            self.state.forget_encodings();
         }
     }
 

@@ -2,14 +2,38 @@
 
 use std::ops::Range;
 
-use gfxas_isa::{File, Instruction, Isa, Register};
+use gfxas_isa::{File, Instruction, Isa, Meaning, Register};
 
-use super::Declared;
 use super::files::{WIDEST_OPERAND, is_prefix};
+use super::{Declared, NamedRegisters};
 use crate::cursor::{Cursor, continues_name};
 use crate::error::{Error, Problem};
 use crate::machine::Machine;
 use crate::scope::{Definition, SymbolId};
+
+impl NamedRegisters {
+    /// Notes a use of a declared name, and gives its registers. A single register that is named
+    /// like a file gives none, since `a[0]` is then an AGPR.
+    #[inline]
+    pub fn use_name(&mut self, declaration: u32, name: &[u8]) -> Option<Meaning> {
+        let declared = &self.declared[declaration as usize];
+        let (file, range) = (declared.file.file, declared.registers.clone());
+        (range.len() > 1 || !is_prefix(name)).then_some(())?;
+        self.reach_to(file, range.end);
+        Some(Meaning::Registers { file, range })
+    }
+
+    /// Notes that the current function uses a name whose registers end at `end`.
+    #[inline]
+    fn reach_to(&mut self, file: File, end: u16) {
+        let reach = match file {
+            File::Vgpr => &mut self.extent.vgprs,
+            File::Sgpr => &mut self.extent.sgprs,
+            _ => &mut self.extent.agprs,
+        };
+        *reach = end.max(*reach);
+    }
+}
 
 impl Machine<'_, '_> {
     /// The register that the name at the cursor stands for, with any index after it. The cursor
@@ -33,19 +57,13 @@ impl Machine<'_, '_> {
         };
         let declared = &self.state.registers.declared[index as usize];
         let (file, whole) = (declared.file.file, declared.registers.clone());
-        if whole.len() == 1 && cursor.peek() == b'[' && is_prefix(name) {
+        if whole.len() == 1 && cursor.peek() == b'[' && is_prefix(name.as_bytes()) {
             return Ok(None);
         }
         if let (Some(recorder), Some(id)) = (&mut self.session.recorder, declared.recorded) {
             recorder.note_use(id, start..start + name.len());
         }
-        let extent = &mut self.state.registers.extent;
-        let reach = match file {
-            File::Vgpr => &mut extent.vgprs,
-            File::Sgpr => &mut extent.sgprs,
-            _ => &mut extent.agprs,
-        };
-        *reach = whole.end.max(*reach);
+        self.state.registers.reach_to(file, whole.end);
         let (picked, has_symbols) = match cursor.peek() {
             b'[' => self.read_indices(cursor)?,
             _ => ((0, whole.len() as i64 - 1), false),
@@ -70,7 +88,7 @@ impl Machine<'_, '_> {
     ) -> Result<((i64, i64), bool), Error> {
         let (mut scope, mut has_symbols) = (self.scope(), false);
         let mut index = |cursor: &mut Cursor| {
-            if let Some(number) = cursor.lone_decimal() {
+            if let Some(number) = cursor.lone_integer() {
                 return Ok(number);
             }
             has_symbols = true;
@@ -167,7 +185,7 @@ impl Machine<'_, '_> {
         let word = marked.split(['[', '.']).next().unwrap_or_default();
         let symbols = &self.names.symbols;
         let is_known = gfxas_isa::is_reserved_operand(word)
-            || is_prefix(word)
+            || is_prefix(word.as_bytes())
             || symbols.find(word).is_some_and(|id| symbols[id].is_defined());
         if help.is_some() || is_known || !word.starts_with(|it: char| it.is_ascii_alphabetic()) {
             return error;
