@@ -25,7 +25,9 @@ fn reorders_text(character: char) -> bool {
 /// terminal or disguise what stands beside it.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let is_unsafe = |c: char| c.is_control() && c != '\t' || reorders_text(c);
-    if !text.contains(is_unsafe) {
+    // A fold has no early exit, so the compiler looks at many bytes at once.
+    let is_plain_ascii = text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~'));
+    if is_plain_ascii || !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
     let escape = |c: char| if is_unsafe(c) { c.escape_default().to_string() } else { c.into() };

@@ -40,7 +40,7 @@ pub fn all(plan: &Plan) -> impl Iterator<Item = Instruction> {
                     None => address.checked_add(size)?.checked_add_signed(distance),
                 }
             });
-            let text = lines.bare_text(occurrence.id).to_owned();
+            let text = lines.bare_text(occurrence.id, occurrence.code(piece.section_words(image)));
             Instruction { address, size: size as u32, text, branch_target }
         })
     })

@@ -72,6 +72,11 @@ impl Piece {
         self.start.offset + self.size
     }
 
+    /// The words of its section.
+    pub fn section_words<'i>(&self, image: &'i Image) -> &'i [[u8; 4]] {
+        image.object[self.start.section].data.as_chunks().0
+    }
+
     pub fn holds(&self, place: Spot) -> bool {
         (self.start..self.start.at(self.end())).contains(&place)
     }

@@ -166,9 +166,12 @@ impl<'a> Listing<'a> {
         references: &[Reference],
     ) -> ListedLine<'l> {
         let at = piece.start.at(occurrence.offset());
-        let mut line = ListedLine { at, text: table.bare_text(occurrence.id).into(), label: None };
+        let code = occurrence.code(piece.section_words(self.image));
+        let mut line =
+            ListedLine { at, text: table.bare_text(occurrence.id, code).into(), label: None };
         for reference in references {
-            match table.instruction(occurrence.id).filter(|_| reference.form.is_operand()) {
+            match table.instruction_in(occurrence.id, code).filter(|_| reference.form.is_operand())
+            {
                 Some(instruction) => {
                     let is_local =
                         |place: &Spot| self.item_at(*place).is_some_and(|it| it.0 == item);
@@ -178,7 +181,7 @@ impl<'a> Listing<'a> {
                         |_| LABEL_PLACEHOLDER.into(),
                     );
                     let mut text = String::new();
-                    table.isa.print(instruction, Some(&operand(&name, reference)), &mut text);
+                    table.isa.print(&instruction, Some(&operand(&name, reference)), &mut text);
                     line.text = text.into();
                 }
                 None => line

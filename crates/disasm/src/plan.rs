@@ -38,7 +38,7 @@ pub struct Plan<'a> {
     pub declarations: FxHashMap<SymbolId, String>,
     /// One for each piece.
     pub scans: Vec<Scan>,
-    /// The lines of the instructions, for each dialect and wave size.
+    /// The lines of the instructions, for each dialect, wave size and thread.
     pub tables: Vec<InstructionLines>,
     /// Whether some code has 16-bit operands unlike the default of its dialect.
     pub names_true16: bool,
@@ -46,8 +46,8 @@ pub struct Plan<'a> {
     pub unused_bits: UnusedBits,
     /// For each piece, the SGPRs that its code and all that it leads to name.
     pub sgprs: Vec<u8>,
-    /// The source of each section of notes.
-    pub notes: FxHashMap<SectionId, String>,
+    /// The source of each section of notes, in parts of whole lines.
+    pub notes: FxHashMap<SectionId, Vec<String>>,
     /// `None` where the whole object is printed.
     pub selection: Option<Selection>,
     /// In order of place.
@@ -76,7 +76,7 @@ impl<'a> Plan<'a> {
             let (mut scans, mut tables) = scanner.decode(&dialects);
             let unused_bits = unused_bits::habits(&tables, &scans);
             if !unused_bits.is_empty() {
-                tables.iter_mut().for_each(|table| table.respell(&unused_bits, threads));
+                tables = threads.map(tables, |table| table.respelt(&unused_bits));
             }
             scanner.find_references(&mut scans, &tables);
             (scans, tables, unused_bits)

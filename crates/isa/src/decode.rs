@@ -199,6 +199,19 @@ fn matches(form: Form, words: &Words, mask: impl Fn(&Pattern) -> Mask) -> bool {
     agrees(pattern, mask(pattern), words) && pattern.opcode.get(words) == form.opcode()
 }
 
+/// [`matches`], whatever the bits under `ignored` are.
+pub(crate) fn matches_outside(
+    form: Form,
+    words: &Words,
+    ignored: &[u32; ENCODED_WORDS],
+    mask: impl Fn(&Pattern) -> Mask,
+) -> bool {
+    let pattern = form.shape().pattern();
+    let mut wrong = differences(pattern, mask(pattern), words).zip(ignored);
+    wrong.all(|(wrong, ignored)| wrong & !ignored == 0)
+        && pattern.opcode.get(words) == form.opcode()
+}
+
 #[inline]
 fn agrees(pattern: &Pattern, mask: Mask, words: &[u32]) -> bool {
     differences(pattern, mask, words).fold(0, |any, wrong| any | wrong) == 0

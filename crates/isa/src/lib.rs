@@ -35,6 +35,7 @@ mod register;
 mod rules;
 mod samples;
 mod tables;
+mod template;
 mod traits;
 mod unused_bits;
 mod value;
@@ -51,6 +52,7 @@ pub use model::Field;
 pub use operands::{OperandValue, Role, Use};
 pub use parse::{Encoder, PaddedText, Recognized, is_reserved_operand, plain_number};
 pub use register::{File, Register};
+pub use template::{FreeBits, Hole, Number};
 pub use traits::Traits;
 pub use unused_bits::{Masks, UnusedBits};
 

@@ -5,7 +5,7 @@ use crate::flags::{Accept, Options};
 use crate::instruction::{Spelling, Wrapping};
 use crate::model::{Kind, Slot, Type, Variant, Words};
 use crate::value::Held;
-use crate::{Instruction, Isa, Register, Role, llvm_view, tables};
+use crate::{Hole, Instruction, Isa, Register, Role, llvm_view, tables, template};
 
 /// What codecs print with.
 pub(crate) struct Printer<'a> {
@@ -16,6 +16,8 @@ pub(crate) struct Printer<'a> {
     pub out: &'a mut String,
     /// Whether to print llvm-mc's remarks and omissions.
     pub as_llvm: bool,
+    /// Where to note the numbers of vector registers, for a template.
+    pub holes: Option<&'a mut Vec<Hole>>,
     /// The operands so far that were the literal.
     literals: u8,
     /// The bits of the instruction's form before any modifier is given.
@@ -40,7 +42,7 @@ impl<'a> Printer<'a> {
         as_llvm: bool,
     ) -> Self {
         let defaults = &instruction.form.shape().pattern().base;
-        Self { isa, instruction, symbolic, out, as_llvm, literals: 0, defaults }
+        Self { isa, instruction, symbolic, out, as_llvm, holes: None, literals: 0, defaults }
     }
 
     pub fn instruction(&mut self) {
@@ -161,7 +163,11 @@ impl<'a> Printer<'a> {
         match *held {
             Held::Register(register) if register.reaches_vcc(self.isa) => self.list(register),
             Held::Register(register) => {
+                let start = self.out.len();
                 register.print(self.out);
+                if let Some(holes) = self.holes.as_mut().filter(|_| register.file.is_vector()) {
+                    template::add_holes(slot, self.out, start, holes);
+                }
                 if slot.class.accepts.intersects(Accept::HALF) && register.file.is_vector() {
                     self.text(if slot.class.high.get(&self.instruction.words) {
                         ".h"

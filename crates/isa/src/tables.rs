@@ -221,10 +221,15 @@ impl Profile {
     /// The forms that may start with a word, the most specific first.
     #[inline]
     pub fn forms_starting(&self, word: u32) -> impl Iterator<Item = Form> + use<> {
+        self.by_bits.get(self.list_for(word))
+    }
+
+    /// The number of the list that [`Self::forms_starting`] gives.
+    #[inline(always)]
+    pub fn list_for(&self, word: u32) -> usize {
         let bucket = self.buckets + 2 * (word >> BUCKET_SHIFT) as usize;
         let [shift, width] = INDEX[bucket];
-        let window = word >> shift & ((1 << width) - 1);
-        self.by_bits.get(number(&INDEX[bucket + 1], 0) + window as usize)
+        number(&INDEX[bucket + 1], 0) + (word >> shift & ((1 << width) - 1)) as usize
     }
 
     /// The encoding of the instructions that start with a word.

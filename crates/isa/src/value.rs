@@ -65,9 +65,14 @@ impl Class {
     #[inline(always)]
     fn vector_register(&self, index: u16, words: &Words) -> Register {
         let is_agpr = self.acc.get(words) || !self.accepts.intersects(Accept::VGPR | Accept::HALF);
-        let half_bit_in_field = self.accepts.intersects(Accept::LOW128) && self.high.exists();
-        let index = if half_bit_in_field { index % LOW_REGISTERS } else { index };
+        let index = if self.has_half_bit_in_field() { index % LOW_REGISTERS } else { index };
         Register::new(if is_agpr { File::Agpr } else { File::Vgpr }, index, self.words)
+    }
+
+    /// Whether the top bit of a register's number picks its half instead.
+    #[inline(always)]
+    pub fn has_half_bit_in_field(&self) -> bool {
+        self.accepts.intersects(Accept::LOW128) && self.high.exists()
     }
 
     /// Whether a register of some kind is acceptable, its width aside.

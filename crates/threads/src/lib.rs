@@ -11,12 +11,16 @@
 //! assert_eq!(gfxas_threads::with_limit(1, gfxas_threads::count), 1);
 //! ```
 
+mod pipeline;
+
 use std::cell::RefCell;
 use std::num::NonZero;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, Builder, Scope, ScopedJoinHandle};
+
+pub use pipeline::pipeline;
 
 /// The environment variables that set the number of threads. The first that is set counts.
 const VARIABLES: [&str; 2] = ["GFXAS_THREADS", "RAYON_NUM_THREADS"];

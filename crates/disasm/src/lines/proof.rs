@@ -1,8 +1,8 @@
 //! Spells one instruction, and proves the text by assembling it again.
 
 use gfxas_isa::{
-    Assembled, Context, Deferred, Error, FixupKind, Instruction, Isa, RegisterCounts, UnusedBits,
-    Value,
+    Assembled, Context, Deferred, Encoder, Error, FixupKind, Hole, Instruction, Isa,
+    RegisterCounts, UnusedBits, Value,
 };
 
 use crate::interner::Decoded;
@@ -41,20 +41,24 @@ pub struct LiteralField {
     pub is_wide: bool,
 }
 
-/// Appends the most readable text that gives some words, in a source that sets these unused bits.
+/// Appends the most readable text that gives some words, in a source that sets these unused bits,
+/// and the holes of that text.
 pub fn spell(
-    isa: &Isa,
+    encoder: &mut Encoder,
     decoded: &Decoded,
     unused: &UnusedBits,
     out: &mut String,
+    holes: &mut Vec<Hole>,
 ) -> (Fidelity, RegisterCounts) {
+    let isa = &{ *encoder.isa() };
     let (start, words) = (out.len(), decoded.words());
     let assembled = decoded.instruction().and_then(|instruction| {
-        isa.print(&isa.normalized(instruction), None, out);
-        let again = reassemble(isa, &out[start..], instruction);
+        isa.print_template(&isa.normalized(instruction), out, holes);
+        let again = reassemble(instruction, |context| encoder.assemble(&out[start..], context));
         again.filter(|(again, _)| again.instruction.words().len() == words.len())
     });
     let Some((Assembled { instruction: again, registers, .. }, breaks_rules)) = assembled else {
+        holes.clear();
         let comment = if out.len() > start { " // " } else { "" };
         out.insert_str(start, &format!(".long {}{comment}", hex_list(words, 10)));
         return (Fidelity::Words, RegisterCounts::default());
@@ -85,7 +89,7 @@ pub fn literal_field(isa: &Isa, instruction: &Instruction) -> Option<LiteralFiel
     let mut text = String::new();
     let normal = isa.normalized(instruction);
     isa.print(&normal, Some(PLACEHOLDER), &mut text);
-    let (assembled, _) = reassemble(isa, &text, instruction)?;
+    let (assembled, _) = reassemble(instruction, |context| isa.assemble(&text, context))?;
     let fixup = assembled.fixup?;
     let (ours, theirs) = (assembled.instruction.words(), normal.words());
     let before = usize::from(fixup.offset) / 4;
@@ -103,10 +107,13 @@ pub fn reads_as_symbol(isa: &Isa, name: &str) -> bool {
 }
 
 /// What an instruction's text assembles to, and whether it breaks a rule that `flip` lifts.
-fn reassemble(isa: &Isa, text: &str, original: &Instruction) -> Option<(Assembled, bool)> {
+fn reassemble(
+    original: &Instruction,
+    assemble: impl FnOnce(&mut dyn Context) -> Result<Assembled, Error>,
+) -> Option<(Assembled, bool)> {
     let mut context = PrintedOperands::new(PLACEHOLDER);
     context.version = (original.words()[0] & 0xffff).into();
-    let assembled = isa.assemble(text, &mut context).ok().filter(|_| !context.is_refused)?;
+    let assembled = assemble(&mut context).ok().filter(|_| !context.is_refused)?;
     Some((assembled, context.breaks_rules))
 }
 

@@ -4,9 +4,8 @@ use super::data::References;
 use super::expression::push_place;
 use super::symbol::Marks;
 use super::{SourcePrinter, put};
-use crate::interner::InstructionId;
 use crate::layout::Piece;
-use crate::lines::{Fidelity, INDENT, InstructionLines};
+use crate::lines::{Code, Fidelity, INDENT, InstructionLines, LineBuffer};
 use crate::reference::{Reference, ReferenceForm, Referent};
 use crate::scan::Occurrence;
 use gfxas_object::image::Spot;
@@ -57,7 +56,7 @@ impl SourcePrinter<'_> {
         let named =
             marks.last().map(|mark| mark.0.offset).max(scan.references.last().map(|it| it.at));
         let is_spare = |occurrence: &&Occurrence| {
-            lines.text(occurrence.id)[INDENT.len()..] == *NOP_LINE
+            lines.fixed_text(occurrence.id).is_some_and(|text| text[INDENT.len()..] == *NOP_LINE)
                 && Some(occurrence.offset()) > named
                 && piece.end() - occurrence.offset() < next.align
                 && piece.end() % 4 == 0
@@ -65,7 +64,7 @@ impl SourcePrinter<'_> {
         scan.occurrences.iter().rev().take_while(is_spare).count()
     }
 
-    /// Prints the instructions that end by an offset, and says how many those were.
+    /// Prints some instructions that end by an offset, and says how many those were.
     fn plain(
         &mut self,
         piece: &Piece,
@@ -73,45 +72,38 @@ impl SourcePrinter<'_> {
         until: u64,
         lines: &InstructionLines,
     ) -> usize {
-        let (mut count, is_listing) = (0, self.plan.options.listing);
-        while let Some(&occurrence) = all.get(count) {
-            let (line, page) = lines.with_page(occurrence.id);
-            if occurrence.offset() + line.size() > until {
-                break;
-            }
-            if line.is_padding || is_listing {
-                let is_same =
-                    |it: &&Occurrence| it.id == occurrence.id && it.offset() + line.size() <= until;
-                let run = if line.is_padding {
-                    all[count..].iter().take_while(is_same).count()
-                } else {
-                    1
-                };
-                self.repeated(piece.start.at(occurrence.offset()), occurrence.id, run, lines);
-                count += run;
-            } else {
-                line.append(page, self.out);
-                count += 1;
-            }
+        let ends_in_time = |it: &&Occurrence| it.offset() + lines[it.id].size() <= until;
+        let Some(&first) = all.first().filter(ends_in_time) else { return 0 };
+        let words = piece.section_words(&self.plan.image);
+        if lines[first.id].is_padding || self.plan.options.listing {
+            let is_same = |it: &&Occurrence| it.id == first.id && ends_in_time(it);
+            let run =
+                if lines[first.id].is_padding { all.iter().take_while(is_same).count() } else { 1 };
+            self.repeated(piece, first, run, lines);
+            return run;
         }
+        let count = fill(self.buffer, all, until, lines, words);
+        self.buffer.move_to(self.out);
         count
     }
 
-    /// Prints a run of one instruction that starts at a place.
+    /// Prints a run of one instruction.
     #[inline(never)]
-    fn repeated(&mut self, at: Spot, id: InstructionId, run: usize, lines: &InstructionLines) {
-        let (line, size) = (&lines[id], lines[id].size());
-        let is_zeros = line.is_padding && self.plan.image.bytes_from(at).starts_with(&[0; 4]);
+    fn repeated(&mut self, piece: &Piece, first: Occurrence, run: usize, lines: &InstructionLines) {
+        let (line, size) = (&lines[first.id], lines[first.id].size());
+        let (at, code) =
+            (piece.start.at(first.offset()), first.code(piece.section_words(&self.plan.image)));
+        let is_zeros = line.is_padding && code[0] == [0; 4];
         if is_zeros && (run >= LONG_RUN || line.fidelity == Fidelity::Words) {
             put!(self.out, ".zero {}", run as u64 * size);
         } else if run >= LONG_RUN {
             put!(self.out, ".rept {run}");
-            self.out.push_str(lines.text(id));
+            lines.push_text(first.id, code, self.out);
             self.encoding(at, size);
             put!(self.out, ".endr");
         } else {
             for offset in (at.offset..).step_by(size as usize).take(run) {
-                self.out.push_str(lines.text(id));
+                lines.push_text(first.id, code, self.out);
                 self.encoding(at.at(offset), size);
             }
         }
@@ -127,11 +119,9 @@ impl SourcePrinter<'_> {
     ) -> bool {
         let (line, at) = (&lines[occurrence.id], piece.start.at(occurrence.offset()));
         let own = self.relocations(references, at, line.size());
-        match own
-            .iter()
-            .find(|reference| reference.form.is_operand())
-            .zip(lines.instruction(occurrence.id))
-        {
+        let code = occurrence.code(piece.section_words(&self.plan.image));
+        let operand = own.iter().find(|reference| reference.form.is_operand());
+        match operand.zip(lines.instruction(occurrence.id)) {
             // Nearly all references are branches, whose line only needs a new last word.
             Some((
                 &Reference {
@@ -142,18 +132,19 @@ impl SourcePrinter<'_> {
                 },
                 _,
             )) => {
-                self.out.push_str(lines.text(occurrence.id).trim_end_matches(|c| c != ' '));
+                lines.push_text(occurrence.id, code, self.out);
+                self.out.truncate(self.out.trim_end_matches(|c| c != ' ').len());
                 push_place(self.plan, place, self.out);
                 self.out.push('\n');
             }
             Some((reference, instruction)) => {
                 let operand = self.expression(at, reference);
                 self.out.push_str(INDENT);
-                lines.isa.print(instruction, Some(&operand), self.out);
+                lines.isa.print(&instruction.with_numbers(code), Some(&operand), self.out);
                 self.out.push('\n');
             }
             None if own.is_empty() => return false,
-            None => self.out.push_str(lines.text(occurrence.id)),
+            None => lines.push_text(occurrence.id, code, self.out),
         }
         self.encoding(at, line.size());
         self.remarks(own);
@@ -182,6 +173,25 @@ impl SourcePrinter<'_> {
         }
         self.out.push('\n');
     }
+}
+
+/// Adds lines up to an offset or to padding, as far as the buffer has room, and says how many.
+#[inline(never)]
+fn fill(
+    buffer: &mut LineBuffer,
+    all: &[Occurrence],
+    until: u64,
+    lines: &InstructionLines,
+    words: Code,
+) -> usize {
+    for (count, occurrence) in all.iter().enumerate() {
+        let line = &lines[occurrence.id];
+        if occurrence.offset() + line.size() > until || line.is_padding || buffer.is_full() {
+            return count;
+        }
+        buffer.push(lines, line, occurrence.code(words));
+    }
+    all.len()
 }
 
 /// Appends at least `width` hexadecimal digits, much faster than `format!` does.

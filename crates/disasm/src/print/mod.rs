@@ -18,6 +18,7 @@ pub use data::push_bytes;
 
 use crate::dialect::InstructionDialect;
 use crate::layout::{Content, Piece};
+use crate::lines::LineBuffer;
 use crate::plan::Plan;
 use gfxas_object::kernel::Header;
 
@@ -33,8 +34,6 @@ use put;
 
 /// The bytes of input that one thread prints at a time.
 const BATCH_SIZE: u64 = 16 << 10;
-/// The batches that each thread prints before all are written.
-const BATCHES_AHEAD: usize = 8;
 
 /// A piece to print, and what changes before it.
 struct PrintJob {
@@ -48,36 +47,46 @@ struct PrintJob {
 struct SourcePrinter<'p> {
     plan: &'p Plan<'p>,
     out: &'p mut String,
+    buffer: &'p mut LineBuffer,
 }
 
 /// Writes the source a few batches at a time, so that the text is never in memory whole.
 pub fn write(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
-    let text = |buffer: &mut String, print: &dyn Fn(&mut SourcePrinter)| {
-        // In its place, a buffer's length shares a cache line with those that other threads write.
-        let mut out = std::mem::take(buffer);
-        out.clear();
-        print(&mut SourcePrinter { plan, out: &mut out });
-        *buffer = if plan.options.color { color::paint(&out) } else { out };
+    let print = |text: &mut String, part: &dyn Fn(&mut SourcePrinter)| {
+        text.clear();
+        part(&mut SourcePrinter { plan, out: text, buffer: &mut { LineBuffer::EMPTY } });
+        if plan.options.color {
+            *text = color::paint(text);
+        }
     };
-    let ahead = BATCHES_AHEAD * plan.threads.count();
-    let mut buffers = vec![String::new(); ahead];
-    let mut jobs = jobs(plan);
+    let (mut jobs, mut text) = (jobs(plan), String::new());
     // The first code's dialect is named at the top, beside the target.
     let first_code = jobs.iter_mut().find(|job| plan.dialect_of(job.piece).is_some());
     let dialect = first_code.and_then(|job| job.new_dialect.take());
-    text(&mut buffers[0], &|printer| printer.opening(dialect));
-    out.write_all(buffers[0].as_bytes())?;
+    print(&mut text, &|printer| printer.opening(dialect));
+    out.write_all(text.as_bytes())?;
 
-    let print = |(buffer, batch): (&mut String, &&[PrintJob])| {
-        text(buffer, &|printer| batch.iter().for_each(|job| printer.job(job)));
+    let make = |batch: &&[PrintJob], text: &mut String| {
+        print(text, &|printer| batch.iter().for_each(|job| printer.job(job)));
     };
-    for round in batches(plan, &jobs).chunks(ahead) {
-        plan.threads.map(buffers.iter_mut().zip(round), print);
-        buffers[..round.len()].iter().try_for_each(|buffer| out.write_all(buffer.as_bytes()))?;
-    }
+    plan.threads.pipeline(&batches(plan, &jobs), make, |batch, text| {
+        out.write_all(text.as_bytes())?;
+        // Metadata can take megabytes, so it is not copied into a batch's text.
+        let notes = batch.last().and_then(|job| notes_of(plan, job)).unwrap_or_default();
+        notes.iter().try_for_each(|part| match plan.options.color {
+            true => out.write_all(color::paint(part).as_bytes()),
+            false => out.write_all(part.as_bytes()),
+        })
+    })?;
 
-    text(&mut buffers[0], &|printer| printer.closing());
-    out.write_all(buffers[0].as_bytes())
+    print(&mut text, &|printer| printer.closing());
+    out.write_all(text.as_bytes())
+}
+
+/// The source of a job's piece, if that is a section of notes. Such a job ends its batch.
+fn notes_of<'p>(plan: &'p Plan, job: &PrintJob) -> Option<&'p [String]> {
+    let piece = &plan.layout.pieces[job.piece];
+    (piece.content == Content::Notes).then(|| &plan.notes[&piece.start.section][..])
 }
 
 fn jobs(plan: &Plan) -> Vec<PrintJob> {
@@ -109,7 +118,11 @@ fn batches<'j>(plan: &Plan, jobs: &'j [PrintJob]) -> Vec<&'j [PrintJob]> {
     let fills_batch = |job: &PrintJob| {
         let piece = &plan.layout.pieces[job.piece];
         // A header's text is as long as that of many instructions.
-        let weight = if matches!(piece.content, Content::Header(_)) { 512 } else { piece.size };
+        let weight = match piece.content {
+            Content::Header(_) => 512,
+            Content::Notes => BATCH_SIZE,
+            _ => piece.size,
+        };
         size = size.saturating_add(weight);
         size >= BATCH_SIZE && std::mem::take(&mut size) > 0
     };
@@ -151,10 +164,7 @@ impl SourcePrinter<'_> {
                 &mut &plan.scans[job.piece].references[..],
             ),
             Content::Header(index) => self.header(index, piece, &mut marks),
-            Content::Notes => {
-                self.marks(&mut marks, piece.start.offset, piece.size);
-                self.out.push_str(&plan.notes[&piece.start.section]);
-            }
+            Content::Notes => self.marks(&mut marks, piece.start.offset, piece.size),
         }
         self.marks(&mut marks, piece.end(), 1);
         self.sizes(piece);

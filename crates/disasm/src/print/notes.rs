@@ -19,7 +19,7 @@ pub fn sections(
     image: &Image,
     layout: &Layout,
     roots: Option<&Roots>,
-) -> FxHashMap<SectionId, String> {
+) -> FxHashMap<SectionId, Vec<String>> {
     let symbol = |&index: &usize| &*image.object[layout.kernels[index].header_symbol].name;
     let kept: Option<FxHashSet<_>> = roots.map(|roots| roots.kernels.iter().map(symbol).collect());
     let os = image.object.abi.os();
@@ -29,10 +29,16 @@ pub fn sections(
         let flags = if os == Os::Hsa { elf::SHF_ALLOC } else { 0 };
         let takes_directives =
             image.object.section_named(".note") == Some(id) && section.flags == flags;
-        let mut printer =
-            NotePrinter { os, takes_directives, kept: kept.as_ref(), out: String::new() };
+        let mut printer = NotePrinter {
+            os,
+            takes_directives,
+            kept: kept.as_ref(),
+            parts: Vec::new(),
+            out: String::new(),
+        };
         printer.section(id, section);
-        (id, printer.out)
+        printer.parts.push(printer.out);
+        (id, printer.parts)
     };
     let notes = layout.pieces.iter().filter(|piece| piece.content == Content::Notes);
     notes.map(|piece| source(piece.start.section)).collect()
@@ -42,6 +48,8 @@ struct NotePrinter<'n> {
     os: Os,
     takes_directives: bool,
     kept: Option<&'n FxHashSet<&'n str>>,
+    /// The text before `out`.
+    parts: Vec<String>,
     out: String,
 }
 
@@ -67,7 +75,9 @@ impl NotePrinter<'_> {
                 let yaml = metadata::exact_yaml(trimmed.as_deref().unwrap_or(found.data), self.os)?;
                 let name =
                     if self.os == Os::Hsa { "amdgpu_metadata" } else { "amdgpu_pal_metadata" };
-                self.out.extend([".", name, "\n", &yaml, ".end_", name, "\n"]);
+                self.out.extend([".", name, "\n"]);
+                self.parts
+                    .extend([std::mem::replace(&mut self.out, format!(".end_{name}\n")), yaml]);
             }
             note::HSA_CODE_OBJECT_VERSION => {
                 let [major, minor] = numbers(found.data)?;

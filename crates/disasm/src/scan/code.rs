@@ -25,18 +25,32 @@ pub struct CodeScanner<'s> {
     pub occurrences: &'s [Occurrence],
 }
 
+/// Takes instructions up to one that may use an address, and raises `sgprs` for all of them.
+#[inline(never)]
+fn next_with_address(
+    rest: &mut &[Occurrence],
+    lines: &InstructionLines,
+    sgprs: &mut u8,
+) -> Option<Occurrence> {
+    let (mut occurrences, mut most) = (rest.iter(), *sgprs);
+    let found = occurrences.find(|occurrence| {
+        let line = &lines[occurrence.id];
+        most = most.max(line.sgprs);
+        line.uses_addresses
+    });
+    (*rest, *sgprs) = (occurrences.as_slice(), most);
+    found.copied()
+}
+
 impl CodeScanner<'_> {
     /// In the same pass, raises `sgprs` to the count that the instructions need.
     pub fn references(&self, sgprs: &mut u8) -> Vec<Reference> {
         let mut references = Vec::new();
         // The anchor for each instruction whose literal a relocation fills.
         let mut anchors = FxHashMap::default();
-        for (position, &occurrence) in self.occurrences.iter().enumerate() {
-            let line = self.line(occurrence);
-            *sgprs = line.sgprs.max(*sgprs);
-            if !line.uses_addresses {
-                continue;
-            }
+        let mut rest = self.occurrences;
+        while let Some(occurrence) = next_with_address(&mut rest, self.lines, sgprs) {
+            let position = self.occurrences.len() - rest.len() - 1;
             let Some(instruction) = self.lines.instruction(occurrence.id) else { continue };
             if instruction.traits().has(Traits::READS_PC) {
                 self.follow(position, &mut references, &mut anchors);

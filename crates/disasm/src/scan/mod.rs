@@ -4,13 +4,14 @@ mod code;
 mod data;
 
 use gfxas_diag::Diagnostic;
+use gfxas_isa::Isa;
 use gfxas_object::image::Image;
 use gfxas_target::WaveSize;
 
 use crate::dialect::InstructionDialect;
 use crate::interner::{InstructionId, InstructionInterner};
 use crate::layout::{Content, Layout, Piece};
-use crate::lines::InstructionLines;
+use crate::lines::{Code, InstructionLines};
 use crate::reference::Reference;
 use crate::threads::Threads;
 use code::CodeScanner;
@@ -29,6 +30,12 @@ impl Occurrence {
     pub fn offset(self) -> u64 {
         self.offset.into()
     }
+
+    /// The words from its start on, in the section of its piece.
+    #[inline]
+    pub fn code<'a>(self, section: Code<'a>) -> Code<'a> {
+        &section[self.offset as usize / 4..]
+    }
 }
 
 /// What was found in a piece, in order of offset. Bytes outside every instruction are data.
@@ -44,16 +51,19 @@ pub struct Scan {
 
 /// The code of one wave size, read in one dialect.
 struct Reading {
-    lines: InstructionLines,
-    /// For each piece that was read, its instructions.
-    occurrences: Vec<Vec<Occurrence>>,
+    /// The lines that each thread has written.
+    tables: Vec<InstructionLines>,
+    /// For each piece that was read, the index of its table, and its instructions.
+    pieces: Vec<(usize, Vec<Occurrence>)>,
 }
 
 impl Reading {
     /// For each piece, how badly it reads.
     fn costs(&self) -> Vec<u64> {
-        let cost = |it: &Occurrence| self.lines[it.id].fidelity.cost();
-        self.occurrences.iter().map(|piece| piece.iter().map(cost).sum()).collect()
+        let cost = |(table, occurrences): &(usize, Vec<Occurrence>)| {
+            occurrences.iter().map(|it| self.tables[*table][it.id].fidelity.cost()).sum()
+        };
+        self.pieces.iter().map(cost).collect()
     }
 }
 
@@ -89,11 +99,15 @@ impl<'s> Scanner<'s> {
             }
             let mut readings = self.readings(&code, dialects, wave);
             let choices = choose(&readings);
-            for (index, (scan, choice)) in scans.into_iter().zip(choices).enumerate() {
-                scan.table = tables.len() + choice;
-                scan.occurrences = std::mem::take(&mut readings[choice].occurrences[index]);
+            let mut first_tables = Vec::new();
+            for reading in &mut readings {
+                first_tables.push(tables.len());
+                tables.append(&mut reading.tables);
             }
-            tables.extend(readings.into_iter().map(|reading| reading.lines));
+            for (index, (scan, choice)) in scans.into_iter().zip(choices).enumerate() {
+                let (table, occurrences) = std::mem::take(&mut readings[choice].pieces[index]);
+                (scan.table, scan.occurrences) = (first_tables[choice] + table, occurrences);
+            }
         }
         (scans, tables)
     }
@@ -108,33 +122,36 @@ impl<'s> Scanner<'s> {
         let mut readings: Vec<Reading> = Vec::new();
         for &dialect in dialects {
             let isa = dialect.isa(&self.image.target, wave);
-            if readings.iter().all(|earlier| earlier.lines.reads_better_in(&isa)) {
-                let mut interner = InstructionInterner::new(isa);
-                let occurrences =
-                    code.iter().map(|piece| self.intern(piece, &mut interner)).collect();
-                let mut decoded = interner.finish();
-                if self.drops_unused_bits {
-                    decoded.iter_mut().for_each(|it| it.normalize(&isa));
-                }
-                let lines = InstructionLines::new(dialect, isa, decoded, self.threads);
-                readings.push(Reading { lines, occurrences });
+            let is_better =
+                |earlier: &Reading| earlier.tables.iter().any(|it| it.reads_better_in(&isa));
+            if readings.iter().all(is_better) {
+                readings.push(self.read(code, dialect, isa));
             }
         }
         readings
     }
 
+    /// Each thread has templates of its own. They are so few that sharing them would cost more.
+    fn read(&self, code: &[&Piece], dialect: InstructionDialect, isa: Isa) -> Reading {
+        let new_interner = || InstructionInterner::new(dialect, isa, self.drops_unused_bits);
+        let (pieces, interners) =
+            self.threads
+                .map_with_state(code, new_interner, |interner, piece| self.intern(piece, interner));
+        Reading { tables: interners.into_iter().map(InstructionInterner::finish).collect(), pieces }
+    }
+
+    #[inline(never)]
     fn intern(&self, piece: &Piece, interner: &mut InstructionInterner) -> Vec<Occurrence> {
-        let section = &self.image.object[piece.start.section].data;
+        let words = piece.section_words(self.image);
         let mut occurrences = Vec::with_capacity(piece.size as usize / 5);
-        let mut offset = piece.start.offset.next_multiple_of(4);
+        let mut at = piece.start.offset.div_ceil(4) as usize;
         // No instruction runs over a symbol, so data between instructions does no lasting harm.
         let symbols = self.layout.symbols_in(piece).iter().map(|(spot, _)| spot.offset);
         for stop in symbols.filter(|stop| stop % 4 == 0).chain([piece.end()]) {
-            while let Some((id, size)) =
-                section.get(offset as usize..stop as usize).and_then(|code| interner.intern(code))
-            {
-                occurrences.push(Occurrence { offset: offset as u32, id });
-                offset += size;
+            while let Some(code @ [_, ..]) = words.get(at..stop as usize / 4) {
+                let (id, size) = interner.intern(code);
+                occurrences.push(Occurrence { offset: 4 * at as u32, id });
+                at += size;
             }
         }
         occurrences
@@ -168,7 +185,7 @@ impl<'s> Scanner<'s> {
 /// For each piece, the index of its best reading. A tie goes to the reading that is best for all
 /// the code, so the dialect changes only where a file mixes the output of several compilers.
 fn choose(readings: &[Reading]) -> Vec<usize> {
-    let pieces = readings[0].occurrences.len();
+    let pieces = readings[0].pieces.len();
     if readings.len() == 1 {
         return vec![0; pieces];
     }

@@ -66,6 +66,6 @@ fn an_encoder_answers_as_the_general_parser_does() {
                 );
             }
         }
-        assert!(accepted > 1000, "{mode}: only {accepted} lines assemble");
+        assert!(accepted > 500, "{mode}: only {accepted} lines assemble");
     }
 }

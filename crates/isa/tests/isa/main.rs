@@ -6,4 +6,5 @@ mod messages;
 mod properties;
 mod reading;
 mod support;
+mod templates;
 mod vectors;
