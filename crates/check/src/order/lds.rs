@@ -51,7 +51,8 @@ declare_rules! {
     /// needs a wait before the barrier that hands its data on, or before this wave reads it. The next
     /// tile may stay in flight: the rule applies only while no such load has been waited for at all,
     /// or where one goes round a whole loop with no wait. Nor does it apply while
-    /// the data of a `ds_write` is yet to be read.
+    /// the data of a `ds_write` is yet to be read. A wait counts for a load that a full counter has
+    /// ended before it, as in AMD's own kernels that keep three tiles in flight.
     ///
     /// It is an error where nothing else can have filled LDS. For a tensor load it is a warning,
     /// since its descriptor can signal the end through a barrier in LDS.
@@ -92,6 +93,12 @@ impl Pending {
         self.ages &= (1 << count) - 1;
     }
 
+    /// Counts one more operation after them. A counter that is full ends the oldest.
+    fn advance(&mut self, limit: u8) {
+        self.ages <<= 1;
+        self.keep_younger_than(limit);
+    }
+
     fn merge(&mut self, other: Self) -> bool {
         if other.ages.trailing_zeros() < self.ages.trailing_zeros() {
             self.op = other.op;
@@ -108,6 +115,8 @@ struct Writes {
     pending: Pending,
     /// Whether a wait has ended one of them, on some path and on every path.
     has_ended: [bool; 2],
+    /// Whether a full counter has ended one of them since the last wait, on some path.
+    has_overflowed: bool,
     /// The pending ones on the paths where no wait has ended any, and no finding has been made.
     first: Pending,
     /// The barriers that were passed since a wait last ended one, with those pending there.
@@ -120,8 +129,16 @@ impl Writes {
         self.at_barriers.iter_mut().for_each(|(_, pending)| change(pending));
     }
 
+    /// Counts one more operation in the queue. A write that the full counter ends does not excuse
+    /// the newer ones, since a long run of writes with no wait at all is the usual mistake.
+    fn advance(&mut self, limit: u8) {
+        self.has_overflowed |= self.pending.ages >> (limit - 1) != 0;
+        self.each_pending(|pending| pending.advance(limit));
+    }
+
+    /// A wait is also meant for the writes that the full counter has ended before it.
     fn wait(&mut self, count: u8) {
-        if self.pending.ages >> count != 0 {
+        if std::mem::take(&mut self.has_overflowed) || self.pending.ages >> count != 0 {
             self.pending.keep_younger_than(count);
             self.has_ended[0] = true;
             self.stop_watching();
@@ -136,7 +153,8 @@ impl Writes {
     fn merge(&mut self, other: &Self) -> bool {
         let ([some, every], before) = (other.has_ended, self.has_ended);
         self.has_ended = [before[0] | some, before[1] & every];
-        let mut is_news = self.has_ended != before;
+        let mut is_news = self.has_ended != before || other.has_overflowed && !self.has_overflowed;
+        self.has_overflowed |= other.has_overflowed;
         is_news |= self.pending.merge(other.pending) | self.first.merge(other.first);
         for &(barrier, pending) in &other.at_barriers {
             is_news |= self.note_barrier(barrier, pending);
@@ -251,6 +269,9 @@ impl Tracker<'_> {
 
     fn wait(&self, state: &mut State, op: &Op) {
         each_wait(self.gpu, op, |counter, count| {
+            if count >= counter.limit(self.gpu) {
+                return;
+            }
             let counted = state.writes.iter_mut().zip(WRITE_QUEUES);
             counted.filter(|it| it.1.counter(self.gpu) == counter).for_each(|it| it.0.wait(count));
             if Queue::Lds.counter(self.gpu) == counter {
@@ -263,20 +284,16 @@ impl Tracker<'_> {
         for queue in queues(self.gpu, op).into_iter().flatten() {
             let Some(index) = WRITE_QUEUES.iter().position(|&it| it == queue) else { continue };
             let limit = queue.counter(self.gpu).limit(self.gpu);
-            let grow_older = |pending: &mut Pending| {
-                pending.ages <<= 1;
-                pending.keep_younger_than(limit);
-            };
             let new = |is_new: bool| Pending { ages: is_new.into(), op: id };
             let writes = &mut state.writes[index];
-            writes.each_pending(grow_older);
+            writes.advance(limit);
             if writes_lds(op) && !(self.polls && queue > Queue::Lds) {
                 writes.pending.merge(new(true));
                 writes.first.merge(new(!writes.has_ended[1]));
             }
             if queue == Queue::Lds {
-                grow_older(&mut state.unreported_writes);
-                grow_older(&mut state.unreported_reads);
+                state.unreported_writes.advance(limit);
+                state.unreported_reads.advance(limit);
                 state.unreported_writes.merge(new(writes_lds(op)));
                 state.unreported_reads.merge(new(is_lds_access(op, Traits::LOAD)));
             }

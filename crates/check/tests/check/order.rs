@@ -48,6 +48,32 @@ fn a_load_to_lds_needs_a_wait_before_its_barrier() {
 }
 
 #[test]
+fn a_wait_counts_for_a_tile_that_a_full_counter_has_ended() {
+    let others = |count| "buffer_load_dword v1, v0, s[4:7], 0 offen | ".repeat(count);
+    for (count, wait, findings) in [
+        (61, "s_waitcnt vmcnt(58)", &[][..]),
+        (70, "s_waitcnt vmcnt(58)", &[]),
+        (50, "s_waitcnt vmcnt(58)", &["error load-to-lds-before-wait@54"]),
+        (70, "s_waitcnt lgkmcnt(0)", &["error load-to-lds-before-wait@74"]),
+    ] {
+        let text =
+            format!("{LOAD_TO_LDS} | {}{LOAD_TO_LDS} | {wait} | s_barrier | {READ}", others(count));
+        assert_eq!(leveled("gfx950", &text), findings, "{count}, {wait}");
+    }
+}
+
+#[test]
+fn a_full_counter_does_not_excuse_a_long_run_of_writes() {
+    let text = format!("{}s_barrier | {READ}", "ds_write_b32 v0, v1 | ".repeat(20));
+    assert_eq!(leveled("gfx942", &text), ["error lds-write-at-barrier@21"]);
+    let looping = format!("again: {LOAD_TO_LDS} | s_barrier | {READ} | s_cbranch_scc1 again");
+    assert_eq!(
+        leveled("gfx950", &looping)[..],
+        ["warning lds-refill@1", "error load-to-lds-before-wait@2"]
+    );
+}
+
+#[test]
 fn a_double_buffered_loop_is_silent_unless_it_never_waits() {
     let looping = |wait: &str| {
         format!(
