@@ -11,6 +11,7 @@ mod in_flight;
 mod model;
 mod queue;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use gfxas_analysis::{Analysis, Op, OpId};
@@ -200,6 +201,10 @@ impl Clash {
         self.rule.name == rule.name
     }
 
+    fn is_read(&self) -> bool {
+        self.is(ReadBeforeWait::RULE)
+    }
+
     fn message(&self, register: &str) -> String {
         if self.is(ReleaseUnderScratchStore::RULE) {
             "the VGPRs are released while a scratch store may be in flight".into()
@@ -208,7 +213,7 @@ impl Clash {
         } else if self.is(SourceOverwriteBeforeWait::RULE) {
             format!("{register} is overwritten while an earlier instruction may yet read it")
         } else {
-            let verb = if self.is(ReadBeforeWait::RULE) { "read" } else { "overwritten" };
+            let verb = if self.is_read() { "read" } else { "overwritten" };
             format!("{register} is {verb} while a load to it may be in flight")
         }
     }
@@ -233,7 +238,8 @@ impl Early {
     fn add(&mut self, counter: Counter, clash: Clash) {
         let known = self.0.entry(counter).or_insert(clash);
         let followers = known.claim.followers.min(clash.claim.followers);
-        if (clash.level(), known.claim.followers) > (known.level(), clash.claim.followers) {
+        let urgency = |it: &Clash| (it.level(), Reverse(it.claim.followers), it.is_read());
+        if urgency(&clash) > urgency(known) {
             *known = clash;
         }
         known.claim.followers = followers;
@@ -241,7 +247,7 @@ impl Early {
 
     fn violation(&self, checker: &Checker, id: OpId) -> Option<Violation> {
         let clashes = || self.0.values();
-        let worst = clashes().rev().max_by_key(|it| (it.level(), it.is(ReadBeforeWait::RULE)))?;
+        let worst = clashes().rev().max_by_key(|it| (it.level(), it.is_read()))?;
         let mut counts = WaitCounts::default();
         self.0.iter().for_each(|(&counter, clash)| counts.lower(counter, clash.claim.followers));
         let message = worst.message(&checker.register_name(id, worst.shared()));

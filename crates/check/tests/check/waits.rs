@@ -77,6 +77,13 @@ fn the_weakest_wait_mends_each_fault() {
 }
 
 #[test]
+fn an_update_in_place_is_reported_as_a_read() {
+    for update in ["v_and_b32 v3, 15, v3", "v_add_f32 v3, v3, v4", "v_mac_f32 v3, v4, v4"] {
+        assert_eq!(found("gfx900", &format!("{LOADS} | {update}")), ["read-before-wait@3"]);
+    }
+}
+
+#[test]
 fn a_store_counts_as_a_load_only_before_gfx10() {
     let text = "global_load_dword v2, v[0:1], off | global_store_dword v[0:1], v3, off | \
                 s_waitcnt vmcnt(1) | v_mov_b32 v4, v2";
