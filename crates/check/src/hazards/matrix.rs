@@ -64,7 +64,8 @@ declare_rules! {
     MfmaResultAddend("mfma-result-addend", Error, CDNA, "an MFMA's result as the addend of another");
 
     /// The VALU's results are not forwarded to the matrix unit. AMD's manuals and llc both ask for 2
-    /// wait states.
+    /// wait states. Another MFMA in between holds this one back for at least that long, so that case
+    /// is only a warning, as it is for `mfma-result-read`.
     ///
     /// ```asm gfx942
     /// v_mov_b32 v4, 0
@@ -163,7 +164,8 @@ pub static HAZARDS: &[Hazard] = &[
         .sharing(|pair| pair.feeds_role(addend_role(&pair.second))),
     Hazard::new(ValuVgprMfma::RULE, T::VALU, T::MFMA.with(T::PACKED))
         .sharing(|pair| enters_matrix_unit(pair) && has_plain_source(pair))
-        .wait_states(2),
+        .wait_states(2)
+        .doubt(has_had_time),
     Hazard::new(ValuExecMfma::RULE, T::VALU, T::MFMA.with(T::PACKED))
         .where_first(writes_exec)
         .wait_states(4)

@@ -165,7 +165,7 @@ impl<'a> Search<'a> {
 
         let start = Progress { live: wanted & !self.patterns, between };
         self.walk(&mut forks, node, id, start, |first, progress| {
-            self.pass_for_pairs(first, summary.footprint, progress, &mut pair, hits)
+            self.pass_for_pairs(first, &summary, progress, &mut pair, hits)
         });
         for index in members(wanted & self.patterns) {
             let start = Progress { live: 1 << index, between };
@@ -233,13 +233,13 @@ impl<'a> Search<'a> {
     fn pass_for_pairs(
         &self,
         id: OpId,
-        second: Footprint,
+        second: &Summary,
         progress: &mut Progress,
         pair: &mut Pair<'a>,
         hits: &mut Vec<Hit>,
     ) {
         let (Progress { live, between }, first) = (progress, &self.summaries[id]);
-        let may_clash = first.footprint.may_clash(second);
+        let may_clash = first.footprint.may_clash(second.footprint);
         let suspects = *live & first.starts & if may_clash { !0 } else { !self.sharing };
         if suspects != 0 {
             (pair.first, pair.between) = (self.checker.program.op(id), *between);
@@ -258,7 +258,7 @@ impl<'a> Search<'a> {
         if first.length.wait_states != 0 {
             *live &= !first.ends;
         }
-        advance(between, first);
+        advance(between, first, second);
         let reaching = |unit: Unit| {
             self.reaching[unit as usize][usize::from(unit.of(between.distance)).min(FAR)]
         };
@@ -335,10 +335,11 @@ fn rewritten(writer: &Op, reader: &Op) -> u8 {
 
 /// Takes in an instruction, and the nops that findings ask for before it.
 #[inline]
-fn advance(between: &mut Between, op: &Summary) {
+fn advance(between: &mut Between, op: &Summary, second: &Summary) {
     between.time = between.time.saturating_add(op.length.wait_states);
     if op.busy_time != 0 {
-        if between.time_from_product != 0 {
+        // The next product waits for this one, whether it stands in between or is the second itself.
+        if between.time_from_product != 0 || second.busy_time != 0 {
             between.time = between.time.max(between.time_from_product.saturating_add(op.busy_time));
         }
         between.time_from_product = between.time;

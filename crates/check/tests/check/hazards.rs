@@ -92,6 +92,21 @@ fn an_mfma_in_between_takes_its_time() {
 }
 
 #[test]
+fn an_mfma_waits_for_the_one_in_between() {
+    let (user, write) = ("v_mfma_f32_16x16x16_f16 v[12:15], v[0:1], v[6:7], 0", "v_mov_b32 v0, 0");
+    let short = "v_mfma_f32_4x4x4_16b_f16 v[8:11], v[4:5], v[6:7], 0";
+    assert_leveled(&[
+        ("gfx942", &format!("{MFMA} | {OTHER_MFMA} | {user}"), &["warning mfma-result-factor@3"]),
+        ("gfx942", &format!("{MFMA} | {short} | {user}"), &["error mfma-result-factor@3"]),
+        // gfx950 needs one wait state more than two products of 4 passes give.
+        ("gfx950", &format!("{MFMA} | {OTHER_MFMA} | {user}"), &["error mfma-result-factor@3"]),
+        ("gfx942", &format!("{write} | {OTHER_MFMA} | {user}"), &["warning valu-vgpr-mfma@3"]),
+        ("gfx942", &format!("{write} | s_nop 0 | {user}"), &["error valu-vgpr-mfma@3"]),
+        ("gfx942", &format!("{OTHER_MFMA} | {write} | {user}"), &["error valu-vgpr-mfma@3"]),
+    ]);
+}
+
+#[test]
 fn a_wmma_may_end_sooner_than_llvm_assumes() {
     let (read, fp8) =
         ("v_mov_b32 v40, v0", "v_wmma_f32_16x16x64_fp8_fp8 v[0:7], v[8:15], v[16:23], 0");
