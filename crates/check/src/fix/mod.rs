@@ -30,6 +30,9 @@ use shape::Shape;
 const MOST_ROUNDS: usize = 16;
 const MOVES_CODE: &str = "a branch or an address across this place is written as a number, \
                           which an inserted instruction would make wrong";
+const CHANGES_CODE: &str = "the source does not assemble to the same instructions once the \
+                            remedies are in it";
+const SERVES_NOT_ALL: &str = "no place in the source serves every expansion of this line";
 
 /// A source with the missing waits and nops put in.
 #[derive(Debug, Clone)]
@@ -57,26 +60,35 @@ pub fn fix(
     let job =
         Job { name, assembly, loader, options: &Options { is_fixing: true, ..options.clone() } };
     let mut files = Files { source: contents.to_vec(), included: BTreeMap::new() };
-    let (mut frozen, mut edits) = (Vec::new(), 0);
+    let (mut frozen, mut edits, mut obstacle) = (Vec::new(), 0, SERVES_NOT_ALL);
     let mut plan = job.plan(&files, &frozen)?;
     for _ in 0..MOST_ROUNDS {
         if plan.edits.is_empty() {
             break;
         }
         let edited = job.apply(&files, &plan.edits)?;
-        let Ok(next) = job.plan(&edited, &frozen) else { break };
-        let Some(moved) = plan.shape.moved_in(&next.shape) else { break };
-        if !moved.is_empty() {
-            frozen.extend(moved);
-            plan = job.plan(&files, &frozen)?;
-        } else if next.to_mend < plan.to_mend {
+        let next = job.plan(&edited, &frozen).ok();
+        let moved = next.as_ref().and_then(|next| plan.shape.moved_in(&next.shape));
+        if let Some(next) = next.filter(|_| moved.as_ref().is_some_and(Vec::is_empty)) {
+            if next.to_mend >= plan.to_mend {
+                break;
+            }
             edits += plan.edits.len();
             (files, plan) = (edited, next);
-        } else {
+            continue;
+        }
+        // A branch that now lands inside an instruction changes how the code decodes, and then the
+        // references cannot be compared.
+        frozen.extend(moved.unwrap_or_else(|| plan.shape.spanned_by_data()));
+        let rest = job.plan(&files, &frozen)?;
+        if rest.to_mend == plan.to_mend {
+            obstacle = CHANGES_CODE;
             break;
         }
+        plan = rest;
     }
-    let report = Job { options, ..job }.inspect(&files, |checker| leftovers(checker, &frozen))?;
+    let report =
+        Job { options, ..job }.inspect(&files, |checker| leftovers(checker, &frozen, obstacle))?;
     Ok(Fixed { source: files.source, included: files.included, edits, report })
 }
 
@@ -157,14 +169,15 @@ impl Job<'_> {
 }
 
 /// The report, with the reason why each wait or nop that is still missing was not put in.
-fn leftovers(checker: &Checker, frozen: &[Range<usize>]) -> Report {
+/// `obstacle` is the reason for those that have a place.
+fn leftovers(checker: &Checker, frozen: &[Range<usize>], obstacle: &str) -> Report {
     let (planner, shape) = (Planner::new(checker), Shape::new(checker));
     let is_frozen = shape.within_any(frozen);
     let reason = |violation: &Violation| {
         Some(match planner.place(violation)? {
             Err(reason) => reason,
             Ok(placement) if is_frozen(placement.before) => MOVES_CODE,
-            Ok(_) => "no place in the source serves every expansion of this line",
+            Ok(_) => obstacle,
         })
     };
     checker.report_with(|violation, finding| {

@@ -127,3 +127,56 @@ fn nothing_is_inserted_where_it_would_move_a_destination() {
         refusal("gfx942", &format!("{LOADS}.long 0xbf800000, 0x7e080303\n")).contains("as data")
     );
 }
+
+/// A load whose use needs a wait.
+const EARLY_USE: &str = "global_load_dword v2, v0, s[0:1]\nv_mov_b32 v3, v2\n";
+
+#[test]
+fn nothing_is_inserted_between_a_long_jump_and_its_numbered_destination() {
+    let jumping = |distance: &str| {
+        format!(
+            "s_cbranch_scc0 near\ns_getpc_b64 s[4:5]\nafter: s_add_u32 s4, s4, lit({distance})\n\
+             s_addc_u32 s5, s5, 0\ns_setpc_b64 s[4:5]\nnear:\n{EARLY_USE}far: s_endpgm\n"
+        )
+    };
+    assert!(refusal("gfx942", &jumping("28")).contains("written as a number"));
+    let labelled = jumping("28").replace("lit(28)", "far - after");
+    assert!(fixed("gfx942", &labelled).contains("s_waitcnt vmcnt(0)"));
+}
+
+#[test]
+fn an_address_that_is_kept_for_a_later_call_is_not_moved() {
+    let choosing = |f: &str, g: &str| {
+        format!(
+            "s_cbranch_scc0 other\n\
+             s_getpc_b64 s[4:5]\na: s_add_u32 s4, s4, {f}\ns_addc_u32 s5, s5, 0\ns_branch call\n\
+             other: s_getpc_b64 s[4:5]\nb: s_add_u32 s4, s4, {g}\ns_addc_u32 s5, s5, 0\n\
+             call:\n{EARLY_USE}s_swappc_b64 s[6:7], s[4:5]\ns_endpgm\n\
+             f: s_setpc_b64 s[6:7]\ng: s_setpc_b64 s[6:7]\n"
+        )
+    };
+    for numbered in [choosing("lit(52)", "lit(36)"), choosing("44", "32")] {
+        assert!(refusal("gfx942", &numbered).contains("written as a number"), "{numbered}");
+    }
+    assert!(fixed("gfx942", &choosing("f - a", "g - b")).contains("s_waitcnt vmcnt(0)"));
+}
+
+#[test]
+fn a_branch_in_data_keeps_only_its_own_span_from_being_mended() {
+    // After an insertion, the branch would land on the literal, which looks like an instruction.
+    let skipping = format!(
+        ".long 0xbf840006 ; s_cbranch_scc0 6\n{EARLY_USE}s_endpgm\ns_mov_b32 s4, 0x7e000280\n"
+    );
+    let later = EARLY_USE.replace("v2", "v6");
+    let mended = fix_bytes("gfx942", format!("{skipping}{later}").as_bytes(), "");
+    let waiting = later.replace("v_mov", "s_waitcnt vmcnt(0)\nv_mov");
+    assert_eq!(String::from_utf8(mended.source).unwrap(), format!("{skipping}{waiting}"));
+    let [left] = &mended.report.findings[..] else { panic!("one finding should be left") };
+    assert!(left.diagnostic.notes.last().unwrap().message.contains("written as a number"));
+}
+
+#[test]
+fn a_source_that_checks_its_own_size_is_left_alone() {
+    let text = format!("start:\n{EARLY_USE}.if . - start != 12\n.error \"too long\"\n.endif\n");
+    assert!(refusal("gfx942", &text).contains("does not assemble to the same instructions"));
+}
