@@ -3,7 +3,7 @@
 use gfxas_analysis::{Op, Operand, Role};
 use gfxas_isa::{Field, File, Traits as T};
 
-use super::gcn::superseded;
+use super::gcn::{exec_superseded, superseded};
 use super::hazard::Hazard;
 use super::pair::{writes_exec, writes_scalar};
 use crate::gpu::*;
@@ -77,7 +77,8 @@ declare_rules! {
     ValuVgprReadlane("valu-vgpr-readlane", Error, CDNA3, "a lane read of a VGPR that the VALU wrote");
 
     /// AMD's manuals and llc both ask for 4 wait states between a VALU write of `exec` and an
-    /// instruction that reads or writes one lane.
+    /// instruction that reads or writes one lane. It is only a warning where the SALU has since
+    /// written `exec`.
     ///
     /// ```asm gfx942
     /// v_cmpx_eq_u32 vcc, v4, v5
@@ -93,7 +94,8 @@ declare_rules! {
     /// ```
     ValuVgprPermlane("valu-vgpr-permlane", Error, GFX950, "a lane swap of a VGPR that the VALU wrote");
 
-    /// AMD's manual and llc both ask for 4 wait states between `v_cmpx` and a swap of lanes.
+    /// AMD's manual and llc both ask for 4 wait states between `v_cmpx` and a swap of lanes. It is
+    /// only a warning where the SALU has since written `exec`.
     ///
     /// ```asm gfx950
     /// v_cmpx_eq_u32 vcc, v4, v5
@@ -135,13 +137,15 @@ pub static HAZARDS: &[Hazard] = &[
         .wait_states(1),
     Hazard::new(ValuExecLane::RULE, T::VALU, T::LANE)
         .where_first(writes_exec)
-        .wait_states(4),
+        .wait_states(4)
+        .doubt(exec_superseded),
     Hazard::new(ValuVgprPermlane::RULE, T::VALU, T::PERMLANE)
         .sharing(|pair| pair.feeds(Operand::is_vector))
         .wait_states(2),
     Hazard::new(CmpxLaneSwap::RULE, T::COMPARE, T::PERMLANE)
         .where_first(writes_exec)
-        .wait_states(4),
+        .wait_states(4)
+        .doubt(exec_superseded),
 ];
 
 /// Whether a result goes above the low end of its register.

@@ -110,7 +110,8 @@ declare_rules! {
     /// ```
     DppDestination("dpp-destination", Warning, FROM_GFX8, "a DPP write to a VGPR that the VALU wrote").cautious();
 
-    /// A new `exec` is not forwarded to DPP. AMD's manuals and llc both ask for 5 wait states.
+    /// A new `exec` is not forwarded to DPP. AMD's manuals and llc both ask for 5 wait states. It is
+    /// only a warning where the SALU has since written `exec`, because DPP then gets that value.
     ///
     /// ```asm gfx906
     /// v_cmpx_eq_u32 vcc, v4, v5
@@ -261,7 +262,8 @@ pub static HAZARDS: &[Hazard] = &[
         .wait_states(2),
     Hazard::new(ValuExecDpp::RULE, T::VALU, T::DPP)
         .where_first(writes_exec)
-        .wait_states(5),
+        .wait_states(5)
+        .doubt(exec_superseded),
     Hazard::new(SetregGetreg::RULE, T::SETS_STATE.with(T::SETS_VSKIP), T::GETS_STATE)
         .wait_states(2)
         .depending(|pair| if share_hardware_register(pair) { 2 } else { 0 }),
@@ -302,6 +304,11 @@ pub static HAZARDS: &[Hazard] = &[
 pub fn superseded(pair: &Pair, _: u8) -> Option<&'static str> {
     pair.is_superseded()
         .then_some("the SALU writes the register again in between, so only LLVM asks for this")
+}
+
+pub fn exec_superseded(pair: &Pair, _: u8) -> Option<&'static str> {
+    (pair.between.is_exec_rewritten)
+        .then_some("the SALU writes `exec` again in between, so only LLVM asks for this")
 }
 
 fn reads_flag_of_result(Pair { first, second, .. }: &Pair) -> bool {

@@ -3,6 +3,7 @@
 use gfxas_analysis::{Op, Operand, Role};
 use gfxas_isa::{File, Traits as T};
 
+use super::gcn::exec_superseded;
 use super::hazard::{Hazard, Step};
 use super::pair::{MEMORY, Pair, VECTOR_MEMORY, writes_exec};
 use crate::gpu::*;
@@ -74,7 +75,8 @@ declare_rules! {
     ValuVgprMfma("valu-vgpr-mfma", Error, CDNA, "a matrix instruction's read of a register that the VALU wrote");
 
     /// A new `exec` is not forwarded to the matrix unit. AMD's manuals and llc both ask for 4 wait
-    /// states.
+    /// states. It is only a warning where the SALU has since written `exec`, because the product then
+    /// gets that value. MIOpen's kernels rely on that when they mask a load between two products.
     ///
     /// ```asm gfx942
     /// v_cmpx_eq_u32 vcc, v8, v9
@@ -169,7 +171,8 @@ pub static HAZARDS: &[Hazard] = &[
     Hazard::new(ValuExecMfma::RULE, T::VALU, T::MFMA.with(T::PACKED))
         .where_first(writes_exec)
         .wait_states(4)
-        .depending(|pair| if enters_matrix_unit(pair) { 4 } else { 0 }),
+        .depending(|pair| if enters_matrix_unit(pair) { 4 } else { 0 })
+        .doubt(exec_superseded),
     Hazard::new(AccvgprWriteRead::RULE, T::PACKED, T::MFMA.with(T::PACKED))
         .sharing(|pair| pair.feeds(|it| it.is(File::Agpr)))
         .wait_states(3)

@@ -43,6 +43,8 @@ pub struct Between {
     pub time_from_product: u8,
     /// A bit for each operand of the second instruction that the SALU writes in between.
     pub rewritten: u8,
+    /// Whether the SALU writes all of `exec` in between.
+    pub is_exec_rewritten: bool,
     /// What a pattern has noted so far.
     pub seen: u16,
     /// The last nop between the two that has been shortened and could help.

@@ -6,7 +6,7 @@
 //! of more instructions gets a walk of its own.
 
 use gfxas_analysis::{NodeId, Op, OpId};
-use gfxas_isa::Traits;
+use gfxas_isa::{File, Traits};
 use rustc_hash::FxHashSet;
 
 use super::hazard::{Hazard, Step, Unit};
@@ -65,6 +65,8 @@ pub struct Summary {
     /// How long it keeps the matrix unit busy.
     busy_time: u8,
     is_salu: bool,
+    /// Whether it is an SALU instruction that writes both halves of `exec`.
+    replaces_exec: bool,
     /// The distance that it puts between its neighbours.
     pub length: Distance,
     /// The wait states that have been taken off it, if it is a nop.
@@ -128,6 +130,8 @@ impl<'a> Search<'a> {
             footprint: Footprint::of(&op),
             busy_time: busy_time(gpu, &op),
             is_salu: op.is(Traits::SALU),
+            replaces_exec: op.is(Traits::SALU)
+                && op.writes().any(|it| it.is(File::Exec) && it.register.count == 2),
             length: Distance {
                 wait_states: gpu.wait_states(&op),
                 valus: op.is(Traits::VALU).into(),
@@ -225,6 +229,7 @@ impl<'a> Search<'a> {
         if !states && !valus && *live & self.patterns == 0 {
             between.distance.wait_states = between.distance.wait_states.min(1);
             (between.time, between.time_from_product) = (0, 0);
+            between.is_exec_rewritten = false;
             between.distance.valus = between.distance.valus.min(1);
         }
     }
@@ -252,6 +257,7 @@ impl<'a> Search<'a> {
         if may_clash && first.is_salu {
             between.rewritten |= rewritten(&self.checker.program.op(id), &pair.second);
         }
+        between.is_exec_rewritten |= first.replaces_exec;
         if first.shortened_by != 0 && (self.notes_every_nop || self.could_help(id, *live)) {
             between.shortened.get_or_insert(id);
         }

@@ -63,6 +63,28 @@ fn what_only_llvm_pads_is_a_warning() {
 }
 
 #[test]
+fn a_scalar_write_of_exec_supersedes_a_compare() {
+    for (user, rule) in [
+        (MFMA, "valu-exec-mfma"),
+        ("v_mov_b32_dpp v2, v1 row_shl:1", "valu-exec-dpp"),
+        ("v_readfirstlane_b32 s0, v1", "valu-exec-lane"),
+        ("v_permlane32_swap_b32 v0, v1", "cmpx-lane-swap"),
+    ] {
+        for (between, level) in [
+            ("s_mov_b64 exec, -1", "warning"),
+            ("s_or_saveexec_b64 s[2:3], -1", "warning"),
+            ("s_mov_b32 exec_lo, -1", "error"),
+            ("s_mov_b64 s[2:3], exec", "error"),
+            ("s_cbranch_scc0 1f | s_mov_b64 exec, -1 | 1: s_nop 0", "error"),
+        ] {
+            let code = format!("v_cmpx_eq_u32 vcc, v8, v9 | {between} | {user}");
+            let line = code.split(" | ").count();
+            assert_eq!(leveled("gfx950", &code), [format!("{level} {rule}@{line}")], "{code}");
+        }
+    }
+}
+
+#[test]
 fn an_mfma_in_between_takes_its_time() {
     let read = "v_mov_b32 v20, v0";
     // The result needs 7 wait states. The second MFMA starts after 3, and gives 1 itself.
