@@ -308,7 +308,7 @@ pub fn superseded(pair: &Pair, _: u8) -> Option<&'static str> {
 
 pub fn exec_superseded(pair: &Pair, _: u8) -> Option<&'static str> {
     (pair.between.is_exec_rewritten)
-        .then_some("the SALU writes `exec` again in between, so only LLVM asks for this")
+        .then_some("the SALU writes `exec` again in between, so this may be intended")
 }
 
 fn reads_flag_of_result(Pair { first, second, .. }: &Pair) -> bool {
