@@ -13,6 +13,8 @@ mod depfile;
 mod diff;
 mod disasm;
 mod files;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod info;
 mod language;
 mod link;
@@ -83,6 +85,8 @@ enum Command {
 
 /// Runs the command line, and gives the exit status.
 pub fn run() -> u8 {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::prepare();
     let mut words = std::env::args_os();
     let outcome = match words.next().and_then(|program| stand_in(program.as_ref())) {
         Some(run) => run(words.collect()),

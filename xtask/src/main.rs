@@ -15,6 +15,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 #[derive(Parser)]
 enum Task {
     Bench(bench::Args),
+    /// Rewrite the list of functions that the linker puts side by side. This needs valgrind.
+    HotFunctions,
     /// Rewrite the SPIR-V tables that come from Khronos's grammar and from MLIR's enum names.
     SpirvTables {
         /// The folder that holds spirv.core.grammar.json
@@ -27,6 +29,7 @@ enum Task {
 fn main() -> Result {
     match Task::parse() {
         Task::Bench(args) => bench::run(&args),
+        Task::HotFunctions => bench::hot_functions::record(),
         Task::SpirvTables { headers } => spirv_tables::write(&headers),
         Task::RecordIsa(args) => vectors::record(&args),
         Task::RecordHazards(args) => hazards::record(&args),

@@ -4,6 +4,7 @@ mod bytes;
 mod flags;
 
 use std::ffi::OsString;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use gfxas::{Diagnostic, Source};
@@ -28,14 +29,15 @@ pub fn run(words: Vec<OsString>) -> Outcome {
         return files::write(Path::new("-"), names.collect::<String>().as_bytes());
     }
     let options = flags.options()?;
-    let contents = files::open(&flags.input)?;
+    // The process ends next, and freeing these would only delay that.
+    let contents = ManuallyDrop::new(files::open(&flags.input)?);
     let source = Source::decode(files::input_name(&flags.input), &contents);
     if let Some(target) = options.target.filter(|_| flags.disassemble) {
         let listing = bytes::disassemble(&source, &target, &flags, &options.limits);
         let text = if options.product == Product::Nothing { "" } else { &listing.text };
         return conclude(&flags.output, text, &listing.diagnostics, listing.failed);
     }
-    let assembly = gfxas_asm::assemble(&source, &options, &files::load);
+    let assembly = ManuallyDrop::new(gfxas_asm::assemble(&source, &options, &files::load));
     if !assembly.printed.is_empty() {
         files::write_text(Path::new("-"), &assembly.printed)?;
     }

@@ -34,6 +34,49 @@ const DIVISION: &str = r"
 .endm
 ";
 
+const CONVOLUTION_START: &str = "
+/* The entry, which must be aligned. */
+.text
+.globl convolution
+.p2align 8
+.type convolution,@function
+convolution:
+    s_load_dwordx2 s[4:5], s[0:1], 0+8
+    s_cbranch_scc0 L_body
+    .clear 0, 64
+.if tile == 0
+L_body:
+.endif
+";
+
+const CONVOLUTION_END: &str = "
+    s_endpgm
+.rodata
+.p2align 6
+.amdhsa_kernel convolution
+    .amdhsa_user_sgpr_kernarg_segment_ptr 1
+    .amdhsa_next_free_vgpr 192
+    .amdhsa_next_free_sgpr 96
+    .amdhsa_accum_offset 128
+.end_amdhsa_kernel
+
+.amdgpu_metadata
+---
+amdhsa.version: [ 1, 0 ]
+amdhsa.kernels:
+  - .name: convolution
+    .symbol: convolution.kd
+    .sgpr_count: 102
+    .vgpr_count: 192
+    .kernarg_segment_align: 8
+    .kernarg_segment_size: 128
+    .group_segment_fixed_size: 0
+    .private_segment_fixed_size: 0
+    .wavefront_size: 64
+    .max_flat_workgroup_size: 256
+    .args:
+";
+
 /// In a line of these, each `S` and `V` becomes the name of a scalar or a vector register range,
 /// and each `N` a small number.
 const CONVOLUTION_LINES: &[&str] = &[
@@ -63,14 +106,15 @@ const MATRIX_LINES: &[&str] = &[
     "buffer_store_dwordx2 v[52:53], v45, s[S:S+3], 0 offen offset:0 // store",
 ];
 
-/// Definitions of the register names, then `count` random lines.
-fn lines(forms: &[&str], count: usize) -> String {
+/// Definitions of the register names, then `start`, then `count` random lines.
+fn lines(start: &str, forms: &[&str], count: usize) -> String {
     const RANGES: usize = 24;
     let mut random = fastrand::Rng::with_seed(1);
     let mut text = String::from(".set tile, 0\n");
     for range in 0..RANGES {
         _ = writeln!(text, ".set s_stride_{range}, {0}\n.set v_offset_{range}, {0}", 4 * range);
     }
+    text += start;
     for _ in 0..count {
         // Both ends of a range name the same registers.
         let (mut name, mut is_in_range) = (String::new(), false);
@@ -95,12 +139,18 @@ fn lines(forms: &[&str], count: usize) -> String {
 
 /// About 1,200 lines, like most of MIOpen's kernels. Starting the process is much of its time.
 fn convolution() -> String {
-    [DIVISION, ".clear 0, 64\n", &lines(CONVOLUTION_LINES, 1100)].concat()
+    let argument = |number: usize| {
+        let place = format!(".size: 4, .offset: {}", 4 * number);
+        format!("    - {{ .name: size_{number}, {place}, .value_kind: by_value }}\n")
+    };
+    let arguments: String = (0..32).map(argument).collect();
+    let code = lines(CONVOLUTION_START, CONVOLUTION_LINES, 1100);
+    [DIVISION, &code, CONVOLUTION_END, &arguments, "...\n.end_amdgpu_metadata\n"].concat()
 }
 
 /// Like the kernels that Tensile writes.
 fn matrix_product() -> String {
-    lines(MATRIX_LINES, 30_000)
+    lines("", MATRIX_LINES, 30_000)
 }
 
 /// Like most of hipBLASLt's custom kernels.

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: whole-process times beside LLVM's tools, on the same inputs.
 
 mod generated;
+pub mod hot_functions;
 mod inputs;
 mod jobs;
 mod race;
@@ -66,7 +67,10 @@ pub fn run(args: &Args) -> Result {
     }
     let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target");
     let bench = Bench {
-        gfxas: args.gfxas.clone().map_or_else(|| build_release(&target), Ok)?,
+        gfxas: args
+            .gfxas
+            .clone()
+            .map_or_else(|| build_release(Command::new(env!("CARGO")), &target), Ok)?,
         llvm_suffix: args.llvm_suffix.clone(),
         folder: target.join("bench"),
     };
@@ -103,8 +107,7 @@ fn row(race: &Race, figures: &Figures) -> String {
     format!("{} kB | {ours} | {} | {theirs} | {result}", race.input_size.div_ceil(1000), race.rival)
 }
 
-fn build_release(target: &Path) -> Result<PathBuf> {
-    let mut cargo = Command::new(env!("CARGO"));
+fn build_release(mut cargo: Command, target: &Path) -> Result<PathBuf> {
     cargo.args(["build", "--release", "--package", "gfxas", "--target-dir"]).arg(target);
     if !cargo.status()?.success() {
         return Err("the release build failed".into());

@@ -1,0 +1,51 @@
+//! Lays the program out for a quick start and a small file, where Rust links with its own LLD.
+//!
+//! Linux maps a program 64 KiB at a time, as it is first used. The functions that assemble a kernel
+//! are a tenth of the code, so putting them side by side spares a run most of those page faults.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+use crate::variable;
+
+/// Written by `cargo xtask hot-functions`. In a Rust name, `*` stands for a hash. A name that the
+/// program no longer has does no harm.
+const HOT_FUNCTIONS: &str = include_str!("hot-functions.txt");
+
+/// Writes the linker's scripts into a folder, and gives the arguments that use them.
+pub fn link_arguments(folder: &Path) -> io::Result<Vec<String>> {
+    let Some(lld_folder) = lld_folder() else { return Ok(Vec::new()) };
+    // Each Rust function has a section of its own, and only a script can match a pattern. The C
+    // library's have none, so they are ordered by symbol.
+    let (patterns, symbols): (Vec<_>, Vec<_>) =
+        HOT_FUNCTIONS.lines().partition(|name| name.contains('*'));
+    let (script_file, order_file) = (folder.join("layout.ld"), folder.join("order.txt"));
+    fs::write(&script_file, script(&patterns))?;
+    fs::write(&order_file, symbols.join("\n"))?;
+    let for_linker = [
+        format!("--script={}", script_file.display()),
+        format!("--symbol-ordering-file={}", order_file.display()),
+        "--no-warn-symbol-ordering".into(),
+        "--icf=all".into(),
+    ];
+    let mut arguments = vec!["-fuse-ld=lld".into(), format!("-B{}", lld_folder.display())];
+    arguments.extend(for_linker.into_iter().flat_map(|it| ["-Xlinker".into(), it]));
+    Ok(arguments)
+}
+
+fn script(patterns: &[&str]) -> String {
+    let sections = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
+    let hot: String = patterns.iter().map(sections).collect();
+    // A panic aborts, so only a debugger or a profiler would read the tables for unwinding.
+    let unwinding = if variable("DEBUG") == "true" { "" } else { "/DISCARD/ : { *(.eh_frame) }" };
+    format!("SECTIONS {{\n.text.hot : {{\n{hot}}}\n{unwinding}\n}} INSERT BEFORE .text;\n")
+}
+
+/// The folder of the toolchain's `ld.lld`, on the one target where Rust prefers that linker.
+fn lld_folder() -> Option<PathBuf> {
+    (variable("TARGET") == "x86_64-unknown-linux-gnu").then_some(())?;
+    let answer = Command::new(variable("RUSTC")).arg("--print=target-libdir").output().ok()?;
+    let libraries = Path::new(str::from_utf8(&answer.stdout).ok()?.trim_end());
+    Some(libraries.with_file_name("bin/gcc-ld")).filter(|it| it.join("ld.lld").exists())
+}
