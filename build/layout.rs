@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use crate::variable;
 
-/// Written by `cargo xtask hot-functions`. In a Rust name, `*` stands for a hash. A name that the
+/// Written by `cargo xtask hot-functions`. In a name, `*` stands for a hash. A name that the
 /// program no longer has does no harm.
 const HOT_FUNCTIONS: &str = include_str!("hot-functions.txt");
 
@@ -19,7 +19,7 @@ pub fn link_arguments(folder: &Path) -> io::Result<Vec<String>> {
     // Each Rust function has a section of its own, and only a script can match a pattern. The C
     // library's have none, so they are ordered by symbol.
     let (patterns, symbols): (Vec<_>, Vec<_>) =
-        HOT_FUNCTIONS.lines().partition(|name| name.contains('*'));
+        HOT_FUNCTIONS.lines().partition(|name| name.starts_with("_ZN") || name.starts_with("_R"));
     let (script_file, order_file) = (folder.join("layout.ld"), folder.join("order.txt"));
     fs::write(&script_file, script(&patterns))?;
     fs::write(&order_file, symbols.join("\n"))?;

@@ -1,14 +1,14 @@
 //! Gets the heap's first pages from the system in one call.
 //!
-//! A typical kernel uses about 300 KiB of heap. One page fault for each page of that would be a
-//! twentieth of the time to assemble it.
+//! A typical kernel uses about 256 KiB of heap, and a page fault for each page of that takes twice
+//! as long as the one call.
 
 #![allow(unsafe_code)]
 
 use std::hint::black_box;
 
 const PAGE: usize = 4096;
-const EXPECTED_USE: usize = 288 << 10;
+const EXPECTED_USE: usize = 256 << 10;
 
 /// Makes a block present and frees it, so that the next allocations come from it.
 pub fn prepare() {

@@ -1,7 +1,7 @@
 //! `cargo xtask hot-functions`: lists the functions that assembling a kernel runs, so that the
 //! build can put them side by side.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -11,6 +11,38 @@ use super::inputs::PROCESSOR;
 use super::race::Call;
 use super::{Bench, TRIPLE, build_release};
 use crate::Result;
+
+/// A pattern may bring along this many bytes of functions that did not run.
+const MOST_COLD_BYTES: u64 = 1024;
+
+/// What generated kernels often use, and the benchmark's sources do not.
+const DIRECTIVES: &str = r#"
+.macro .scale to:req, from, factor=2
+    .ifnb \from
+        v_mul_u32_u24 v[\to], \factor, v[\from]
+    .elseif \factor > 1
+        .error "there is nothing to scale"
+    .else
+    .endif
+.endm
+.ifndef scaled
+    .irp register, 1, 2
+        .scale \register, 0, factor=4
+    .endr
+.endif
+v_pack_b32_f16 v0, v1, v2 op_sel:[1,1,0]
+v_mov_b32 v0, v1 quad_perm:[1,0,3,2]
+v_mul_f32 v0, 0.5, v1
+v_cmpx_eq_u32 vcc, 1, v0
+s_mov_b64 exec, -1
+s_waitcnt vmcnt(0) & lgkmcnt(0)
+"#;
+
+struct Symbol {
+    name: String,
+    address: u64,
+    size: u64,
+}
 
 pub fn record() -> Result {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
@@ -22,10 +54,10 @@ pub fn record() -> Result {
     let [wrapper, output] = ["wrapper.s", "output"].map(|name| bench.folder.join(name));
     let flags = [&format!("-triple={TRIPLE}"), &format!("-mcpu={PROCESSOR}"), "-filetype=obj"];
     let mc = || bench.profiled("mc").args(flags).args(["-I.", "--defsym=unused=1"]);
-    let mut names = BTreeSet::new();
+    let mut names = HashSet::new();
     for shape in &SHAPES {
         let source = bench.generated(shape)?;
-        fs::write(&wrapper, format!(".include \"{}\"\n", source.display()))?;
+        fs::write(&wrapper, format!("{DIRECTIVES}.include \"{}\"\n", source.display()))?;
         for input in [&source, &wrapper] {
             names.extend(bench.functions(&mc().args([input]).writing(&output))?);
         }
@@ -34,7 +66,7 @@ pub fn record() -> Result {
         let call = bench.profiled("asm").args([example?.path()]).writing(&output);
         names.extend(bench.functions(&call)?);
     }
-    let lines: String = names.into_iter().map(|name| name + "\n").collect();
+    let lines: String = patterns(&symbols(&bench.gfxas)?, &names).map(|it| it + "\n").collect();
     Ok(fs::write(root.join("build/hot-functions.txt"), lines)?)
 }
 
@@ -49,10 +81,38 @@ impl Bench {
     fn functions(&self, call: &Call) -> Result<Vec<String>> {
         call.run()?;
         let profile = fs::read_to_string(self.folder.join("profile"))?;
-        // Callgrind puts the depth of a recursion after a quote, and an address for no name.
+        // Callgrind puts the depth of a recursion after a quote.
         let names = profile.lines().filter_map(|line| line.strip_prefix("fn=")?.split('\'').next());
-        Ok(names.filter(|name| !name.starts_with(['0', '('])).map(without_hashes).collect())
+        Ok(names.map(String::from).collect())
     }
+}
+
+fn symbols(program: &Path) -> Result<Vec<Symbol>> {
+    let listing = Command::new("nm").args(["--portability", "--radix=d"]).arg(program).output()?;
+    let symbol = |line: &str| {
+        let [name, _, address, size] = *line.split(' ').collect::<Vec<_>>() else { return None };
+        Some(Symbol { name: name.into(), address: address.parse().ok()?, size: size.parse().ok()? })
+    };
+    Ok(str::from_utf8(&listing.stdout)?.lines().filter_map(symbol).collect())
+}
+
+/// A pattern for every name of each function that ran. A generic function keeps its hash if a
+/// wildcard would match too many other instances.
+fn patterns(symbols: &[Symbol], ran: &HashSet<String>) -> impl Iterator<Item = String> {
+    let addresses: HashSet<_> =
+        symbols.iter().filter(|it| ran.contains(&it.name)).map(|it| it.address).collect();
+    let (hot, cold): (Vec<_>, Vec<_>) =
+        symbols.iter().partition(|it| addresses.contains(&it.address));
+    let mut cold_bytes = HashMap::<_, u64>::new();
+    for symbol in cold {
+        *cold_bytes.entry(without_hashes(&symbol.name)).or_default() += symbol.size;
+    }
+    let pattern = |symbol: &Symbol| {
+        Some(without_hashes(&symbol.name))
+            .filter(|it| cold_bytes.get(it).is_none_or(|&bytes| bytes <= MOST_COLD_BYTES))
+            .unwrap_or_else(|| symbol.name.clone())
+    };
+    hot.into_iter().map(pattern).collect::<BTreeSet<_>>().into_iter()
 }
 
 /// A pattern for a name, with `*` for the hashes that change with the compiler and its flags.

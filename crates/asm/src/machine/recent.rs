@@ -6,12 +6,14 @@ use std::hash::{BuildHasher, Hasher};
 use gfxas_isa::{Assembled, Dependence};
 use rustc_hash::FxBuildHasher;
 
-/// A short source would spend more on touching a large table than it saves.
+/// A short source would spend more on touching memory than it saves. So for this many statements
+/// the table is small, and keeps only those that it has seen before.
+const FIRST_STATEMENTS: u32 = 4000;
 const FIRST_BUCKETS: usize = 1 << 11;
 /// More would not stay in the processor's caches.
-const MOST_BUCKETS: usize = 1 << 14;
-/// With one statement for this many buckets, all are forgotten.
-const BUCKETS_PER_STATEMENT: usize = 2;
+const BUCKETS: usize = 1 << 14;
+/// With this many statements, all are forgotten.
+const MOST_STATEMENTS: usize = BUCKETS / 2;
 const LONGEST_STATEMENT: usize = u8::MAX as usize;
 /// The version of a statement that names no symbol.
 const ANY_VERSION: u64 = u64::MAX;
@@ -39,6 +41,8 @@ pub struct Recent {
     buckets: Vec<Bucket>,
     statements: Vec<Statement>,
     text: Vec<u8>,
+    /// How many statements have been offered, up to one more than [`FIRST_STATEMENTS`].
+    offered: u32,
 }
 
 /// The hash of a statement's text.
@@ -91,8 +95,11 @@ impl Recent {
         if dependence == Dependence::Moment || text.len() > LONGEST_STATEMENT {
             return;
         }
-        if self.statements.len() * BUCKETS_PER_STATEMENT == self.buckets.len() {
-            self.make_room();
+        if self.offered <= FIRST_STATEMENTS && !self.admits_early(key) {
+            return;
+        }
+        if self.statements.len() == MOST_STATEMENTS {
+            self.clear();
         }
         let (bucket, statement) = (self.bucket_of(key), self.statements.len() as u16);
         self.buckets[bucket] = Bucket { tag: key.tag(), statement };
@@ -102,13 +109,14 @@ impl Recent {
         self.text.extend_from_slice(text.as_bytes());
     }
 
-    #[cold]
-    fn make_room(&mut self) {
-        let count = if self.buckets.is_empty() { FIRST_BUCKETS } else { MOST_BUCKETS };
+    /// Whether one of the first statements has been offered before. After the last, the table grows.
+    #[inline(never)]
+    fn admits_early(&mut self, key: Key) -> bool {
+        self.offered += 1;
+        let count = if self.offered > FIRST_STATEMENTS { BUCKETS } else { FIRST_BUCKETS };
         self.buckets.resize(count, Bucket::default());
-        self.clear();
-        // Memory that is not touched costs nothing, where growing would copy it.
-        self.statements.reserve_exact(count / BUCKETS_PER_STATEMENT);
-        self.text.reserve_exact(count / BUCKETS_PER_STATEMENT * 64);
+        let bucket = self.bucket_of(key);
+        let seen = Bucket { tag: key.tag(), statement: u16::MAX };
+        std::mem::replace(&mut self.buckets[bucket], seen).tag == seen.tag
     }
 }

@@ -39,10 +39,6 @@ impl<T, const PLACES: usize> Phrases<T, PLACES> {
 
     /// Adds a phrase to a table that is not full, and gives its number.
     pub fn insert(&mut self, place: FreePlace, key: Key, value: T) -> usize {
-        if self.entries.capacity() == 0 {
-            // Memory that is not touched costs nothing, where growing would touch it twice.
-            self.entries.reserve_exact(PLACES / 4);
-        }
         self.places[place.0] = self.entries.len() as u16;
         self.entries.push((key, value));
         self.entries.len() - 1
