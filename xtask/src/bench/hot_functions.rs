@@ -33,6 +33,9 @@ const DIRECTIVES: &str = r#"
 v_pack_b32_f16 v0, v1, v2 op_sel:[1,1,0]
 v_mov_b32 v0, v1 quad_perm:[1,0,3,2]
 v_mul_f32 v0, 0.5, v1
+v_mfma_f32_4x4x1_16b_f32 a[0:3], v0, v1, 0
+s_mov_b32 exec_lo, m0
+v_accvgpr_write_b32 a0, v0
 v_cmpx_eq_u32 vcc, 1, v0
 s_mov_b64 exec, -1
 s_waitcnt vmcnt(0) & lgkmcnt(0)
@@ -62,11 +65,16 @@ pub fn record() -> Result {
             names.extend(bench.functions(&mc().args([input]).writing(&output))?);
         }
     }
+    let symbols = symbols(&bench.gfxas)?;
+    let for_assembling = patterns(&symbols, &names);
     for example in fs::read_dir(root.join("examples"))? {
         let call = bench.profiled("asm").args([example?.path()]).writing(&output);
         names.extend(bench.functions(&call)?);
     }
-    let lines: String = patterns(&symbols(&bench.gfxas)?, &names).map(|it| it + "\n").collect();
+    // What only `gfxas asm` adds, such as the linker, goes last.
+    let all = patterns(&symbols, &names);
+    let (first, last): (Vec<_>, Vec<_>) = all.iter().partition(|it| for_assembling.contains(*it));
+    let lines: String = first.into_iter().chain(last).map(|it| format!("{it}\n")).collect();
     Ok(fs::write(root.join("build/hot-functions.txt"), lines)?)
 }
 
@@ -98,7 +106,7 @@ fn symbols(program: &Path) -> Result<Vec<Symbol>> {
 
 /// A pattern for every name of each function that ran. A generic function keeps its hash if a
 /// wildcard would match too many other instances.
-fn patterns(symbols: &[Symbol], ran: &HashSet<String>) -> impl Iterator<Item = String> {
+fn patterns(symbols: &[Symbol], ran: &HashSet<String>) -> BTreeSet<String> {
     let addresses: HashSet<_> =
         symbols.iter().filter(|it| ran.contains(&it.name)).map(|it| it.address).collect();
     let (hot, cold): (Vec<_>, Vec<_>) =
@@ -112,7 +120,7 @@ fn patterns(symbols: &[Symbol], ran: &HashSet<String>) -> impl Iterator<Item = S
             .filter(|it| cold_bytes.get(it).is_none_or(|&bytes| bytes <= MOST_COLD_BYTES))
             .unwrap_or_else(|| symbol.name.clone())
     };
-    hot.into_iter().map(pattern).collect::<BTreeSet<_>>().into_iter()
+    hot.into_iter().map(pattern).collect()
 }
 
 /// A pattern for a name, with `*` for the hashes that change with the compiler and its flags.
