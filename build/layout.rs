@@ -21,7 +21,7 @@ pub fn link_arguments(folder: &Path) -> io::Result<Vec<String>> {
     let (patterns, symbols): (Vec<_>, Vec<_>) =
         HOT_FUNCTIONS.lines().partition(|name| name.starts_with("_ZN") || name.starts_with("_R"));
     let (script_file, order_file) = (folder.join("layout.ld"), folder.join("order.txt"));
-    fs::write(&script_file, script(&patterns))?;
+    fs::write(&script_file, script(&patterns, needs_unwinding(folder)))?;
     fs::write(&order_file, symbols.join("\n"))?;
     let for_linker = [
         format!("--script={}", script_file.display()),
@@ -34,12 +34,18 @@ pub fn link_arguments(folder: &Path) -> io::Result<Vec<String>> {
     Ok(arguments)
 }
 
-fn script(patterns: &[&str]) -> String {
+fn script(patterns: &[&str], needs_unwinding: bool) -> String {
     let sections = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
     let hot: String = patterns.iter().map(sections).collect();
-    // A panic aborts, so only a debugger or a profiler would read the tables for unwinding.
-    let unwinding = if variable("DEBUG") == "true" { "" } else { "/DISCARD/ : { *(.eh_frame) }" };
+    let unwinding = if needs_unwinding { "" } else { "/DISCARD/ : { *(.eh_frame) }" };
     format!("SECTIONS {{\n.text.hot : {{\n{hot}}}\n{unwinding}\n}} INSERT BEFORE .text;\n")
+}
+
+/// In the `release` profile a panic aborts, so only a debugger or a profiler would unwind the stack.
+/// Cargo tells a script neither the profile nor its `panic`, but names a folder after the profile.
+fn needs_unwinding(out_folder: &Path) -> bool {
+    let profile = out_folder.ancestors().nth(3).and_then(Path::file_name);
+    profile.is_none_or(|name| name != "release") || variable("DEBUG") == "true"
 }
 
 /// The folder of the toolchain's `ld.lld`, on the one target where Rust prefers that linker.

@@ -13,8 +13,8 @@
 //! # Ok::<(), gfxas_diag::Diagnostic>(())
 //! ```
 //!
-//! `layout` cuts sections into pieces, `interner` numbers the distinct instructions, and `lines`
-//! spells each of them once. `scan` picks each piece's dialect and finds its references, `plan`
+//! `layout` cuts sections into pieces, `interner` numbers the instructions' templates, and `lines`
+//! spells each template once. `scan` picks each piece's dialect and finds its references, `plan`
 //! names the places that are referred to, and `print` writes the text.
 
 mod demangle;

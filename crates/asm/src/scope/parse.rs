@@ -26,6 +26,7 @@ impl Scope<'_, '_> {
         }
     }
 
+    /// Nested expressions come straight here, so the quick reader's frame is on the stack only once.
     #[inline(never)]
     fn any_expression(&mut self, cursor: &mut Cursor) -> Result<Value, Error> {
         let kept = self.expressions.len();
@@ -202,7 +203,7 @@ impl Scope<'_, '_> {
     }
 
     fn bracketed(&mut self, closing: u8, cursor: &mut Cursor) -> Result<Value, Error> {
-        let value = self.expression(cursor)?;
+        let value = self.any_expression(cursor)?;
         cursor.expect(closing).map(|()| value)
     }
 
@@ -317,9 +318,9 @@ impl Scope<'_, '_> {
         start: usize,
         cursor: &mut Cursor,
     ) -> Result<Value, Error> {
-        let mut arguments = vec![self.expression(cursor)?];
+        let mut arguments = vec![self.any_expression(cursor)?];
         while cursor.eat(b',') {
-            arguments.push(self.expression(cursor)?);
+            arguments.push(self.any_expression(cursor)?);
         }
         cursor.expect(b')')?;
         if let Some(message) = function.refusal_of(arguments.len()) {

@@ -3,6 +3,8 @@
 //! The mnemonic gives a list of forms, and the first whose slots take the operands wins. Registers
 //! and constants are parsed once, however many forms are tried. No message is built on the way:
 //! only when every form has failed are they tried again, to find the failure that got furthest.
+//!
+//! [`Encoder`] gives the same answers for many statements, and calls this parser only where it must.
 
 mod absence;
 mod advice;

@@ -142,7 +142,7 @@ impl Step {
             }
         }
         let own_width = Facts::width(class.words);
-        takes |= own_width - Facts::RARE_WIDTH | Facts::HIGH_HALF;
+        takes |= (own_width - Facts::RARE_WIDTH) | Facts::HIGH_HALF;
         if class.accepts.intersects(Accept::DROPS_UPPER) {
             refuses -= Facts::VGPR;
         } else {
