@@ -28,6 +28,8 @@ pub fn link_arguments(folder: &Path) -> io::Result<Vec<String>> {
         format!("--symbol-ordering-file={}", order_file.display()),
         "--no-warn-symbol-ordering".into(),
         "--icf=all".into(),
+        // Linux caches a file that is written in one piece in larger pages, as it does a copy.
+        "--no-mmap-output-file".into(),
     ];
     let mut arguments = vec!["-fuse-ld=lld".into(), format!("-B{}", lld_folder.display())];
     arguments.extend(for_linker.into_iter().flat_map(|it| ["-Xlinker".into(), it]));

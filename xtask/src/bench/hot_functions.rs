@@ -50,9 +50,9 @@ struct Symbol {
 pub fn record() -> Result {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let folder = root.join("target/hot-functions");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["--config", "profile.release.package.gfxas.strip=false"]);
-    let bench = Bench { gfxas: build_release(cargo, &folder)?, llvm_suffix: String::new(), folder };
+    // A change to the profile would change the hashes in the names.
+    let gfxas = build_release(&folder, &["-C", "strip=none"])?;
+    let bench = Bench { gfxas, llvm_suffix: String::new(), folder };
 
     let [wrapper, output] = ["wrapper.s", "output"].map(|name| bench.folder.join(name));
     let flags = [&format!("-triple={TRIPLE}"), &format!("-mcpu={PROCESSOR}"), "-filetype=obj"];
@@ -91,7 +91,11 @@ impl Bench {
         let profile = fs::read_to_string(self.folder.join("profile"))?;
         // Callgrind puts the depth of a recursion after a quote.
         let names = profile.lines().filter_map(|line| line.strip_prefix("fn=")?.split('\'').next());
-        Ok(names.map(String::from).collect())
+        // Valgrind hides AVX-512, so the C library would pick other copies of its string functions.
+        let with_evex = |name: &str| {
+            [name.into(), name.replace("_avx2", "_evex"), name.replace("_avx_", "_evex_")]
+        };
+        Ok(names.flat_map(with_evex).collect())
     }
 }
 
@@ -117,8 +121,11 @@ fn patterns(symbols: &[Symbol], ran: &HashSet<String>) -> BTreeSet<String> {
     }
     let pattern = |symbol: &Symbol| {
         Some(without_hashes(&symbol.name))
-            .filter(|it| cold_bytes.get(it).is_none_or(|&bytes| bytes <= MOST_COLD_BYTES))
-            .unwrap_or_else(|| symbol.name.clone())
+            .filter(|it| {
+                it == &symbol.name
+                    || cold_bytes.get(it).is_none_or(|&bytes| bytes <= MOST_COLD_BYTES)
+            })
+            .unwrap_or_else(|| without_copy_number(&symbol.name))
     };
     hot.into_iter().map(pattern).collect()
 }
@@ -137,14 +144,20 @@ fn without_hashes(name: &str) -> String {
         pattern += &format!("{front}Cs*_");
         rest = back.split_once('_').map_or("", |(_, after)| after);
     }
-    pattern + rest
+    without_copy_number(&(pattern + rest))
+}
+
+/// Link-time optimisation numbers the copies of a Rust function, and those numbers change often.
+fn without_copy_number(name: &str) -> String {
+    let stem = name.rsplit_once('.').filter(|(_, number)| number.parse::<u32>().is_ok());
+    format!("{}*", stem.map_or(name, |(stem, _)| stem))
 }
 
 #[test]
 fn hashes_become_wildcards() {
     for (name, pattern) in [
         ("_ZN5gfxas3cli3run17h0123456789abcdefE", "_ZN5gfxas3cli3run17h*"),
-        ("_RNvNtCs1aB_3std2fs4readCs9Z_4core", "_RNvNtCs*_3std2fs4readCs*_4core"),
+        ("_RNvNtCs1aB_3std2fs4readCs9Z_4core.12", "_RNvNtCs*_3std2fs4readCs*_4core*"),
         ("malloc", "malloc"),
     ] {
         assert_eq!(without_hashes(name), pattern);

@@ -67,10 +67,7 @@ pub fn run(args: &Args) -> Result {
     }
     let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target");
     let bench = Bench {
-        gfxas: args
-            .gfxas
-            .clone()
-            .map_or_else(|| build_release(Command::new(env!("CARGO")), &target), Ok)?,
+        gfxas: args.gfxas.clone().map_or_else(|| build_release(&target, &[]), Ok)?,
         llvm_suffix: args.llvm_suffix.clone(),
         folder: target.join("bench"),
     };
@@ -107,8 +104,10 @@ fn row(race: &Race, figures: &Figures) -> String {
     format!("{} kB | {ours} | {} | {theirs} | {result}", race.input_size.div_ceil(1000), race.rival)
 }
 
-fn build_release(mut cargo: Command, target: &Path) -> Result<PathBuf> {
-    cargo.args(["build", "--release", "--package", "gfxas", "--target-dir"]).arg(target);
+fn build_release(target: &Path, compiler_flags: &[&str]) -> Result<PathBuf> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["rustc", "--release", "--package", "gfxas", "--bin", "gfxas", "--target-dir"]);
+    cargo.arg(target).arg("--").args(compiler_flags);
     if !cargo.status()?.success() {
         return Err("the release build failed".into());
     }
