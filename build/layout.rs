@@ -28,6 +28,8 @@ pub fn link_arguments(folder: &Path) -> io::Result<Vec<String>> {
         format!("--symbol-ordering-file={}", order_file.display()),
         "--no-warn-symbol-ordering".into(),
         "--icf=all".into(),
+        // With tables and code in one segment, Linux can map 2 MiB of a cached file at a time.
+        "--no-rosegment".into(),
         // Linux caches a file that is written in one piece in larger pages, as it does a copy.
         "--no-mmap-output-file".into(),
     ];

@@ -17,7 +17,7 @@ use super::{atomic, mapped, protected};
 const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
 
 /// Below this size, a copy costs less than a map.
-const SMALLEST_MAPPED: u64 = 64 << 10;
+const SMALLEST_MAPPED: u64 = 16 << 10;
 
 /// The bytes of an input.
 pub enum Contents {

@@ -10,16 +10,17 @@ use super::report;
 /// The size suffixes that a limit may have, each with its power of two.
 const SUFFIXES: [(char, u32); 3] = [('K', 10), ('M', 20), ('G', 30)];
 
-#[derive(clap::Args)]
+pub const DIALECT_HELP: &str = "The LLVM release to follow: llvm14, llvm19, llvm22 or llvm23 \
+    [default: llvm22, or llvm23 for a target that only it knows]";
+pub const LIMIT_HELP: &str = "Changes a limit: macro-depth, include-depth, expression-depth, \
+    expansion, symbols, output or errors. N may end in K, M or G";
+
+#[derive(clap::Args, Default)]
 pub struct LanguageArgs {
-    /// The LLVM release to follow: llvm14, llvm19, llvm22 or llvm23 [default: llvm22, or llvm23
-    /// for a target that only it knows]
-    #[arg(long, value_name = "NAME")]
-    dialect: Option<Dialect>,
-    /// Changes a limit: macro-depth, include-depth, expression-depth, expansion, symbols, output
-    /// or errors. N may end in K, M or G.
-    #[arg(long = "limit", value_name = "NAME=N", value_parser = limit::<Limit>)]
-    limits: Vec<(Limit, u64)>,
+    #[arg(long, value_name = "NAME", help = DIALECT_HELP)]
+    pub dialect: Option<Dialect>,
+    #[arg(long = "limit", value_name = "NAME=N", value_parser = limit::<Limit>, help = LIMIT_HELP)]
+    pub limits: Vec<(Limit, u64)>,
 }
 
 impl LanguageArgs {

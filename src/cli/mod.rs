@@ -69,7 +69,7 @@ enum Command {
     Spirv(spirv::Command),
     /// Run the language server, for an editor
     Lsp(lsp::Args),
-    /// Assemble and disassemble with llvm-mc's command line
+    #[command(about = mc::ABOUT)]
     Mc(mc::Args),
     #[command(about = cc::ABOUT)]
     Cc(cc::Args),

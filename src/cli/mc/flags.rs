@@ -1,17 +1,23 @@
-//! llvm-mc's flags. Each may start with one dash or two, and take its value after `=` or a blank.
+//! llvm-mc's flags, and the options that they stand for.
 
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use clap::{ArgAction, Parser, ValueEnum, builder::BoolishValueParser};
-use gfxas::{CodeObjectVersion, Diagnostic, Limit, LinkOptions, Options, Os, Target, Triple};
+use gfxas::{
+    CodeObjectVersion, Diagnostic, Dialect, Limit, LinkOptions, Options, Os, Target, Triple,
+};
 use gfxas_asm::Product;
 
+use super::syntax::Action::{Boolean, Path, Switch, Text};
+use super::syntax::{self, Flag};
 use crate::cli::asm::working_folder;
 use crate::cli::language::{self, LanguageArgs, definition};
 
 /// Tools that drive llvm-mc expect every faulty line of a large batch to be named.
 const MOST_ERRORS: u64 = 100_000;
+
+pub const ABOUT: &str = "Assemble and disassemble with llvm-mc's command line";
 
 const EXAMPLE: &str = "\
 Every flag may also be written with one dash.
@@ -19,113 +25,215 @@ Every flag may also be written with one dash.
 Example:
   echo 'v_mov_b32 v1, v2' | gfxas mc -triple=amdgcn-amd-amdhsa -mcpu=gfx942 -show-encoding";
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+const FLAGS: &[Flag<Flags>] = &[
+    Flag {
+        names: &["o"],
+        action: Path("FILE", |it, path| it.output = path.into()),
+        help: "The output [default: -]",
+    },
+    Flag {
+        names: &["triple"],
+        action: Text("TRIPLE", |it, text| put(&mut it.triple, text)),
+        help: "The triple, such as amdgcn-amd-amdhsa [default: amdgcn]",
+    },
+    Flag {
+        names: &["arch"],
+        action: Text("ARCH", |it, text| put(&mut it.arch, text.to_owned())),
+        help: "The architecture, which must be amdgcn",
+    },
+    Flag {
+        names: &["mcpu"],
+        action: Text("NAME", |it, text| put(&mut it.mcpu, text.to_owned())),
+        help: "The processor, such as gfx942; `help` lists them",
+    },
+    Flag {
+        names: &["mattr"],
+        action: Text("LIST", |it, text| add(&mut it.mattr, text.into())),
+        help: "Features, such as +wavefrontsize64,-xnack",
+    },
+    Flag {
+        names: &["filetype"],
+        action: Text("TYPE", |it, text| put(&mut it.filetype, file_type(text)?)),
+        help: "What to write: obj for an object, asm for the expanded source, or null [default: asm]",
+    },
+    Flag {
+        names: &["show-encoding"],
+        action: Boolean(|it, is_on| it.show_encoding = is_on),
+        help: "Shows each instruction's bytes",
+    },
+    Flag {
+        names: &["assemble"],
+        action: Switch(|it| it.disassemble = false),
+        help: "Reads assembly, which is the default",
+    },
+    Flag {
+        names: &["disassemble"],
+        action: Switch(|it| it.disassemble = true),
+        help: "Reads bytes such as `0x00 0x00 0x81 0xbf`; those in `[ ]` are a block of their own",
+    },
+    Flag {
+        names: &["hex"],
+        action: Switch(|it| it.hex = true),
+        help: "Reads the bytes to disassemble as bare pairs of hexadecimal digits",
+    },
+    Flag {
+        names: &["defsym"],
+        action: Text("NAME=VALUE", |it, text| add(&mut it.options.definitions, definition(text)?)),
+        help: "Defines a symbol",
+    },
+    Flag {
+        names: &["I"],
+        action: Path("FOLDER", |it, path| it.options.include_folders.push(path.into())),
+        help: "Adds a folder to search for included files",
+    },
+    Flag {
+        names: &["amdhsa-code-object-version"],
+        action: Text("N", |it, text| {
+            put(&mut it.options.code_object_version, CodeObjectVersion::new(number(text, 2..=6)?))
+        }),
+        help: "The code object version, unless the source names one",
+    },
+    Flag {
+        names: &["g"],
+        action: Switch(|it| it.options.debug.generate = true),
+        help: "Describes the source in DWARF",
+    },
+    Flag {
+        names: &["dwarf-version"],
+        action: Text("N", |it, text| {
+            put(&mut it.options.debug.version, number(text, 2..=5)? as u16)
+        }),
+        help: "The DWARF version",
+    },
+    Flag {
+        names: &["fdebug-compilation-dir"],
+        action: Text("FOLDER", |it, text| put(&mut it.debug_folder, text.to_owned())),
+        help: "The working folder that DWARF records",
+    },
+    Flag {
+        names: &["fdebug-prefix-map"],
+        action: Text("OLD=NEW", |it, text| {
+            let (old, new) = text.split_once('=').unwrap_or((text, ""));
+            add(&mut it.options.debug.prefix_map, (old.into(), new.into()))
+        }),
+        help: "Replaces the start of paths in DWARF",
+    },
+    Flag {
+        names: &["main-file-name"],
+        action: Text("NAME", |it, text| put(&mut it.options.debug.main_file, text.to_owned())),
+        help: "The source's name in DWARF",
+    },
+    Flag {
+        names: &["no-warn", "W"],
+        action: Switch(|it| it.no_warn = true),
+        help: "Hides warnings",
+    },
+    Flag {
+        names: &["fatal-warnings"],
+        action: Switch(|it| it.fatal_warnings = true),
+        help: "Makes warnings errors",
+    },
+    Flag {
+        names: &["max-output-size"],
+        action: Text("BYTES", |it, text| put(&mut it.max_output_size, number(text, 0..=u64::MAX)?)),
+        help: "The limit on the size of an object [default: 1 GiB]",
+    },
+    Flag {
+        names: &["dialect"],
+        action: Text("NAME", |it, text| put(&mut it.language.dialect, text.parse::<Dialect>()?)),
+        help: language::DIALECT_HELP,
+    },
+    Flag {
+        names: &["limit"],
+        action: Text("NAME=N", |it, text| add(&mut it.language.limits, language::limit(text)?)),
+        help: language::LIMIT_HELP,
+    },
+    Flag {
+        names: &["help", "h"],
+        action: Switch(|it| it.task = Task::ShowHelp),
+        help: "Print help",
+    },
+    Flag {
+        names: &["version", "V"],
+        action: Switch(|it| it.task = Task::ShowVersion),
+        help: "Print version",
+    },
+    // These change no byte and no instruction's text.
+    Flag {
+        names: &["comment-column"],
+        action: Text("N", |_, text| number(text, 0..=u32::MAX.into()).map(drop)),
+        help: "",
+    },
+    Flag {
+        names: &["position-independent", "preserve-comments", "no-deprecated-warn", "color"],
+        action: Switch(|_| ()),
+        help: "",
+    },
+];
+
+#[derive(Clone, Copy, Default)]
 enum FileType {
-    /// The statements after expansion.
+    #[default]
     Asm,
-    /// Nothing.
     Null,
-    /// A relocatable object.
     Obj,
 }
 
-/// Assemble and disassemble with llvm-mc's command line
-#[derive(Parser)]
-#[command(name = "gfxas mc", version, args_override_self = true, after_help = EXAMPLE)]
+/// What a command line asks for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Task {
+    #[default]
+    Translate,
+    ShowHelp,
+    ShowVersion,
+}
+
+#[derive(Default)]
 pub struct Flags {
-    /// The source, or the bytes to disassemble.
-    #[arg(default_value = "-")]
+    pub task: Task,
     pub input: PathBuf,
-    /// The output.
-    #[arg(short, value_name = "FILE", default_value = "-")]
     pub output: PathBuf,
-    /// The triple, such as amdgcn-amd-amdhsa.
-    #[arg(long, default_value = "amdgcn")]
-    triple: String,
-    /// The architecture.
-    #[arg(long, value_parser = ["amdgcn", "r600"])]
-    arch: Option<String>,
-    /// The processor, such as gfx942; `help` lists them.
-    #[arg(long, value_name = "NAME")]
-    mcpu: Option<String>,
-    /// Features, such as +wavefrontsize64,-xnack.
-    #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
-    mattr: Vec<String>,
-    /// What to write.
-    #[arg(long, value_name = "TYPE", default_value = "asm")]
-    filetype: FileType,
-    /// Shows each instruction's bytes.
-    #[arg(long, action = ArgAction::Set, value_parser = BoolishValueParser::new())]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "1", default_value = "0")]
-    #[arg(value_name = "BOOL", hide_default_value = true, hide_possible_values = true)]
     pub show_encoding: bool,
-    /// Reads assembly; the default.
-    #[arg(long, overrides_with = "disassemble")]
-    assemble: bool,
-    /// Reads bytes such as `0x00 0x00 0x81 0xbf`; those in `[ ]` are a block of their own.
-    #[arg(long)]
     pub disassemble: bool,
-    /// Reads the bytes to disassemble as bare pairs of hexadecimal digits.
-    #[arg(long)]
     pub hex: bool,
-    /// Defines a symbol.
-    #[arg(long, value_name = "NAME=VALUE", value_parser = definition)]
-    defsym: Vec<(String, i64)>,
-    /// Adds a folder to search for included files.
-    #[arg(short = 'I', value_name = "FOLDER")]
-    include: Vec<PathBuf>,
-    /// The code object version, unless the source names one.
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(2..=6))]
-    amdhsa_code_object_version: Option<u64>,
-    /// Describes the source in DWARF.
-    #[arg(short = 'g')]
-    debug: bool,
-    /// The DWARF version.
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(2..=5))]
-    dwarf_version: Option<u16>,
-    /// The working folder that DWARF records.
-    #[arg(long, value_name = "FOLDER")]
-    fdebug_compilation_dir: Option<String>,
-    /// Replaces the start of paths in DWARF.
-    #[arg(long, value_name = "OLD=NEW")]
-    fdebug_prefix_map: Vec<String>,
-    /// The source's name in DWARF.
-    #[arg(long, value_name = "NAME")]
-    main_file_name: Option<String>,
-    /// Hides warnings.
-    #[arg(long, short = 'W')]
-    no_warn: bool,
-    /// Makes warnings errors.
-    #[arg(long)]
-    fatal_warnings: bool,
-    /// The limit on the size of an object.
-    #[arg(long, value_name = "BYTES", default_value_t = LinkOptions::default().max_output_size)]
     pub max_output_size: u64,
-    #[command(flatten)]
+    triple: String,
+    arch: Option<String>,
+    mcpu: Option<String>,
+    mattr: Vec<String>,
+    filetype: FileType,
+    no_warn: bool,
+    fatal_warnings: bool,
+    debug_folder: Option<String>,
     language: LanguageArgs,
-    // These change no byte and no instruction's text.
-    #[arg(long, hide = true)]
-    comment_column: Option<u32>,
-    #[arg(long, hide = true, aliases = ["preserve-comments", "no-deprecated-warn", "color"])]
-    position_independent: bool,
+    /// The options that a flag sets directly.
+    options: Options,
 }
 
 impl Flags {
-    pub fn read(words: Vec<OsString>) -> Result<Self, clap::Error> {
-        let mut takes_any_word = false;
-        let normal = words.into_iter().map(|word| {
-            let text = word.to_str().unwrap_or_default();
-            let name = text.trim_start_matches('-');
-            let is_flag = name.len() < text.len() && !std::mem::take(&mut takes_any_word);
-            takes_any_word = is_flag && name == "mattr";
-            let is_short = name.len() == 1 || name.starts_with("o=") || name.starts_with('I');
-            match (is_flag && !name.is_empty(), is_short) {
-                (true, true) => format!("-{name}").into(),
-                (true, false) => format!("--{name}").into(),
-                (false, _) => word,
-            }
-        });
-        Self::try_parse_from(std::iter::once("gfxas mc".into()).chain(normal))
+    pub fn read(words: Vec<OsString>) -> Result<Self, Diagnostic> {
+        let mut flags = Self {
+            output: "-".into(),
+            triple: "amdgcn".into(),
+            max_output_size: LinkOptions::default().max_output_size,
+            ..Self::default()
+        };
+        let mut inputs = syntax::read(FLAGS, words, &mut flags)?.into_iter();
+        flags.input = inputs.next().unwrap_or_else(|| "-".into()).into();
+        if let Some(second) = inputs.next() {
+            let message = format!("`{}` is a second input, and `mc` takes one", second.display());
+            return Err(Diagnostic::error(message));
+        }
+        Ok(flags)
+    }
+
+    pub fn help() -> String {
+        let input =
+            clap::Arg::new("INPUT").help("The source, or the bytes to disassemble [default: -]");
+        let command = clap::Command::new("gfxas mc").about(ABOUT).after_help(EXAMPLE);
+        let mut command =
+            command.disable_help_flag(true).arg(input).args(FLAGS.iter().map(Flag::describe));
+        command.render_help().to_string()
     }
 
     pub fn asks_for_processors(&self) -> bool {
@@ -146,13 +254,9 @@ impl Flags {
 
     /// The options, which always have a target.
     pub fn options(&self) -> Result<Options, Diagnostic> {
-        let mut options = Options::default();
+        let mut options = self.options.clone();
         options.triple = self.triple()?;
         options.strict = false;
-        options.code_object_version =
-            self.amdhsa_code_object_version.and_then(CodeObjectVersion::new);
-        options.definitions = self.defsym.clone();
-        options.include_folders = self.include.clone();
         options.product = match self.filetype {
             FileType::Asm if self.show_encoding => Product::ListingWithEncodings,
             FileType::Asm => Product::Listing,
@@ -168,17 +272,33 @@ impl Flags {
         self.language.apply(&mut options);
         let target = self.target(&options.triple)?;
         language::set_target(&mut options, Some(target), &self.mattr.join(","))?;
-        self.describe_debugging(&mut options.debug);
+        options.debug.folder = self.debug_folder.clone().unwrap_or_else(working_folder);
         Ok(options)
     }
+}
 
-    fn describe_debugging(&self, debug: &mut gfxas::DebugInfo) {
-        (debug.generate, debug.version) = (self.debug, self.dwarf_version);
-        debug.folder = self.fdebug_compilation_dir.clone().unwrap_or_else(working_folder);
-        debug.main_file = self.main_file_name.clone();
-        for pair in &self.fdebug_prefix_map {
-            let (old, new) = pair.split_once('=').unwrap_or((pair, ""));
-            debug.prefix_map.push((old.into(), new.into()));
-        }
+fn put<T>(setting: &mut T, value: impl Into<T>) -> Result<(), String> {
+    *setting = value.into();
+    Ok(())
+}
+
+fn add<T>(list: &mut Vec<T>, value: T) -> Result<(), String> {
+    list.push(value);
+    Ok(())
+}
+
+fn number(text: &str, range: RangeInclusive<u64>) -> Result<u64, String> {
+    let found = text.parse().ok().filter(|number| range.contains(number));
+    found.ok_or_else(|| {
+        format!("`{text}` is not a number from {} to {}", range.start(), range.end())
+    })
+}
+
+fn file_type(name: &str) -> Result<FileType, String> {
+    match name {
+        "asm" => Ok(FileType::Asm),
+        "null" => Ok(FileType::Null),
+        "obj" => Ok(FileType::Obj),
+        _ => Err(format!("`{name}` is not `asm`, `null` or `obj`")),
     }
 }

@@ -2,6 +2,7 @@
 
 mod bytes;
 mod flags;
+mod syntax;
 
 use std::ffi::OsString;
 use std::mem::ManuallyDrop;
@@ -12,7 +13,8 @@ use gfxas_asm::Product;
 
 use super::files;
 use super::report::{self, Failure, Outcome};
-use flags::Flags;
+pub use flags::ABOUT;
+use flags::{Flags, Task};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -23,17 +25,25 @@ pub struct Args {
 
 pub fn run(words: Vec<OsString>) -> Outcome {
     // llvm-mc has one status for every failure, a wrong command line included.
-    let flags = Flags::read(words).map_err(report::unparsed).or(Err(Failure::Input(Vec::new())))?;
-    if flags.asks_for_processors() {
-        let names = gfxas::Processor::all().iter().map(|processor| [processor.name, "\n"].concat());
-        return files::write(Path::new("-"), names.collect::<String>().as_bytes());
-    }
+    let flags = Flags::read(words)?;
+    let answer = match flags.task {
+        Task::ShowHelp => Flags::help(),
+        Task::ShowVersion => format!("gfxas mc {}\n", env!("CARGO_PKG_VERSION")),
+        Task::Translate if flags.asks_for_processors() => {
+            gfxas::Processor::all().iter().flat_map(|processor| [processor.name, "\n"]).collect()
+        }
+        Task::Translate => return translate(&flags),
+    };
+    files::write(Path::new("-"), answer.as_bytes())
+}
+
+fn translate(flags: &Flags) -> Outcome {
     let options = flags.options()?;
     // The process ends next, and freeing these would only delay that.
     let contents = ManuallyDrop::new(files::open(&flags.input)?);
     let source = Source::decode(files::input_name(&flags.input), &contents);
     if let Some(target) = options.target.filter(|_| flags.disassemble) {
-        let listing = bytes::disassemble(&source, &target, &flags, &options.limits);
+        let listing = bytes::disassemble(&source, &target, flags, &options.limits);
         let text = if options.product == Product::Nothing { "" } else { &listing.text };
         return conclude(&flags.output, text, &listing.diagnostics, listing.failed);
     }
