@@ -13,6 +13,10 @@ use crate::variable;
 /// program no longer has does no harm.
 const HOT_FUNCTIONS: &str = include_str!("hot-functions.txt");
 
+/// Every run uses these, and they would otherwise follow all the code.
+const C_LIBRARY_STUBS: &str =
+    ".init : { KEEP(*(.init)) }\n.fini : { KEEP(*(.fini)) }\n.iplt : { *(.iplt) }";
+
 /// Writes the linker's scripts into a folder, and gives the arguments that use them.
 pub fn link_arguments(folder: &Path) -> io::Result<Vec<String>> {
     let Some(lld_folder) = lld_folder() else { return Ok(Vec::new()) };
@@ -30,8 +34,9 @@ pub fn link_arguments(folder: &Path) -> io::Result<Vec<String>> {
         "--icf=all".into(),
         // With tables and code in one segment, Linux can map 2 MiB of a cached file at a time.
         "--no-rosegment".into(),
-        // Linux caches a file that is written in one piece in larger pages, as it does a copy.
-        "--no-mmap-output-file".into(),
+        // From LLD 21, this builds the file in memory and writes it in one piece. Linux then caches
+        // it in larger pages, as it does a copy.
+        "--mmap-output-file".into(),
     ];
     let mut arguments = vec!["-fuse-ld=lld".into(), format!("-B{}", lld_folder.display())];
     arguments.extend(for_linker.into_iter().flat_map(|it| ["-Xlinker".into(), it]));
@@ -42,7 +47,8 @@ fn script(patterns: &[&str], needs_unwinding: bool) -> String {
     let sections = |name| format!("*(.text.{name} .text.unlikely.{name})\n");
     let hot: String = patterns.iter().map(sections).collect();
     let unwinding = if needs_unwinding { "" } else { "/DISCARD/ : { *(.eh_frame) }" };
-    format!("SECTIONS {{\n.text.hot : {{\n{hot}}}\n{unwinding}\n}} INSERT BEFORE .text;\n")
+    let sections = format!(".text.hot : {{\n{hot}}}\n{C_LIBRARY_STUBS}\n{unwinding}");
+    format!("SECTIONS {{\n{sections}\n}} INSERT BEFORE .text;\n")
 }
 
 /// In the `release` profile a panic aborts, so only a debugger or a profiler would unwind the stack.

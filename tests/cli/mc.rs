@@ -54,3 +54,35 @@ fn a_limit_can_be_changed() {
     let run = mc("-filetype=null --limit output=1K", ".space 1025");
     assert!(run.stderr.contains("the limit is 1024"));
 }
+
+#[test]
+fn a_wrong_command_line_names_its_flag() {
+    for (flags, message) in [
+        ("-mcpu", "`--mcpu`: this flag needs a value"),
+        ("-hex=1", "`--hex`: this flag takes no value"),
+        ("-filetype=exe", "`--filetype`: `exe` is not `asm`, `null` or `obj`"),
+        ("-dwarf-version 6", "`--dwarf-version`: `6` is not a number from 2 to 5"),
+        ("-show-encoding=maybe", "`maybe` is neither `true` nor `false`"),
+        ("-filetpye=obj", "did you mean `--filetype`?"),
+        ("- -- -g", "`-g` is a second input"),
+    ] {
+        let run = mc(flags, "");
+        assert!(run.status == 1 && run.stderr.contains(message), "{flags}: {}", run.stderr);
+    }
+}
+
+#[test]
+fn the_last_of_two_flags_counts() {
+    let flags = "-mcpu=gfx1100 -mcpu=gfx900 -disassemble -assemble -show-encoding -show-encoding=0";
+    assert_eq!(mc(flags, "v_mac_f32 v0, v1, v2").text(), "\tv_mac_f32_e32 v0, v1, v2\n");
+}
+
+#[test]
+fn the_help_lists_flags_with_their_values() {
+    let run = mc("-help", "");
+    for flag in
+        ["-I <FOLDER>", "-W, --no-warn", "--show-encoding[=<BOOL>]", "--defsym <NAME=VALUE>"]
+    {
+        assert!(run.status == 0 && run.text().contains(flag), "{flag}");
+    }
+}

@@ -451,7 +451,11 @@ impl<'s> Assembler<'s, '_> {
             std::mem::take(&mut self.emitter.marks).place(&self.emitter.sections, &mut origins);
         }
         self.scope().record_values();
-        let Session { sources, reporter, listing, printed, recorder, .. } = self.session;
+        let dependencies = std::mem::take(&mut self.reader.includes.paths);
+        let Session { options, sources, reporter, listing, printed, recorder, .. } = self.session;
+        if options.leaks_memory {
+            std::mem::forget((self.reader, self.scope, self.emitter, self.machine));
+        }
         origins.sources = sources;
         Assembly {
             object,
@@ -459,7 +463,7 @@ impl<'s> Assembler<'s, '_> {
             diagnostics: reporter.finish(),
             printed,
             listing: listing.text.unwrap_or_default(),
-            dependencies: self.reader.includes.paths,
+            dependencies,
             origins,
             events: recorder.map(|recorder| recorder.finish()).unwrap_or_default(),
         }

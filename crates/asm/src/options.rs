@@ -61,6 +61,9 @@ pub struct Options {
     /// A flag that another thread can set to stop the run. It is read at each expansion.
     #[doc(hidden)]
     pub cancel: Option<Arc<AtomicBool>>,
+    /// Whether to leave the assembler's memory allocated, for a process that is about to end.
+    #[doc(hidden)]
+    pub leaks_memory: bool,
     /// When to give up on a source.
     pub limits: Limits,
 }
@@ -100,6 +103,7 @@ impl Default for Options {
             record_events: false,
             recovers: false,
             cancel: None,
+            leaks_memory: false,
             limits: Limits::default(),
         }
     }

@@ -141,7 +141,9 @@ fn lines(start: &str, forms: &[&str], count: usize) -> String {
 fn convolution() -> String {
     let argument = |number: usize| {
         let place = format!(".size: 4, .offset: {}", 4 * number);
-        format!("    - {{ .name: size_{number}, {place}, .value_kind: by_value }}\n")
+        format!(
+            "    - {{ .name: size_{number}, {place}, .value_kind: by_value, .value_type: i32 }}\n"
+        )
     };
     let arguments: String = (0..32).map(argument).collect();
     let code = lines(CONVOLUTION_START, CONVOLUTION_LINES, 1100);

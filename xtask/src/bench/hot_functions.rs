@@ -15,6 +15,19 @@ use crate::Result;
 /// A pattern may bring along this many bytes of functions that did not run.
 const MOST_COLD_BYTES: u64 = 1024;
 
+/// What the C library runs to find the kernel's vDSO. Valgrind hides that, so no profile has these.
+const VDSO_SETUP: [&str; 9] = [
+    "___pthread_mutex_lock",
+    "___pthread_mutex_unlock",
+    "__strcmp_avx2",
+    "__strcmp_evex",
+    "_dl_add_to_namespace_list",
+    "_dl_lookup_symbol_x",
+    "_dl_new_object",
+    "_dl_setup_hash",
+    "do_lookup_x",
+];
+
 /// What generated kernels often use, and the benchmark's sources do not.
 const DIRECTIVES: &str = r#"
 .macro .scale to:req, from, factor=2
@@ -39,7 +52,26 @@ v_accvgpr_write_b32 a0, v0
 v_cmpx_eq_u32 vcc, 1, v0
 s_mov_b64 exec, -1
 s_waitcnt vmcnt(0) & lgkmcnt(0)
+s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, 4), 0
+v_mov_b32_sdwa v0, v1 dst_sel:WORD_1
+v_mov_b32 v[2 * (1 + 1)], 1 << 4
+.irpc first, 0123456789
+    .irpc second, 9876543210
+        s_branch label_\first\second
+        .set constant_\first\second, 1
+        label_\first\second:
+    .endr
+.endr
 "#;
+
+/// A short source for gfx908, whose matrix instructions have rules of their own.
+const GFX908_LINES: &str = "
+s_cbranch_scc0 end
+v_accvgpr_write_b32 a0, v0
+v_mfma_f32_4x4x4f16 a[0:3], v[0:1], v[2:3], a[0:3]
+s_branch end
+end:
+";
 
 struct Symbol {
     name: String,
@@ -57,7 +89,7 @@ pub fn record() -> Result {
     let [wrapper, output] = ["wrapper.s", "output"].map(|name| bench.folder.join(name));
     let flags = [&format!("-triple={TRIPLE}"), &format!("-mcpu={PROCESSOR}"), "-filetype=obj"];
     let mc = || bench.profiled("mc").args(flags).args(["-I.", "--defsym=unused=1"]);
-    let mut names = HashSet::new();
+    let mut names = HashSet::from(VDSO_SETUP.map(String::from));
     for shape in &SHAPES {
         let source = bench.generated(shape)?;
         fs::write(&wrapper, format!("{DIRECTIVES}.include \"{}\"\n", source.display()))?;
@@ -65,15 +97,17 @@ pub fn record() -> Result {
             names.extend(bench.functions(&mc().args([input]).writing(&output))?);
         }
     }
+    fs::write(&wrapper, GFX908_LINES)?;
+    names.extend(bench.functions(&mc().args(["-mcpu=gfx908"]).args([&wrapper]).writing(&output))?);
     let symbols = symbols(&bench.gfxas)?;
     let for_assembling = patterns(&symbols, &names);
     for example in fs::read_dir(root.join("examples"))? {
         let call = bench.profiled("asm").args([example?.path()]).writing(&output);
         names.extend(bench.functions(&call)?);
     }
-    // What only `gfxas asm` adds, such as the linker, goes last.
+    // What only `gfxas asm` adds, such as the linker, goes first, since the C library comes last.
     let all = patterns(&symbols, &names);
-    let (first, last): (Vec<_>, Vec<_>) = all.iter().partition(|it| for_assembling.contains(*it));
+    let (last, first): (Vec<_>, Vec<_>) = all.iter().partition(|it| for_assembling.contains(*it));
     let lines: String = first.into_iter().chain(last).map(|it| format!("{it}\n")).collect();
     Ok(fs::write(root.join("build/hot-functions.txt"), lines)?)
 }

@@ -5,10 +5,14 @@ use std::borrow::Cow;
 use super::Value;
 
 /// The value of a scalar with no tag.
+#[inline]
 pub(super) fn typed(text: Cow<str>) -> Value {
     let could_be_more = match text.as_bytes() {
         [b'.', second, ..] => second.is_ascii_digit(),
-        [first, ..] => !first.is_ascii_alphabetic() || b"tfinIN".contains(first),
+        // The only words that are not text are `true`, `false`, `inf`, `infinity` and `nan`.
+        [b't', b'r', ..] | [b'f', b'a', ..] | [b'i' | b'I', b'n' | b'N', ..] => true,
+        [b'n' | b'N', b'a' | b'A', ..] => true,
+        [first, ..] => !first.is_ascii_alphabetic(),
         [] => true,
     };
     let value =

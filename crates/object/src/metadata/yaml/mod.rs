@@ -90,7 +90,17 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps over blanks, comments and line ends.
+    #[inline(always)]
     fn skip_space(&mut self) {
+        while self.peek(0) == b' ' {
+            self.at += 1;
+        }
+        if matches!(self.peek(0), b'\t' | b'\r' | b'\n' | b'#' | b';' | b'/') {
+            self.skip_any_space();
+        }
+    }
+
+    fn skip_any_space(&mut self) {
         while self.at < self.text.len() {
             match self.peek(0) {
                 b' ' => self.at += self.rest().bytes().take_while(|&byte| byte == b' ').count(),
@@ -192,6 +202,7 @@ impl<'a> Parser<'a> {
         Ok(tag)
     }
 
+    #[inline(always)]
     fn scalar(&self, tag: Option<&str>, text: Cow<'a, str>, start: usize) -> Parsed<Node<'a>> {
         let value = match tag {
             _ if !self.types_scalars => Value::Text(text),
@@ -254,7 +265,17 @@ impl<'a> Parser<'a> {
         Ok(Node::new(Value::Map(entries), start))
     }
 
+    /// Kernels list their arguments between braces, where nearly every key and value is one word.
+    #[inline(always)]
     fn flow_value(&mut self) -> Parsed<Node<'a>> {
+        let start = self.at;
+        match self.lone_word() {
+            Some(word) => self.scalar(None, word.into(), start),
+            None => self.any_flow_value(),
+        }
+    }
+
+    fn any_flow_value(&mut self) -> Parsed<Node<'a>> {
         let start = self.at;
         let tag = self.properties()?;
         let node = match self.peek(0) {
@@ -344,6 +365,7 @@ impl<'a> Parser<'a> {
     }
 
     /// A key that has been read, and the value after its colon, if it has one.
+    #[inline(always)]
     fn flow_pair(&mut self, key: Node<'a>) -> Parsed<(Node<'a>, Node<'a>)> {
         if matches!(key.value, Value::List(_) | Value::Map(_)) {
             return Err(key.fault("a key cannot be a list or a map").into());

@@ -5,14 +5,18 @@ use std::borrow::Cow;
 use super::{Fault, Parsed, Parser, Style};
 
 /// The bytes at which a plain scalar may end.
-static MAY_END_PLAIN: [bool; 256] = {
-    let (mut table, marks, mut index) = ([false; 256], b"\n:#;/,[]{}", 0);
-    while index < marks.len() {
-        table[marks[index] as usize] = true;
+static MAY_END_PLAIN: [bool; 256] = byte_set(b"\n:#;/,[]{}");
+static IS_IN_WORD: [bool; 256] =
+    byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.");
+
+const fn byte_set(members: &[u8]) -> [bool; 256] {
+    let (mut table, mut index) = ([false; 256], 0);
+    while index < members.len() {
+        table[members[index] as usize] = true;
         index += 1;
     }
     table
-};
+}
 
 impl<'a> Parser<'a> {
     /// A quoted scalar, or one line of a plain one, and the blanks after it.
@@ -25,6 +29,20 @@ impl<'a> Parser<'a> {
             }
             _ => Ok(self.plain_line(style).into()),
         }
+    }
+
+    /// A plain scalar between brackets and the spaces after it, if it is one word and certainly ends
+    /// there.
+    #[inline(always)]
+    pub(super) fn lone_word(&mut self) -> Option<&'a str> {
+        let rest = &self.text.as_bytes()[self.at..];
+        let length = rest.iter().position(|&byte| !IS_IN_WORD[usize::from(byte)])?;
+        let next = length + rest[length..].iter().position(|&byte| byte != b' ')?;
+        let ends =
+            length > 0 && matches!(rest[next..], [b',' | b']' | b'}', ..] | [b':', b' ', ..]);
+        let word = self.text.get(self.at..self.at + length).filter(|_| ends)?;
+        self.at += next;
+        Some(word)
     }
 
     fn plain_line(&mut self, style: Style) -> &'a str {
