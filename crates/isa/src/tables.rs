@@ -105,29 +105,33 @@ impl Field {
 }
 
 impl Form {
+    /// One of the numbers that are packed into its record.
     #[inline(always)]
-    fn record(self) -> &'static [u8; 8] {
-        &FORMS[usize::from(self.0)]
+    fn part(self, index: usize) -> usize {
+        let [a, b, c, d, e, f] = FORMS[usize::from(self.0)];
+        let shift: u32 = FORM_BITS[..index].iter().sum();
+        let record = u64::from_le_bytes([a, b, c, d, e, f, 0, 0]);
+        (record >> shift & ((1 << FORM_BITS[index]) - 1)) as usize
     }
 
     #[inline]
     pub fn name(self) -> Name {
-        Name(number(self.record(), 0) as u16)
+        Name(self.part(0) as u16)
     }
 
     #[inline]
     pub fn opcode(self) -> u32 {
-        number(self.record(), 2) as u32
+        self.part(1) as u32
     }
 
     #[inline]
     pub fn shape(self) -> Shape {
-        Shape(&SHAPES[number(self.record(), 4)])
+        Shape(&SHAPES[self.part(2)])
     }
 
     #[inline(always)]
     pub fn traits(self) -> Traits {
-        TRAITS[number(self.record(), 6)]
+        TRAITS[self.part(3)]
     }
 }
 
@@ -206,8 +210,12 @@ impl Lists {
     #[inline(always)]
     fn get(&self, list: usize) -> impl ExactSizeIterator<Item = Form> + Clone + use<> {
         let block = number(&INDEX[self.0 + list / BLOCK], 0);
-        let list = number(&BLOCKS[block * BLOCK + list % BLOCK], 0);
-        Run::at(&LISTS[list], 0).numbers().map(|form| Form(form as u16))
+        let entry = &BLOCKS[block * BLOCK + list % BLOCK];
+        let forms = match number(entry, 0).checked_sub(FORMS.len()) {
+            Some(list) => &INDEX[Run::at(&LISTS[list], 0).range()],
+            None => std::slice::from_ref(entry),
+        };
+        forms.iter().map(|&form| Form(u16::from_le_bytes(form)))
     }
 }
 

@@ -14,6 +14,10 @@ use crate::row::InstructionSet;
 use crate::shape::Pool;
 use crate::{Compiled, Result};
 
+/// The widths of a form's name, opcode, shape and traits in its record, from the lowest bit up.
+const FORM_BITS: [u32; 4] = [13, 11, 14, 10];
+const FORM_BYTES: usize = 6;
+
 /// Marks a free place in the hash table of names.
 const NO_NAME: usize = 0xffff;
 
@@ -165,9 +169,13 @@ impl Output {
             shapes.extend(index::to_bytes([shape.pattern, shape.suffix, shape.variant])?);
         }
         self.records("SHAPES", 14, shapes);
-        let forms = pool.forms.values.iter();
-        let forms = forms.flat_map(|it| [it.name, it.opcode as usize, it.shape, it.traits]);
-        self.records("FORMS", 8, index::to_bytes(forms)?);
+        let mut forms = Vec::new();
+        for form in &pool.forms.values {
+            let parts = [form.name, form.opcode as usize, form.shape, form.traits];
+            forms.extend(&index::pack(parts, FORM_BITS)?.to_le_bytes()[..FORM_BYTES]);
+        }
+        self.records("FORMS", FORM_BYTES, forms);
+        self.constant("FORM_BITS", "[u32; 4]", format_args!("{FORM_BITS:?}"));
         Ok(())
     }
 
@@ -197,9 +205,9 @@ impl Output {
                  by_name: Lists({}), buckets: {}, by_bits: Lists({}), encodings: Run({}) }}",
                 profile.generation,
                 profile.features,
-                self.index.table(&by_name)?,
+                self.index.table(&by_name, candidates.len())?,
                 self.index.start_of(&buckets.collect::<Vec<_>>()),
-                self.index.table(&decoder.lists)?,
+                self.index.table(&decoder.lists, candidates.len())?,
                 self.index.run(&encodings)?,
             ));
         }

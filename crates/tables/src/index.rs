@@ -1,7 +1,7 @@
 //! The arrays of numbers that look-ups read. Equal runs of numbers are stored once.
 //!
 //! Profiles differ in few instructions, so a profile's table of lists is cut into blocks, and most
-//! of its blocks are another profile's too.
+//! of its blocks are another profile's too. A list of one form is stored in its block.
 
 use rustc_hash::FxHashMap;
 
@@ -17,9 +17,9 @@ pub const LENGTH_BITS: u32 = 10;
 pub struct Index {
     pub numbers: Vec<usize>,
     starts: FxHashMap<Vec<usize>, usize>,
-    /// The runs of all lists.
+    /// The runs of all lists that do not have exactly one form.
     pub lists: Interner<u32>,
-    /// Each holds places in `lists`.
+    /// Each entry is a form, or else the number of all forms plus a place in `lists`.
     pub blocks: Interner<[usize; BLOCK]>,
 }
 
@@ -32,6 +32,11 @@ impl Index {
         let start = self.numbers.len();
         self.numbers.extend(numbers);
         self.starts.insert(numbers.to_vec(), start);
+        // Many lists are the start or the end of another.
+        for cut in (1..numbers.len()).filter(|_| numbers.len() <= BLOCK) {
+            self.starts.entry(numbers[..cut].to_vec()).or_insert(start);
+            self.starts.entry(numbers[cut..].to_vec()).or_insert(start + cut);
+        }
         start
     }
 
@@ -42,14 +47,16 @@ impl Index {
             .ok_or_else(|| "the tables have outgrown the index".into())
     }
 
-    /// Stores a table of lists, and gives the start of its block numbers.
-    pub fn table(&mut self, lists: &[Vec<usize>]) -> Result<usize> {
+    /// Stores a table of lists of forms, and gives the start of its block numbers.
+    pub fn table(&mut self, lists: &[Vec<usize>], form_count: usize) -> Result<usize> {
         let mut blocks = Vec::new();
         for chunk in lists.chunks(BLOCK) {
-            let mut block = [self.lists.intern(0); BLOCK];
+            let mut block = [form_count + self.lists.intern(0); BLOCK];
             for (place, list) in block.iter_mut().zip(chunk).filter(|(_, list)| !list.is_empty()) {
-                let run = self.run(list)?;
-                *place = self.lists.intern(run);
+                *place = match list[..] {
+                    [form] => form,
+                    _ => form_count + self.run(list).map(|run| self.lists.intern(run))?,
+                };
             }
             blocks.push(self.blocks.intern(block));
         }
@@ -62,4 +69,12 @@ pub fn to_bytes(numbers: impl IntoIterator<Item = usize>) -> Result<Vec<u8>> {
     let narrow = numbers.into_iter().map(|number| u16::try_from(number).map(u16::to_le_bytes));
     let pairs = narrow.collect::<std::result::Result<Vec<_>, _>>();
     Ok(pairs.map_err(|_| "the tables have outgrown 16-bit indices")?.concat())
+}
+
+/// Numbers side by side in the given widths, from the lowest bit up.
+pub fn pack<const N: usize>(numbers: [usize; N], widths: [u32; N]) -> Result<u64> {
+    numbers.into_iter().zip(widths).try_rfold(0, |higher, (number, width)| match number >> width {
+        0 => Ok(higher << width | number as u64),
+        _ => Err(format!("the tables have outgrown a field of {width} bits").into()),
+    })
 }
