@@ -4,37 +4,16 @@
 //! condition. To see that, facts are kept apart by what the branches so far have shown of SGPRs.
 
 use std::borrow::Cow;
-use std::ops::RangeInclusive;
 
 use gfxas_isa::{Field, File, Traits as T};
 use rustc_hash::FxHashMap;
 
+use super::values::Values;
 use super::{Analysis, Edge, Graph, Node};
 use crate::{Block, Op, OpId, Program, Role, SGPRS};
 
 /// The most cases that are kept apart at one point. Further ones join the most similar.
 const MOST_CASES: usize = 8;
-
-/// A set of 32-bit values: a bit for each small one, one for larger ones and one for negative ones.
-type Values = u16;
-const SMALL: i64 = Values::BITS as i64 - 2;
-
-/// The values that a comparison with `constant` can accept or, unless `is_true`, refuse.
-fn passing(relation: T, constant: i64, is_true: bool) -> Values {
-    let (is_signed, top) = (relation.has(T::SIGNED), i64::from(i32::MAX));
-    let negative = if is_signed { -top - 1..=-1 } else { top + 1..=u32::MAX.into() };
-    let constant = if is_signed { constant } else { (constant as u32).into() };
-    let can_pass = |class: RangeInclusive<i64>| {
-        let outcomes = [
-            (T::IF_LESS, *class.start() < constant),
-            (T::IF_EQUAL, class.contains(&constant)),
-            (T::IF_GREATER, *class.end() > constant),
-        ];
-        outcomes.iter().any(|&(outcome, occurs)| occurs && relation.has(outcome) == is_true)
-    };
-    let classes = (0..SMALL).map(|value| value..=value).chain([SMALL..=top, negative]);
-    classes.enumerate().fold(0, |all, (bit, class)| all | Values::from(can_pass(class)) << bit)
-}
 
 /// A branch on a comparison of an SGPR with a constant.
 struct Test {
@@ -59,7 +38,8 @@ impl Test {
             None => compare.inline_integer(Role::Src1)?,
         };
         let mut later_writes = (id..block.last()).flat_map(|id| program.op(id).writes());
-        let side = |is_taken| passing(compare.traits, constant, is_taken == branch.is(T::IF_SET));
+        let side =
+            |is_taken| Values::passing(compare.traits, constant, is_taken == branch.is(T::IF_SET));
         (!later_writes.any(|it| it.register.overlaps(register))).then(|| Self {
             sgpr: register.index.into(),
             taken: side(true),
@@ -78,12 +58,11 @@ struct Case<F> {
 impl<F> Case<F> {
     fn write(&mut self, op: &Op) {
         if op.is(T::INDEXED) {
-            self.sgprs.fill(Values::MAX);
+            self.sgprs.fill(Values::ANY);
         }
         for written in op.writes().filter(|it| it.is(File::Sgpr)).map(|it| it.register) {
-            let is_copy = op.is(T::COPIES) && written.count == 1;
-            let constant = op.inline_integer(Role::Src0).filter(|_| is_copy);
-            let values = constant.map_or(Values::MAX, |it| passing(T::IF_EQUAL, it, true));
+            let values =
+                if written.count == 1 { Values::result_of(op, &self.sgprs) } else { Values::ANY };
             let sgprs = self.sgprs.iter_mut().skip(written.index.into());
             sgprs.take(written.count.into()).for_each(|sgpr| *sgpr = values);
         }
@@ -91,7 +70,7 @@ impl<F> Case<F> {
 
     /// The number of SGPRs that can have a value in `other` and not here.
     fn distance(&self, other: &Self) -> usize {
-        self.sgprs.iter().zip(other.sgprs).filter(|&(own, other)| other & !own != 0).count()
+        self.sgprs.iter().zip(other.sgprs).filter(|&(own, other)| !own.contains(other)).count()
     }
 }
 
@@ -101,7 +80,7 @@ pub struct Cases<F>(Vec<Case<F>>);
 
 impl<F> Cases<F> {
     fn one(facts: F) -> Self {
-        Self(vec![Case { sgprs: [Values::MAX; SGPRS], facts }])
+        Self(vec![Case { sgprs: [Values::ANY; SGPRS], facts }])
     }
 
     /// The facts of each case.
@@ -152,7 +131,7 @@ impl<A: Analysis<Facts: PartialEq>> ByCases<'_, A> {
         };
         match alike.or_else(|| nearest().filter(|_| is_full)) {
             Some(at) => {
-                cases[at].sgprs.iter_mut().zip(new.sgprs).for_each(|(own, new)| *own |= new);
+                cases[at].sgprs.iter_mut().zip(new.sgprs).for_each(|(own, new)| *own = *own | new);
                 A::merge(&mut cases[at].facts, &new.facts);
             }
             None => cases.push(new.clone()),
@@ -195,9 +174,9 @@ impl<A: Analysis<Facts: PartialEq>> Analysis for ByCases<'_, A> {
         let Some(test) = self.tests.get(&next) else { return Some(Cow::Borrowed(cases)) };
         let is_taken = self.graph.nodes[edge.to].ops.start != next;
         let values = if is_taken { test.taken } else { test.not_taken };
-        let possible = cases.0.iter().filter(|case| case.sgprs[test.sgpr] & values != 0);
+        let possible = cases.0.iter().filter(|case| !(case.sgprs[test.sgpr] & values).is_empty());
         let mut passed: Vec<_> = possible.cloned().collect();
-        passed.iter_mut().for_each(|case| case.sgprs[test.sgpr] &= values);
+        passed.iter_mut().for_each(|case| case.sgprs[test.sgpr] = case.sgprs[test.sgpr] & values);
         (!passed.is_empty()).then_some(Cow::Owned(Cases(passed)))
     }
 }

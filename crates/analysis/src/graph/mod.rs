@@ -3,6 +3,7 @@
 mod build;
 mod cases;
 mod solve;
+mod values;
 
 use std::ops::Range;
 

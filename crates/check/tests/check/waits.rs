@@ -127,6 +127,23 @@ fn a_load_and_its_wait_may_be_skipped_on_one_condition() {
 }
 
 #[test]
+fn a_test_is_remembered_through_a_copy_and_a_difference() {
+    let counting_down = |step: &str| {
+        format!(
+            "s_cmp_eq_u32 s2, 1 | s_cbranch_scc1 end | global_load_dword v2, v[0:1], off | \
+             s_mov_b32 s5, s2 | {step} | s_cmp_eq_i32 s5, 0 | s_cbranch_scc1 last | \
+             s_waitcnt vmcnt(0) | last: v_mov_b32 v3, v2 | end: s_endpgm"
+        )
+    };
+    for step in ["s_sub_i32 s5, s5, 1", "s_add_u32 s5, -1, s5", "s_add_i32 s5, s5, -1"] {
+        assert_clean("gfx900", &counting_down(step));
+    }
+    for step in ["s_sub_i32 s5, s5, 2", "s_sub_i32 s5, 2, s5", "s_sub_i32 s5, s5, s6"] {
+        assert_eq!(found("gfx900", &counting_down(step)), ["read-before-wait@9"], "{step}");
+    }
+}
+
+#[test]
 fn a_full_counter_has_ended_its_oldest_access() {
     let text = |later: usize| {
         format!("ds_read_b32 v1, v0 | {}v_mov_b32 v2, v1", "ds_read_b32 v3, v0 | ".repeat(later))
