@@ -9,7 +9,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::SymbolId;
 
-/// Names of up to this many bytes are hashed and compared by their [`ends`] alone.
+/// Names of up to this many bytes are compared by their [`ends`] alone.
 const SHORT_NAME: usize = 16;
 const LEAST_PLACES: usize = 256;
 
@@ -25,13 +25,9 @@ pub struct Key<'n> {
 impl<'n> Key<'n> {
     #[inline(always)]
     pub fn new(name: &'n [u8]) -> Self {
-        let (ends, mut hasher) = (ends(name), FxBuildHasher.build_hasher());
-        if name.len() <= SHORT_NAME {
-            ends.into_iter().for_each(|end| hasher.write_u64(end));
-        } else {
-            hasher.write(name);
-        }
-        Self { name, ends, hash: hasher.finish() as u32 | 1 << 31 }
+        let mut hasher = FxBuildHasher.build_hasher();
+        hasher.write(name);
+        Self { name, ends: ends(name), hash: hasher.finish() as u32 | 1 << 31 }
     }
 
     #[inline(always)]
