@@ -26,7 +26,7 @@ pub fn reachable(image: &Image, layout: &Layout, scans: &[Scan]) -> Vec<u8> {
     }
     // The highest count spreads first, so each piece is visited once.
     let mut order: Vec<_> = (0..scans.len()).collect();
-    order.sort_by_key(|&index| Reverse(scans[index].sgprs));
+    order.sort_unstable_by_key(|&index| Reverse(scans[index].sgprs));
     let mut counts = vec![0; scans.len()];
     for start in order {
         let (count, mut pending) = (scans[start].sgprs, vec![start]);

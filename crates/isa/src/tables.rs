@@ -137,7 +137,7 @@ impl Form {
 
 /// All that the forms of one signature and encoding share.
 #[derive(Clone, Copy)]
-pub(crate) struct Shape(&'static [u8; 14]);
+pub(crate) struct Shape(&'static [u8; 13]);
 
 impl Shape {
     #[inline]
@@ -163,7 +163,7 @@ impl Shape {
 
     #[inline]
     pub fn is(self, variant: Variant) -> bool {
-        number(self.0, 12) == variant as usize
+        self.0[12] == variant as u8
     }
 }
 

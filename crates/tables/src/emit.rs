@@ -166,9 +166,10 @@ impl Output {
         for shape in &pool.shapes.values {
             shapes.extend(self.index.run(&pool.slot_lists.values[shape.slot_list])?.to_le_bytes());
             shapes.extend(self.index.run(&shape.rules)?.to_le_bytes());
-            shapes.extend(index::to_bytes([shape.pattern, shape.suffix, shape.variant])?);
+            shapes.extend(index::to_bytes([shape.pattern, shape.suffix])?);
+            shapes.push(shape.variant as u8);
         }
-        self.records("SHAPES", 14, shapes);
+        self.records("SHAPES", 13, shapes);
         let mut forms = Vec::new();
         for form in &pool.forms.values {
             let parts = [form.name, form.opcode as usize, form.shape, form.traits];

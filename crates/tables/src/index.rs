@@ -78,3 +78,9 @@ pub fn pack<const N: usize>(numbers: [usize; N], widths: [u32; N]) -> Result<u64
         _ => Err(format!("the tables have outgrown a field of {width} bits").into()),
     })
 }
+
+#[test]
+fn a_number_that_outgrows_its_field_is_refused() {
+    assert_eq!(pack([5, 2], [3, 2]).ok(), Some(0b10_101));
+    assert!(pack([8, 2], [3, 2]).is_err());
+}

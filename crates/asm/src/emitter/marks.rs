@@ -54,7 +54,7 @@ impl Marks {
     pub fn placed_images(&self, sections: &Sections) -> Vec<(Spot, Instruction)> {
         let placed = self.images.iter().map(|&(position, it)| (sections.spot_of(position), it));
         let mut placed: Vec<_> = placed.collect();
-        placed.sort_by_key(|image| image.0);
+        placed.sort_unstable_by_key(|image| image.0);
         placed
     }
 

@@ -279,7 +279,7 @@ impl Symbols {
     pub fn missing_numbered(&self) -> Vec<(u64, SymbolId)> {
         let waiting = |(&number, labels): (&u64, &Numbered)| Some((number, labels.next?));
         let mut missing: Vec<_> = self.numbered.iter().filter_map(waiting).collect();
-        missing.sort_by_key(|&(_, id)| id.0);
+        missing.sort_unstable_by_key(|&(_, id)| id.0);
         missing
     }
 }

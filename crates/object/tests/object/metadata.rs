@@ -52,6 +52,20 @@ fn scalars_take_llvms_types() {
 }
 
 #[test]
+fn a_word_between_brackets_reads_as_it_does_alone() {
+    for word in
+        ["7", ".5", ".size", "i32", "inf", "INFINITY", "NaN", "name", "false", "fast", "a b"]
+    {
+        let alone = Node::from_yaml(word).unwrap().to_msgpack();
+        for list in [format!("[{word}]"), format!("[ {word}  , ]"), format!("[{word} ; c\n]")] {
+            assert_eq!(Node::from_yaml(&list).unwrap().items()[0].to_msgpack(), alone, "{list}");
+        }
+        let is_text = Node::from_yaml(word).unwrap().as_str().is_some();
+        assert_eq!(is_text, [".size", "i32", "name", "fast", "a b"].contains(&word), "{word}");
+    }
+}
+
+#[test]
 fn keys_sort_by_kind_and_then_by_value() {
     assert_eq!(
         inline("{z: 1, 5: 1, -3: 1, true: 1, ab: 1}"),
