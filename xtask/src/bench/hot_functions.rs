@@ -105,7 +105,10 @@ pub fn record() -> Result {
         let call = bench.profiled("asm").args([example?.path()]).writing(&output);
         names.extend(bench.functions(&call)?);
     }
-    // What only `gfxas asm` adds, such as the linker, goes first, since the C library comes last.
+    let like_a_build = ["-x", "assembler", "-target", TRIPLE, "-Wa,-defsym,unused=1", "-I."];
+    let cc = bench.profiled("cc").args(like_a_build).args([format!("-mcpu={PROCESSOR}")]);
+    names.extend(bench.functions(&cc.args([bench.generated(&SHAPES[0])?]).writing(&output))?);
+    // What only `asm` and `cc` add, such as the linker, goes first, since the C library comes last.
     let all = patterns(&symbols, &names);
     let (last, first): (Vec<_>, Vec<_>) = all.iter().partition(|it| for_assembling.contains(*it));
     let lines: String = first.into_iter().chain(last).map(|it| format!("{it}\n")).collect();
