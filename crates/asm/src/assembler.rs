@@ -451,11 +451,7 @@ impl<'s> Assembler<'s, '_> {
             std::mem::take(&mut self.emitter.marks).place(&self.emitter.sections, &mut origins);
         }
         self.scope().record_values();
-        let dependencies = std::mem::take(&mut self.reader.includes.paths);
-        let Session { options, sources, reporter, listing, printed, recorder, .. } = self.session;
-        if options.leaks_memory {
-            std::mem::forget((self.reader, self.scope, self.emitter, self.machine));
-        }
+        let Session { sources, reporter, listing, printed, recorder, .. } = self.session;
         origins.sources = sources;
         Assembly {
             object,
@@ -463,7 +459,7 @@ impl<'s> Assembler<'s, '_> {
             diagnostics: reporter.finish(),
             printed,
             listing: listing.text.unwrap_or_default(),
-            dependencies,
+            dependencies: self.reader.includes.paths,
             origins,
             events: recorder.map(|recorder| recorder.finish()).unwrap_or_default(),
         }

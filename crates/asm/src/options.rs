@@ -61,9 +61,6 @@ pub struct Options {
     /// A flag that another thread can set to stop the run. It is read at each expansion.
     #[doc(hidden)]
     pub cancel: Option<Arc<AtomicBool>>,
-    /// Whether to leave the assembler's memory allocated, for a process that is about to end.
-    #[doc(hidden)]
-    pub leaks_memory: bool,
     /// When to give up on a source.
     pub limits: Limits,
 }
@@ -103,7 +100,6 @@ impl Default for Options {
             record_events: false,
             recovers: false,
             cancel: None,
-            leaks_memory: false,
             limits: Limits::default(),
         }
     }

@@ -256,7 +256,7 @@ impl Flags {
     pub fn options(&self) -> Result<Options, Diagnostic> {
         let mut options = self.options.clone();
         options.triple = self.triple()?;
-        (options.strict, options.leaks_memory) = (false, true);
+        options.strict = false;
         options.product = match self.filetype {
             FileType::Asm if self.show_encoding => Product::ListingWithEncodings,
             FileType::Asm => Product::Listing,
