@@ -1,7 +1,8 @@
 //! Rules out paths that would need one SGPR to pass a test and then fail the same test.
 //!
 //! Generated kernels skip a prefetch where a loop's count is 0, and later skip its wait on the same
-//! condition. To see that, facts are kept apart by what the branches so far have shown of SGPRs.
+//! condition. To see that, facts are kept apart by what the branches so far have shown of the
+//! [values](super::values) of SGPRs.
 
 use std::borrow::Cow;
 
