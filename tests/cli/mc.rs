@@ -59,7 +59,8 @@ fn a_limit_can_be_changed() {
 fn a_wrong_command_line_names_its_flag() {
     for (flags, message) in [
         ("-mcpu", "`--mcpu`: this flag needs a value"),
-        ("-hex=1", "`--hex`: this flag takes no value"),
+        ("-o=", "`-o`: the path is empty"),
+        ("-color=1", "`--color`: this flag takes no value"),
         ("-filetype=exe", "`--filetype`: `exe` is not `asm`, `null` or `obj`"),
         ("-dwarf-version 6", "`--dwarf-version`: `6` is not a number from 2 to 5"),
         ("-show-encoding=maybe", "`maybe` is neither `true` nor `false`"),

@@ -75,7 +75,7 @@ pub fn to_bytes(numbers: impl IntoIterator<Item = usize>) -> Result<Vec<u8>> {
 pub fn pack<const N: usize>(numbers: [usize; N], widths: [u32; N]) -> Result<u64> {
     numbers.into_iter().zip(widths).try_rfold(0, |higher, (number, width)| match number >> width {
         0 => Ok(higher << width | number as u64),
-        _ => Err(format!("the tables have outgrown a field of {width} bits").into()),
+        _ => Err(format!("the tables have outgrown a field of {width} bits")),
     })
 }
 

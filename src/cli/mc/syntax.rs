@@ -47,7 +47,7 @@ pub fn read<T>(
                 let found = flags.iter().find(|it| it.names.iter().any(|&known| name == known));
                 let flag = found.ok_or_else(|| unknown(flags, &name.to_string_lossy()))?;
                 flag.apply(value, &mut words, settings).map_err(|problem| {
-                    Diagnostic::error(format!("`{}`: {problem}", spelt(flag.names[0])))
+                    Diagnostic::error(format!("`{}`: {problem}", spelt(&name.to_string_lossy())))
                 })?;
             }
             _ => inputs.push(word),
@@ -99,7 +99,10 @@ impl<T> Flag<T> {
             Action::Text(_, set) => {
                 set(settings, value()?.to_str().ok_or("the value is not UTF-8")?)?
             }
-            Action::Path(_, set) => set(settings, value()?),
+            Action::Path(_, set) => match value()? {
+                path if path.is_empty() => return Err("the path is empty".into()),
+                path => set(settings, path),
+            },
         }
         Ok(())
     }
