@@ -4,14 +4,12 @@ use std::ffi::OsString;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
-use gfxas::{
-    CodeObjectVersion, Diagnostic, Dialect, Limit, LinkOptions, Options, Os, Target, Triple,
-};
+use gfxas::{Diagnostic, Dialect, Limit, LinkOptions, Options, Os, Target, Triple};
 use gfxas_asm::Product;
 
 use super::syntax::Action::{Boolean, Path, Switch, Text};
 use super::syntax::{self, Flag};
-use crate::cli::asm::working_folder;
+use crate::cli::asm::{code_object_version, working_folder};
 use crate::cli::language::{self, LanguageArgs, definition};
 
 /// Tools that drive llvm-mc expect every faulty line of a large batch to be named.
@@ -89,7 +87,7 @@ const FLAGS: &[Flag<Flags>] = &[
     Flag {
         names: &["amdhsa-code-object-version"],
         action: Text("N", |it, text| {
-            put(&mut it.options.code_object_version, CodeObjectVersion::new(number(text, 2..=6)?))
+            put(&mut it.options.code_object_version, code_object_version(text)?)
         }),
         help: "The code object version, unless the source names one",
     },

@@ -8,6 +8,7 @@
 //! assert_eq!(Node::from_msgpack(&bytes).unwrap().to_yaml(), "---\na: text\nb: [1, -2]\n...\n");
 //! ```
 
+mod byte_set;
 mod exact;
 pub mod hsa;
 mod hsa_keys;

@@ -124,15 +124,7 @@ fn text(string: &str, out: &mut String) {
 
 /// Whether text needs no quotes. It must not be able to pass for the end of the block.
 fn is_plain(string: &str) -> bool {
-    const IS_PLAIN: [bool; 256] = {
-        let (mut table, mut byte) = ([false; 256], 0u8);
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric()
-                || matches!(byte, b'_' | b'.' | b' ' | b'-' | b'*' | b'$');
-            byte += 1;
-        }
-        table
-    };
+    const IS_PLAIN: [bool; 256] = super::byte_set::alphanumerics_and(b"_. -*$");
     string.bytes().next().is_some_and(|first| !b" -*$".contains(&first))
         && string.bytes().all(|byte| IS_PLAIN[usize::from(byte)])
         && !string.ends_with(' ')

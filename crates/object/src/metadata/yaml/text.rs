@@ -3,20 +3,11 @@
 use std::borrow::Cow;
 
 use super::{Fault, Parsed, Parser, Style};
+use crate::metadata::byte_set;
 
 /// The bytes at which a plain scalar may end.
-static MAY_END_PLAIN: [bool; 256] = byte_set(b"\n:#;/,[]{}");
-static IS_IN_WORD: [bool; 256] =
-    byte_set(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.");
-
-const fn byte_set(members: &[u8]) -> [bool; 256] {
-    let (mut table, mut index) = ([false; 256], 0);
-    while index < members.len() {
-        table[members[index] as usize] = true;
-        index += 1;
-    }
-    table
-}
+static MAY_END_PLAIN: [bool; 256] = byte_set::of(b"\n:#;/,[]{}");
+static IS_IN_WORD: [bool; 256] = byte_set::alphanumerics_and(b"_.");
 
 impl<'a> Parser<'a> {
     /// A quoted scalar, or one line of a plain one, and the blanks after it.
