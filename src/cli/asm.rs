@@ -25,7 +25,7 @@ pub struct SourceArgs {
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     mattr: Option<String>,
 
-    /// The wave size, where the processor has a choice
+    /// The wave size, where the processor has a choice [default: what the descriptors ask for]
     #[arg(long, value_name = "LANES", value_parser = PossibleValuesParser::new(["32", "64"]).map(wave))]
     wave: Option<WaveSize>,
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use gfxas_diag::Source;
 use gfxas_object::Object;
+use gfxas_target::WaveSize;
 
 use crate::cursor::Cursor;
 use crate::directives::{self, Table};
@@ -60,7 +61,25 @@ struct Assembler<'s, 'l> {
     session: Session<'s>,
 }
 
+/// The result of reading a source with one wave size.
+struct Attempt<'s> {
+    assembly: Assembly<'s>,
+    /// Whether there are descriptors, and each of them asks for wave64.
+    asks_for_wave64: bool,
+    /// The options for a second attempt, where wave32 was only assumed and may be wrong.
+    retry: Option<Options>,
+}
+
+/// Descriptors come after their code, so a wave64 source shows itself only once it has been read.
 pub fn assemble<'s>(source: &'s Source, options: Options, loader: Loader) -> Assembly<'s> {
+    let first = attempt(source, options, loader);
+    let Some(options) = first.retry else { return first.assembly };
+    let second = attempt(source, options, loader);
+    let is_no_worse = first.assembly.failed() || !second.assembly.failed();
+    if second.asks_for_wave64 && is_no_worse { second.assembly } else { first.assembly }
+}
+
+fn attempt<'s>(source: &'s Source, options: Options, loader: Loader) -> Attempt<'s> {
     let mut assembler = Assembler {
         loader,
         reader: reader::State::default(),
@@ -77,10 +96,13 @@ pub fn assemble<'s>(source: &'s Source, options: Options, loader: Loader) -> Ass
             Restart::InLlvm23 => options.dialect = Dialect::Llvm23,
             Restart::WithoutDefaultTarget => options.default_target = None,
         }
-        return assemble(source, options, loader);
+        return attempt(source, options, loader);
     }
     let object = outcome.and_then(|()| assembler.finish()).ok().flatten();
-    assembler.into_assembly(object)
+    let retry = machine::may_be_wave64(&assembler.machine())
+        .then(|| Options { wave: Some(WaveSize::Wave64), ..assembler.session.options.clone() });
+    let asks_for_wave64 = assembler.machine.asks_for_wave64();
+    Attempt { assembly: assembler.into_assembly(object), asks_for_wave64, retry }
 }
 
 impl<'s> Assembler<'s, '_> {

@@ -21,7 +21,8 @@ pub struct Options {
     /// Features as `-mattr` lists them, such as `+real-true16,-xnack`. They apply to the target
     /// whether the options or the source name it.
     pub features: String,
-    /// The wave size, in place of the target's.
+    /// The wave size, in place of the target's. With `None`, strict assembly uses wave64 for a
+    /// source whose descriptors all have `.amdhsa_wavefront_size32 0`.
     pub wave: Option<WaveSize>,
     /// The runtime that the code is for.
     pub triple: Triple,

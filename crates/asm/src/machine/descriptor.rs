@@ -29,6 +29,8 @@ pub struct Kernel {
     pub automatic: Vec<Field>,
     /// The registers that its code uses, if they had to be counted.
     pub used: RegisterCounts,
+    /// Whether it has `.amdhsa_wavefront_size32 0`.
+    pub asks_for_wave64: bool,
     /// Where the values of the block stand.
     sites: Vec<(Field, Site)>,
     end: Site,
@@ -63,6 +65,7 @@ pub fn open(machine: &mut Machine, cursor: &mut Cursor) -> Result<Box<dyn Fields
         waiting: Vec::new(),
         automatic: Vec::new(),
         used: RegisterCounts::default(),
+        asks_for_wave64: false,
         sites: Vec::with_capacity(Field::ALL.len()),
         end: Site::default(),
         position: machine.output.sections.position(),
@@ -91,6 +94,9 @@ impl Fields for Block {
         let Self { mut kernel, target, errors_before } = *self;
         kernel.end = machine.session.site(cursor.whole().start);
         kernel.stand_in_for_unknowns();
+        kernel.asks_for_wave64 = kernel.site(Field::WavefrontSize32).is_some()
+            && !kernel.is_unknown(Field::WavefrontSize32)
+            && kernel.directives.target().wave == WaveSize::Wave64;
         if machine.session.reporter.errors == errors_before {
             kernel.check(machine, &target);
         }
@@ -307,20 +313,6 @@ fn unknown_field(name: &str, at: Range<usize>, target: &Target) -> Error {
         None => "only `.amdhsa_` directives may stand before `.end_amdhsa_kernel`".into(),
     };
     Error::new(at, format!("`{name}` is no field of a kernel descriptor")).with_help(help)
-}
-
-/// Warns of a descriptor that starts waves of another size than the code was assembled for.
-pub fn check_wave(machine: &mut Machine) {
-    let (Some(site), Some(target)) = (machine.state.other_wave, machine.platform.target) else {
-        return;
-    };
-    if machine.session.options.strict && !machine.state.roundtrip.sets_wave {
-        let (assembled, asked) = if target.wave == WaveSize::Wave32 { (32, 64) } else { (64, 32) };
-        let message =
-            format!("this kernel runs in wave{asked}, and is being assembled for wave{assembled}");
-        let help = format!("lane masks differ in width; pass `--wave {asked}`");
-        machine.session.report_at(site, Diagnostic::warning(message).with_help(help));
-    }
 }
 
 /// Rewrites the descriptors that waited for a value.

@@ -16,6 +16,7 @@ mod registers;
 mod roundtrip;
 mod surroundings;
 mod target;
+mod wave;
 mod yaml;
 
 use std::collections::BTreeMap;
@@ -30,6 +31,7 @@ pub use builtins::is_register_count;
 pub use platform::Platform;
 pub use registers::DIRECTIVES as REGISTERS;
 pub use roundtrip::DIRECTIVES as ROUNDTRIP;
+pub use wave::may_be_wave64;
 pub use yaml::Yaml;
 
 use crate::Options;
@@ -183,7 +185,7 @@ impl<'a, 's> Machine<'a, 's> {
     pub fn finish(&mut self) {
         self.report_symbols_read_as_registers();
         target::check_version(self);
-        descriptor::check_wave(self);
+        wave::check(self);
         auto::count(self);
         metadata::complete(self);
         pal::write(self);

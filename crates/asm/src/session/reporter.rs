@@ -72,6 +72,11 @@ impl Reporter {
         self.limits[Limit::Errors].max(1)
     }
 
+    /// Whether there have been more errors than are shown.
+    pub fn is_past_limit(&self) -> bool {
+        self.errors > self.most_shown()
+    }
+
     fn most_counted(&self) -> u64 {
         self.most_shown().max(MOST_REPEATS)
     }

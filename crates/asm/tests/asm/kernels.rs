@@ -2,7 +2,7 @@
 
 use gfxas_asm::{Options, assemble, no_files};
 use gfxas_diag::Source;
-use gfxas_target::Target;
+use gfxas_target::{Target, WaveSize};
 
 use crate::report;
 
@@ -24,9 +24,12 @@ fn metadata(keys: &str) -> String {
 
 /// The object, or all that was reported.
 fn object(processor: &str, source: &str) -> Result<Vec<u8>, String> {
-    let (source, options) =
-        (Source::new("k.s", source), Options::new(Target::parse(processor).unwrap()));
-    let assembly = assemble(&source, &options, &no_files);
+    object_with(&Options::new(Target::parse(processor).unwrap()), source)
+}
+
+fn object_with(options: &Options, source: &str) -> Result<Vec<u8>, String> {
+    let source = Source::new("k.s", source);
+    let assembly = assemble(&source, options, &no_files);
     let object = assembly.object.as_ref().filter(|_| assembly.diagnostics.is_empty());
     object.map(|object| object.to_bytes()).ok_or_else(|| report(&assembly))
 }
@@ -42,13 +45,50 @@ fn a_faulty_field_is_placed_and_explained() {
         ("gfx900", "wavefront_size32 1", "gfx10 and later"),
         ("gfx942", "accum_offset 6", "multiple of 4"),
         ("gfx1100", "shared_vgpr_count 1", "wave64"),
-        ("gfx1100", "wavefront_size32 0", "pass `--wave 64`"),
         ("gfx1201", "ieee_mode 0", "before gfx1170"),
     ] {
         let source = kernel("k", "", &format!("{COUNTS}; {field}"));
         let said = object(processor, &source).expect_err(field);
         assert!(said.starts_with("k.s:6:") && said.contains(expected), "{field}: {said}");
     }
+}
+
+const WAVE64: &str = "next_free_vgpr 8; next_free_sgpr 8; wavefront_size32 0";
+
+#[test]
+fn descriptors_choose_wave64() {
+    let mut stated = Options::new(Target::parse("gfx1100").unwrap());
+    stated.wave = Some(WaveSize::Wave64);
+    // The last has more lane masks before its descriptor than the limit on errors.
+    let compare = "v_cmp_eq_u32 s[0:1], v0, v1\n";
+    for code in ["s_endpgm", compare, &compare.repeat(200)] {
+        let source = kernel("k", code, WAVE64);
+        let expected = object_with(&stated, &source).unwrap();
+        assert_eq!(object("gfx1100", &source), Ok(expected));
+    }
+}
+
+#[test]
+fn a_mistake_in_a_wave64_source_is_the_only_error() {
+    let said = object("gfx1100", &kernel("k", "v_cmp_eq_u32 vcc, v0, v1\nv_oops", WAVE64));
+    assert!(said.as_ref().is_err_and(|it| it.starts_with("k.s:2:") && !it.contains("vcc")));
+}
+
+#[test]
+fn wave32_stays_where_it_was_chosen_or_the_source_needs_it() {
+    let wide = kernel("k", "v_cmp_eq_u32 vcc, v0, v1", WAVE64);
+    let mut stated = Options::new(Target::parse("gfx1100").unwrap());
+    stated.wave = Some(WaveSize::Wave32);
+    let mixed = wide.clone() + &kernel("other", "", &format!("{COUNTS}; wavefront_size32 1"));
+    let unstated = kernel("k", &"v_cmp_eq_u32 vcc, v0, v1\n".repeat(200), COUNTS);
+    for said in
+        [object_with(&stated, &wide), object("gfx1100", &mixed), object("gfx1100", &unstated)]
+    {
+        assert!(said.unwrap_err().contains("expected `vcc_lo`"));
+    }
+    let narrow = kernel("k", "v_cmp_eq_u32 vcc_lo, v0, v1", WAVE64);
+    let said = object("gfx1100", &narrow).unwrap_err();
+    assert!(said.starts_with("k.s:6:") && said.contains("warning: this kernel runs in wave64"));
 }
 
 #[test]
