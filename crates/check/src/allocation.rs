@@ -7,18 +7,24 @@ use gfxas_target::Target;
 
 use crate::Checker;
 
-/// The inputs that come before the kernarg pointer in the user SGPRs, by their names in each header.
-const BEFORE_KERNARG_POINTER: [(Field, &str); 3] = [
+/// The first inputs in the user SGPRs, in their order and by their names in each header.
+const USER_SGPRS: [(Field, &str); 6] = [
     (Field::PrivateSegmentBuffer, "enable_sgpr_private_segment_buffer"),
     (Field::DispatchPtr, "enable_sgpr_dispatch_ptr"),
     (Field::QueuePtr, "enable_sgpr_queue_ptr"),
+    KERNARG_POINTER,
+    (Field::DispatchId, "enable_sgpr_dispatch_id"),
+    (Field::FlatScratchInit, "enable_sgpr_flat_scratch_init"),
 ];
+pub const KERNARG_POINTER: (Field, &str) =
+    (Field::KernargSegmentPtr, "enable_sgpr_kernarg_segment_ptr");
 pub const WORKGROUP_IDS: [(Field, &str); 3] = [
     (Field::WorkgroupIdX, "enable_sgpr_workgroup_id_x"),
     (Field::WorkgroupIdY, "enable_sgpr_workgroup_id_y"),
     (Field::WorkgroupIdZ, "enable_sgpr_workgroup_id_z"),
 ];
-const WAVE_OFFSET: Field = Field::PrivateSegmentWavefrontOffset;
+pub const WAVE_OFFSET: (Field, &str) =
+    (Field::PrivateSegmentWavefrontOffset, "enable_sgpr_private_segment_wave_byte_offset");
 const SGPR_GRANULE: u64 = 8;
 /// The VGPRs in a unit of `.amdhsa_shared_vgpr_count`.
 const SHARED_GRANULE: u64 = 8;
@@ -36,7 +42,7 @@ pub struct Allocation {
     pub accum_offset: Option<u64>,
     pub lds_bytes: u64,
     pub scratch_bytes: u64,
-    pub has_dynamic_stack: bool,
+    has_dynamic_stack: bool,
     /// `None` where the header leaves it to the metadata.
     pub kernarg_bytes: Option<u64>,
     /// The first SGPR of the pointer to the arguments.
@@ -59,6 +65,8 @@ pub struct Inputs {
     pub later_sgprs: u16,
     /// The dimensions of the work-item's id.
     pub workitem_ids: u16,
+    /// The first SGPRs of the scratch buffer's descriptor and of the flat scratch base.
+    pub scratch_bases: [Option<u16>; 2],
 }
 
 impl Inputs {
@@ -69,6 +77,8 @@ impl Inputs {
             workgroup_ids: WORKGROUP_IDS.map(|(field, name)| get(field, name) != 0),
             later_sgprs: later as u16 + u16::from(has_wave_offset),
             workitem_ids: 1 + get(Field::WorkitemId, "enable_vgpr_workitem_id") as u16,
+            scratch_bases: [Field::PrivateSegmentBuffer, Field::FlatScratchInit]
+                .map(|input| first_sgpr(input, &get)),
         }
     }
 }
@@ -82,6 +92,10 @@ impl Allocation {
             Header::Descriptor(descriptor) => Self::of_descriptor(descriptor, &target, declared),
             Header::Code(code) => Self::of_kernel_code(code, &target),
         }
+    }
+
+    pub fn has_scratch(&self) -> bool {
+        self.scratch_bytes > 0 || self.has_dynamic_stack
     }
 
     fn of_descriptor(
@@ -107,14 +121,13 @@ impl Allocation {
             scratch_bytes: get(Field::PrivateSegmentFixedSize),
             has_dynamic_stack: get(Field::UsesDynamicStack) != 0,
             kernarg_bytes: Some(get(Field::KernargSize)).filter(|&size| size > 0),
-            kernarg_pointer: (get(Field::KernargSegmentPtr) != 0)
-                .then(|| kernarg_pointer(|field, _| get(field))),
+            kernarg_pointer: first_sgpr(Field::KernargSegmentPtr, |field, _| get(field)),
             count_names: [Field::NextFreeVgpr.directive(), Field::NextFreeSgpr.directive()],
             has_queue_pointer: get(Field::QueuePtr) != 0,
             is_cu_mode: get(Field::WorkgroupProcessorMode) == 0,
             inputs: Inputs::new(
                 |field, _| get(field),
-                get(WAVE_OFFSET) != 0 && WAVE_OFFSET.exists_on(target.processor),
+                get(WAVE_OFFSET.0) != 0 && WAVE_OFFSET.0.exists_on(target.processor),
             ),
         }
     }
@@ -134,15 +147,11 @@ impl Allocation {
             scratch_bytes: get("workitem_private_segment_byte_size"),
             has_dynamic_stack: get("is_dynamic_callstack") != 0,
             kernarg_bytes: Some(get("kernarg_segment_byte_size")).filter(|&size| size > 0),
-            kernarg_pointer: (get("enable_sgpr_kernarg_segment_ptr") != 0)
-                .then(|| kernarg_pointer(|_, name| get(name))),
+            kernarg_pointer: first_sgpr(Field::KernargSegmentPtr, |_, name| get(name)),
             count_names,
             is_cu_mode: get("enable_wgp_mode") == 0,
             has_queue_pointer: get("enable_sgpr_queue_ptr") != 0,
-            inputs: Inputs::new(
-                |_, name| get(name),
-                get("enable_sgpr_private_segment_wave_byte_offset") != 0,
-            ),
+            inputs: Inputs::new(|_, name| get(name), get(WAVE_OFFSET.1) != 0),
         }
     }
 }
@@ -155,7 +164,9 @@ fn most_numbered_sgprs(descriptor: &KernelDescriptor, target: &Target) -> Option
     Some(block.value(Field::NextFreeSgpr))
 }
 
-fn kernarg_pointer(get: impl Fn(Field, &'static str) -> u64) -> u16 {
-    let taken = BEFORE_KERNARG_POINTER.map(|(field, name)| get(field, name) * field.user_sgprs());
-    taken.iter().sum::<u64>() as u16
+/// Where one of [`USER_SGPRS`] lies, if it is enabled.
+fn first_sgpr(input: Field, get: impl Fn(Field, &'static str) -> u64) -> Option<u16> {
+    let enabled = || USER_SGPRS.into_iter().filter(|&(field, name)| get(field, name) != 0);
+    let before = enabled().take(enabled().position(|(field, _)| field == input)?);
+    Some(before.map(|(field, _)| field.user_sgprs() as u16).sum())
 }

@@ -7,7 +7,7 @@ use gfxas_object::kernel::Header;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Checker;
-use crate::allocation::{Inputs, WORKGROUP_IDS};
+use crate::allocation::{Inputs, KERNARG_POINTER, WAVE_OFFSET, WORKGROUP_IDS};
 use crate::gpu::Families;
 use crate::rule::declare_rules;
 use crate::violation::{Subject, Violation};
@@ -75,12 +75,30 @@ fn has_workgroup_id_in_ttmps(checker: &Checker) -> bool {
     checker.gpu.generation >= 12
 }
 
-fn set_at_entry(checker: &Checker, inputs: &Inputs) -> RegisterSet {
+fn input_sgprs(checker: &Checker, inputs: &Inputs) -> u16 {
     let ids = inputs.workgroup_ids.iter().filter(|&&is| is && !has_workgroup_id_in_ttmps(checker));
-    let sgprs = inputs.user_sgprs + ids.count() as u16 + inputs.later_sgprs;
+    inputs.user_sgprs + ids.count() as u16 + inputs.later_sgprs
+}
+
+/// Whether an instruction adds to a scratch base the SGPR where the wave's offset would be.
+fn adds_wave_offset(checker: &Checker, inputs: &Inputs, op: &Op, register: Register) -> bool {
+    let sgpr = |index| Register::new(File::Sgpr, index, 1);
+    let is_source = |&base: &u16| op.register(Role::Src0) == Some(sgpr(base));
+    op.is(Traits::ADDS)
+        && register == sgpr(input_sgprs(checker, inputs))
+        && inputs.scratch_bases.iter().flatten().any(is_source)
+}
+
+/// clang sets up the scratch base before any call, even where it enables no scratch memory.
+fn is_unused_setup(checker: &Checker, kernel: usize, op: &Op, register: Register) -> bool {
+    let allocation = &checker.allocations[kernel];
+    !allocation.has_scratch() && adds_wave_offset(checker, &allocation.inputs, op, register)
+}
+
+fn set_at_entry(checker: &Checker, inputs: &Inputs) -> RegisterSet {
     let vgprs = if has_packed_workitem_id(checker) { 1 } else { inputs.workitem_ids };
     let mut set = RegisterSet::default();
-    set.insert(Register::new(File::Sgpr, 0, sgprs as u8));
+    set.insert(Register::new(File::Sgpr, 0, input_sgprs(checker, inputs) as u8));
     set.insert(Register::new(File::Vgpr, 0, vgprs as u8));
     set
 }
@@ -124,9 +142,12 @@ pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
         let op = program.op(id);
         for register in op.reads().filter_map(|operand| unset_part(set, &op, operand)) {
             let function = program.function_around(program.block_of(id)).start;
+            let kernel = checker.kernel_starting(program.blocks[function].ops.start);
+            if kernel.is_some_and(|kernel| is_unused_setup(checker, kernel, &op, register)) {
+                continue;
+            }
             let reported = reported.entry(function).or_default();
             if !reported.contains(register) && places.insert(id) {
-                let kernel = checker.kernel_starting(program.blocks[function].ops.start);
                 violations.push(violation(checker, kernel, id, register));
             }
             reported.insert(register);
@@ -159,8 +180,12 @@ fn missing_input(checker: &Checker, kernel: usize, op: &Op, register: Register) 
     let after_user_sgprs = register.index.checked_sub(allocation.inputs.user_sgprs);
     match (register.file, register.index, after_user_sgprs) {
         (File::Sgpr, _, Some(0 | 1)) if is_pointer && allocation.kernarg_pointer.is_none() => {
-            let pointer = (Field::KernargSegmentPtr, "enable_sgpr_kernarg_segment_ptr");
-            Some(format!("if this is the address of the arguments, add {}", setting(pointer, 1)))
+            let needs = setting(KERNARG_POINTER, 1);
+            Some(format!("if this is the address of the arguments, add {needs}"))
+        }
+        _ if adds_wave_offset(checker, &allocation.inputs, op, register) => {
+            let needs = setting(WAVE_OFFSET, 1);
+            Some(format!("if this is the wave's offset in scratch memory, add {needs}"))
         }
         (File::Sgpr, _, Some(0..3)) if has_workgroup_id_in_ttmps(checker) => Some(
             "if this is the workgroup's id: from gfx12, x is in `ttmp9`, and y and z are the halves of `ttmp7`".into(),

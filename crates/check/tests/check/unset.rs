@@ -39,3 +39,18 @@ fn what_needs_no_value_is_left_alone() {
         assert_clean("gfx906", &kernel(code, ""));
     }
 }
+
+#[test]
+fn the_wave_offset_is_missed_only_where_there_is_scratch_memory() {
+    let buffer = ".amdhsa_user_sgpr_private_segment_buffer 1";
+    let flat = format!("{POINTER} | .amdhsa_user_sgpr_flat_scratch_init 1");
+    for (code, input) in
+        [("s_add_u32 s0, s0, s5", buffer), ("s_add_u32 flat_scratch_lo, s2, s5", &flat)]
+    {
+        assert_clean("gfx906", &kernel(code, input));
+        let with_scratch = format!("{input} | .amdhsa_private_segment_fixed_size 16");
+        let findings = check("gfx906", &kernel(code, &with_scratch)).findings;
+        assert!(help(&findings[0]).contains("private_segment_wavefront_offset 1`"), "{code}");
+    }
+    assert_eq!(found("gfx906", &kernel("s_add_u32 s0, s0, s5", &flat)), ["unset-register@4"]);
+}
