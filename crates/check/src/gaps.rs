@@ -15,7 +15,7 @@ const KNOWN: &[(Families, &str)] = &[
     (UNSTUDIED, "hazards, since those of this processor are not known"),
     (GFX6.to(GFX7), "a VALU write of an SGPR before a vector memory access, and `vccz` after a scalar load"),
     (GFX110.to(GFX117), "a reported erratum of dual instructions whose sources are both even or both odd"),
-    (GFX115, "wave priority around exports"),
+    (GFX115, "wave priority around exports, and a reported erratum of dual instructions that read a DPP result"),
     (GFX120, "SGPR reads by the VALU in one function before writes in another"),
     (GFX120.to(GFX125), "expert scheduling that is turned on from an SGPR"),
     (GFX125, "reported errata of bf16 inline constants and of the instruction after `v_perm_pk16`"),

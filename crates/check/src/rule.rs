@@ -95,6 +95,7 @@ impl Rule {
             half_loads::RULES,
             unset::RULES,
             resources::code::RULES,
+            resources::last_vgpr::RULES,
             resources::launch::RULES,
             resources::metadata::RULES,
             undecoded::RULES,

@@ -1,6 +1,6 @@
 //! The errata of gfx11, and the loads of parameters that gfx12 shares with it.
 
-use gfxas_analysis::{Op, Operand};
+use gfxas_analysis::Op;
 use gfxas_isa::{Field, Traits as T};
 use gfxas_target::WaveSize;
 
@@ -97,7 +97,8 @@ fn waits_for_sources(op: &Op) -> bool {
 fn reads_transcendental(pair: &Pair) -> Step {
     let first = &pair.first;
     let [valus, transcendentals] = pair.between.seen.to_le_bytes();
-    if first.is(T::TRANSCENDENTAL) && pair.feeds(Operand::is_vector) {
+    let results = first.writes().filter(|it| it.is_vector());
+    if first.is(T::TRANSCENDENTAL) && meet_by_halves(results, pair.second.reads()) {
         return Step::Found;
     }
     let valus = valus + u8::from(first.is(T::VALU));

@@ -70,6 +70,17 @@ pub fn meet<'a>(
     these.any(|this| those.clone().any(|that| this.register.overlaps(that.register)))
 }
 
+/// Like [`meet`], except that the two halves of a VGPR count as two registers.
+pub fn meet_by_halves<'a>(
+    mut these: impl Iterator<Item = &'a Operand>,
+    those: impl Iterator<Item = &'a Operand> + Clone,
+) -> bool {
+    these.any(|this| {
+        let mut those = those.clone();
+        those.any(|that| this.register.overlaps(that.register) && this.halves.overlaps(that.halves))
+    })
+}
+
 impl Pair<'_> {
     /// Whether the first writes what the second reads, in an operand that is `wanted`.
     #[inline]

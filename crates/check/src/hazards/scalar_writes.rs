@@ -19,7 +19,7 @@ use crate::violation::{Subject, Violation};
 declare_rules! {
     /// Through an erratum of gfx11, an SGPR that a wave64 VALU instruction has read as a lane mask
     /// can keep its old value for a while after the SALU writes it. LLVM and Mesa both work around
-    /// it.
+    /// it. llc guards only the first write after the read, and none after a scalar load to the SGPR.
     ///
     /// ```asm gfx1100/64
     /// v_cndmask_b32 v0, v1, v2, s[0:1]
@@ -157,7 +157,8 @@ impl Tracker<'_> {
         if !self.masks_only && op.is(T::VALU) {
             state.read_by_valu |= whole_pairs(all_bits(op.reads()));
         }
-        if written != 0 {
+        // llc, the only evidence for these errata, never waits for a return address.
+        if written != 0 && !op.is(T::CALL | T::INDIRECT_CALL) {
             state.write(op, id, written);
         }
         if self.masks_only {
@@ -178,6 +179,9 @@ impl Analysis for Tracker<'_> {
             state.writes.retain(|write| !drains(&op, write.counter));
         } else if op.is(T::SMEM | T::BUFFER | T::IMAGE) {
             state.writes.clear();
+            if self.masks_only {
+                state.read_by_valu &= !all_bits(op.writes());
+            }
         } else if op.is(T::SALU | T::VALU) {
             self.compute(state, id, &op);
         }

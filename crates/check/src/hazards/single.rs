@@ -19,7 +19,7 @@ declare_rules! {
 
     /// Some instructions write the first part of their result before they have read all their
     /// sources. AMD's manual says so of gfx1250's scaled conversions. LLVM also keeps the registers
-    /// apart for the widest conversions of gfx950, for `v_qsad` and `v_mqsad`, and on gfx11 for
+    /// apart for the widest conversions of gfx950, for `v_qsad` and `v_mqsad`, and on gfx11.0 for
     /// `v_mad_u64_u32` and `v_mad_i64_i32`.
     ///
     /// ```asm gfx950

@@ -5,7 +5,7 @@ use gfxas_isa::Traits as T;
 
 use super::hazard::Hazard;
 use super::matrix::passes;
-use super::pair::Pair;
+use super::pair::{Pair, meet_by_halves};
 use crate::gpu::*;
 use crate::rule::declare_rules;
 
@@ -38,6 +38,8 @@ declare_rules! {
     /// gfx1250 runs the next VALU instruction beside a transcendental one. AMD's manual asks for one
     /// independent instruction before the result is read or a source is overwritten. llc counts
     /// only VALU instructions, while AMD's own kernels use `s_nop`, so that case is only a warning.
+    /// llc 22 and 23 leave the gap out where a dual instruction overwrites the source, so their
+    /// output can break this rule.
     ///
     /// ```asm gfx1250
     /// v_rcp_f32 v0, v1
@@ -63,11 +65,15 @@ pub static HAZARDS: &[Hazard] = &[
         .doubt(may_have_ended),
     Hazard::new(TransOverlap::RULE, T::TRANSCENDENTAL, T::VALU)
         .where_second(|op| !op.is(T::TRANSCENDENTAL))
-        .sharing(|pair| pair.feeds(|_| true) || pair.overwrites_source(|_| true))
+        .sharing(depends_on_transcendental)
         .valus(1)
         .doubt(|pair, _| (pair.between.distance.wait_states > 0)
             .then_some("another instruction stands in between, so only LLVM asks for this")),
 ];
+
+fn depends_on_transcendental(Pair { first, second, .. }: &Pair) -> bool {
+    meet_by_halves(first.writes(), second.reads()) || meet_by_halves(first.reads(), second.writes())
+}
 
 fn shadow(pair: &Pair) -> u8 {
     shadow_of(pair.gpu, &pair.first)

@@ -7,8 +7,7 @@ use super::Survey;
 use crate::gpu::{Families, GFX6, GFX90A, GFX908, GFX950};
 use crate::rule::{Rule, declare_rules};
 use crate::violation::{Subject, Violation};
-use gfxas_analysis::Extent;
-use gfxas_analysis::{Op, Role};
+use gfxas_analysis::{Extent, Op, Role};
 
 declare_rules! {
     /// A wave gets only the VGPRs that its descriptor declares. Reads of others give `v0` or zero, and
@@ -35,11 +34,6 @@ declare_rules! {
 
     /// A wave that runs past its last instruction executes whatever bytes follow.
     RunsOffEnd("runs-off-end", Error, Families::ALL, "a path that leaves a kernel's code without `s_endpgm`");
-
-    /// gfx90a reads the count of a 64-bit shift as if it were a pair of registers. If the count is in
-    /// the wave's last VGPR, that read is out of range and gives `v0`. LLVM works around this erratum
-    /// by moving the count to another register.
-    ShiftCountInLastVgpr("shift-count-in-last-vgpr", Error, GFX90A, "a 64-bit shift whose count is in the last VGPR of the allocation");
 }
 
 const VCC_SGPRS: u64 = 2;
@@ -47,29 +41,6 @@ const VCC_SGPRS: u64 = 2;
 pub(super) fn check(survey: &Survey, violations: &mut Vec<Violation>) {
     violations.extend(vgprs(survey).or_else(|| accum_offset(survey)));
     violations.extend([agprs, sgprs, scratch, dead_end].iter().filter_map(|check| check(survey)));
-    if survey.checker.runs(ShiftCountInLastVgpr::RULE)
-        && survey.checker.traits.has(Traits::SHIFTS_64)
-    {
-        violations.extend(shifts_by_last_vgpr(survey));
-    }
-}
-
-fn shifts_by_last_vgpr(survey: &Survey) -> impl Iterator<Item = Violation> {
-    let (checker, program) = (survey.checker, survey.checker.program);
-    let last = Register::new(File::Vgpr, survey.allocation.granted_vgprs as u16 - 1, 1);
-    let blocks = survey.entry.into_iter().flat_map(|entry| program.function_around(entry));
-    let ops = blocks
-        .filter(|&it| checker.graph.is_reached[it])
-        .flat_map(|it| program.blocks[it].ops.clone());
-    let is_affected =
-        move |op: Op| op.is(Traits::SHIFTS_64) && op.register(Role::Src0) == Some(last);
-    ops.filter(move |&id| is_affected(program.op(id))).map(move |id| {
-        let count = checker.register_name(id, last);
-        let message =
-            format!("the count of this shift is in {count}, the last VGPR, which gfx90a misreads");
-        let help = "keep the count in another register, or declare more VGPRs";
-        Violation::new(ShiftCountInLastVgpr::RULE, Subject::Op(id), message, help)
-    })
 }
 
 /// A count that a kernel's header gives, and what the code needs it to be.
@@ -161,7 +132,7 @@ fn scratch(survey: &Survey) -> Option<Violation> {
     let Survey { allocation, name, .. } = survey;
     let access = survey.usage.scratch_access?;
     let field = Field::PrivateSegmentFixedSize;
-    (allocation.scratch_bytes == 0 && !allocation.has_dynamic_stack).then(|| {
+    (!allocation.has_scratch()).then(|| {
         let message = format!("`{name}` has no private segment for this access");
         let help = format!("give the bytes that a lane needs in `{}`", field.directive());
         Violation::new(ScratchSize::RULE, Subject::Op(access), message, help)

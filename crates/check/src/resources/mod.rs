@@ -1,6 +1,7 @@
 //! Compares what kernels use with what their descriptors and metadata declare.
 
 pub mod code;
+pub mod last_vgpr;
 pub mod launch;
 pub mod metadata;
 
@@ -54,6 +55,7 @@ pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
     for survey in &surveys {
         launch::check(survey, violations);
         code::check(survey, violations);
+        last_vgpr::check(survey, violations);
     }
     violations.extend(launch::missing_padding(checker));
     metadata::check(checker, &surveys, violations);

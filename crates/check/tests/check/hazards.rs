@@ -311,3 +311,73 @@ fn a_wide_multiply_add_may_overwrite_only_the_high_half_of_its_addend() {
         ("gfx1100", "v_mad_u64_u32 v[2:3], null, v0, s5, v[3:4]", &["error result-overlap@1"]),
     ]);
 }
+
+#[test]
+fn the_erratum_of_the_wide_multiply_add_ends_with_gfx11_0() {
+    let in_place = "v_mad_u64_u32 v[2:3], null, v2, s5, v[2:3]";
+    assert_eq!(found("gfx11-generic", in_place), ["result-overlap@1"]);
+    for mode in ["gfx1030", "gfx1150", "gfx1170"] {
+        assert_clean(mode, in_place);
+    }
+}
+
+#[test]
+fn a_dual_instruction_may_not_overwrite_the_source_of_a_transcendental() {
+    let text = "v_rcp_f32 v6, v7 | v_dual_mov_b32 v7, 0 :: v_dual_mov_b32 v2, 0";
+    assert_eq!(leveled("gfx1250", text), ["error trans-overlap@2"]);
+}
+
+#[test]
+fn a_transcendental_holds_only_its_own_half_of_a_register() {
+    let rcp = "v_rcp_f16 v3.l, v4.l";
+    for (mode, other_half, own_half, finding) in [
+        ("gfx1100", "v_mov_b16 v5.l, v3.h", "v_mov_b16 v5.l, v3.l", "trans-result-use@2"),
+        ("gfx12-5-generic", "v_mov_b16 v5.l, v3.h", "v_mov_b32 v5, v3", "trans-overlap@2"),
+        ("gfx12-5-generic", "v_mov_b16 v4.h, 0", "v_mov_b16 v4.l, 0", "trans-overlap@2"),
+    ] {
+        assert_clean(mode, &format!("{rcp} | {other_half}"));
+        assert_eq!(found(mode, &format!("{rcp} | {own_half}")), [finding]);
+    }
+}
+
+#[test]
+fn a_scalar_load_takes_the_place_of_a_lane_mask() {
+    let loading = |register: &str| {
+        format!(
+            "v_cndmask_b32 v0, v1, v2, s[0:1] | s_load_b32 {register}, s[4:5] | \
+             s_waitcnt lgkmcnt(0) | s_mov_b32 s0, 0 | v_mov_b32 v3, s0"
+        )
+    };
+    assert_clean("gfx1100/64", &loading("s0"));
+    assert_eq!(found("gfx1100/64", &loading("s1")), ["mask-overwrite@5"]);
+}
+
+#[test]
+fn a_return_address_needs_no_wait() {
+    let calling = "v_mov_b32 v0, s30 | s_call_b64 s[30:31], f | s_endpgm | f: s_setpc_b64 s[30:31]";
+    assert_clean("gfx1201", calling);
+}
+
+#[test]
+fn a_wait_that_may_be_enough_leaves_a_warning() {
+    let level = |code: &str| leveled("gfx1250:xnack-", &format!("{EXPERT} | {code}"));
+    for (between, expected) in [
+        ("v_fmac_f64 v[2:3], v[4:5], v[4:5]", "warning"),
+        ("v_wmma_f32_16x16x32_f16 v[8:15], v[16:23], v[24:31], v[8:15]", "warning"),
+        ("v_rcp_f32 v2, v3", "error"),
+    ] {
+        let code = format!(
+            "v_mov_b32 v0, 0 | {between} | s_wait_alu depctr_va_vdst(1) | ds_store_b32 v0, v1"
+        );
+        assert_eq!(level(&code), [format!("{expected} expert-valu-memory@5")]);
+    }
+    for (store, wait, expected) in [
+        ("global_store_b32 v0, v1, s[0:1]", "s_wait_xcnt 0", "warning"),
+        ("global_store_b32 v0, v1, s[0:1]", "s_wait_xcnt 1", "error"),
+        ("global_store_b32 v0, v1, s[0:1]", "s_wait_loadcnt 0", "error"),
+        ("ds_store_b32 v0, v1", "s_wait_xcnt 0", "error"),
+    ] {
+        let code = format!("{store} | {wait} | v_mov_b32 v1, 0");
+        assert_eq!(level(&code), [format!("{expected} expert-source-overwrite@4")]);
+    }
+}

@@ -96,6 +96,19 @@ fn the_last_kernel_is_padded_from_gfx10() {
 }
 
 #[test]
+fn a_source_beside_doubles_may_not_be_in_the_last_vgpr_on_gfx1250() {
+    let pairing = |first: &str, source: &str| {
+        let set = "v_mov_b64 v[2:3], 0 | v_mov_b32 v15, 0 | v_mov_b32 v11, 0";
+        let code = format!("{set} | {first} :: v_dual_mov_b32 v7, {source}");
+        found("gfx1250", &kernel(&code, "").replace("free_vgpr 8", "free_vgpr 16"))
+    };
+    let double = "v_dual_add_f64 v[4:5], 1.0, v[2:3]";
+    assert_eq!(pairing(double, "v15"), ["dual-source-in-last-vgpr@7"]);
+    assert_eq!(pairing(double, "v11"), [""; 0]);
+    assert_eq!(pairing("v_dual_add_f32 v4, 1.0, v2", "v15"), [""; 0]);
+}
+
+#[test]
 fn a_shift_count_may_not_be_in_the_last_vgpr_on_gfx90a() {
     let shifting = |count: &str| {
         let code = format!("v_mov_b32 {count}, 3 | v_lshlrev_b64 v[0:1], {count}, 1");

@@ -34,7 +34,8 @@ declare_rules! {
     ///
     /// Hand-written code often relies on distance instead. How much is enough is not published, so
     /// the finding is a warning once 8 instructions stand between the two. It is also a warning
-    /// where a load overwrites the register, since its data arrives much later.
+    /// where a load overwrites the register, since its data arrives much later, and where a wait
+    /// for `va_vdst` is enough only if WMMAs and instructions on doubles end in order with the rest.
     ///
     /// ```asm gfx1201
     /// s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2
@@ -48,7 +49,8 @@ declare_rules! {
     /// `vm_vsrc`. A wait for the access itself serves too.
     ///
     /// The finding is a warning once 8 instructions stand between the two, and where a load does
-    /// the overwriting, since its data arrives much later.
+    /// the overwriting, since its data arrives much later. So it is after `s_wait_xcnt`, which AMD's
+    /// engineers have reported to be enough.
     ///
     /// ```asm gfx1250
     /// s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2
@@ -180,6 +182,7 @@ pub fn check(checker: &Checker, violations: &mut Vec<Violation>) {
         let lack = match need {
             Need::OnlyForLlvm => "gets a wait from LLVM",
             Need::Possible => "needs a wait; the code may be relying on timing",
+            Need::Disputed => "may need a wait; it is not known whether the earlier one covers it",
             Need::Certain => "needs a wait",
         };
         let remedy = Remedy::AluWait(AluWait::NONE.until(counter, count));

@@ -42,6 +42,20 @@ impl Pipe {
         })
     }
 
+    fn translates_addresses(self) -> bool {
+        matches!(self, Self::Flat | Self::Buffer)
+    }
+
+    /// Whether, by some account, its instructions always end after those of an `earlier` pipe.
+    /// llc counts some instructions on doubles as plain, and AMD says that a WMMA ends last.
+    fn may_end_after(self, earlier: Self) -> bool {
+        match (earlier, self) {
+            (Self::Plain, Self::Double) | (Self::Double, Self::Plain) => true,
+            (_, Self::Matrix) => earlier.counter() == AluCounter::VaVdst,
+            _ => earlier == self,
+        }
+    }
+
     pub fn counter(self) -> AluCounter {
         match self {
             Self::Lds | Self::Flat | Self::Buffer => AluCounter::VmVsrc,
@@ -57,6 +71,8 @@ pub enum Need {
     OnlyForLlvm,
     /// The code may be relying on timing.
     Possible,
+    /// A wait in between covers it by some accounts, and not by others.
+    Disputed,
     Certain,
 }
 
@@ -79,6 +95,10 @@ pub struct Age {
     /// The instructions that have followed it in its pipe, and on its counter.
     in_pipe: u8,
     on_counter: u8,
+    /// The instructions that, by some account, cannot end before it.
+    held_behind: u8,
+    /// Whether a wait covers it by such an account.
+    may_be_covered: bool,
     pub wait_states: u8,
     /// Whether a wait for memory has seen it end.
     has_ended: bool,
@@ -91,6 +111,8 @@ impl Age {
         Self {
             in_pipe: self.in_pipe.min(other.in_pipe),
             on_counter: self.on_counter.min(other.on_counter),
+            held_behind: self.held_behind.min(other.held_behind),
+            may_be_covered: self.may_be_covered && other.may_be_covered,
             wait_states: self.wait_states.min(other.wait_states),
             has_ended: self.has_ended && other.has_ended,
             mended_for: self.mended_for.min(other.mended_for),
@@ -117,10 +139,11 @@ impl Pending {
         // A prefetch from a wrong address does no harm, and a load writes its register late.
         let matters =
             !(first.traits | second.traits).has(T::PREFETCH) && (is_fed || second.is(T::VALU));
-        let need = match self.age.has_ended {
-            true => Need::OnlyForLlvm,
-            false if matters && self.age.wait_states < SPACED => Need::Certain,
-            false => Need::Possible,
+        let need = match self.age {
+            Age { has_ended: true, .. } => Need::OnlyForLlvm,
+            Age { wait_states, .. } if !matters || wait_states >= SPACED => Need::Possible,
+            Age { may_be_covered: true, .. } => Need::Disputed,
+            _ => Need::Certain,
         };
         Some(need).filter(|&need| Some(need) > self.age.mended_for)
     }
@@ -140,8 +163,21 @@ impl State {
         self.pending.retain(|it| {
             alu_count(op, it.pipe.counter()).is_none_or(|count| it.followers() < count)
         });
+        if let Some(count) = alu_count(op, AluCounter::VaVdst) {
+            self.dispute(|pipe| pipe.counter() == AluCounter::VaVdst, count);
+        }
         if op.is(ANY_WAIT) {
-            each_wait(gpu, op, |counter, count| self.end_accesses(counter, count));
+            each_wait(gpu, op, |counter, count| match counter {
+                Counter::Translation => self.dispute(Pipe::translates_addresses, count),
+                _ => self.end_accesses(counter, count),
+            });
+        }
+    }
+
+    /// Notes the instructions of some pipes that a wait for `count` may cover.
+    fn dispute(&mut self, is_waited_for: impl Fn(Pipe) -> bool, count: u8) {
+        for Pending { age, .. } in self.pending.iter_mut().filter(|it| is_waited_for(it.pipe)) {
+            age.may_be_covered |= age.held_behind >= count;
         }
     }
 
@@ -162,6 +198,8 @@ impl State {
         let steps = 1 + u8::from(pipe == Pipe::Matrix && op.instruction.words().len() == 4);
         self.pending.retain_mut(|it| {
             it.age.in_pipe += if it.pipe == pipe { steps } else { 0 };
+            let held = if pipe.may_end_after(it.pipe) { steps } else { 0 };
+            it.age.held_behind = it.age.held_behind.saturating_add(held);
             it.age.on_counter = it.age.on_counter.saturating_add((it.counter == counter).into());
             it.followers() < FULL && it.id != id
         });
