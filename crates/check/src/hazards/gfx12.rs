@@ -9,7 +9,7 @@ use crate::alu_wait::AluCounter::{self, *};
 use crate::gpu::*;
 use crate::remedy::Remedy;
 use crate::rule::declare_rules;
-use crate::waits::{Counter, WaitCounts};
+use crate::waits::{Counter, ENDS_REPLAYS, WaitCounts};
 
 declare_rules! {
     /// AMD's manuals ask for 1 instruction between `s_setprio` or `s_sethalt` and a read of the
@@ -143,16 +143,7 @@ fn may_be_repeated(&Pair { gpu, ref first, between, .. }: &Pair) -> Step {
     let set = |is_member: &dyn Fn(Counter) -> bool| {
         COUNTERS.iter().fold(0, |set, &counter| set << 1 | u16::from(is_member(counter)))
     };
-    // The hardware waits for `xcnt` by itself before these.
-    let waits = T::SMEM
-        | T::BRANCH
-        | T::JUMP
-        | T::SIGNALS_BARRIER
-        | T::SETS_STATE
-        | T::GETS_STATE
-        | T::MESSAGE
-        | T::SETS_HIGH_BITS;
-    if first.is(waits) || waits_for_zero(gpu, first, Counter::Translation) {
+    if first.is(ENDS_REPLAYS | T::SMEM) || waits_for_zero(gpu, first, Counter::Translation) {
         return Step::Safe;
     }
     if first.is(VMEM)

@@ -19,6 +19,7 @@ use gfxas_isa::Register;
 
 pub use counter::{ANY_WAIT, Counter, WaitCounts, each_wait};
 use in_flight::InFlight;
+pub use model::ENDS_REPLAYS;
 use model::{Clash, Model};
 pub use queue::{Queue, queues};
 
@@ -61,7 +62,8 @@ declare_rules! {
     /// Exports, GDS accesses and gfx6's stores read their data after they are issued, and `expcnt`
     /// tells when they have. gfx1250 reads an access's operands again if it must replay the access
     /// after a page fault, and `xcnt` tells when it no longer can. That is an error for a target
-    /// with `xnack+`, and a warning for one that leaves it open.
+    /// with `xnack+`, and a warning for one that leaves it open. llc also waits before a write of
+    /// `exec`. AMD's manual does not ask for that, so it is always a warning.
     ///
     /// ```asm gfx1030
     /// exp mrt0 v0, v1, v2, v3

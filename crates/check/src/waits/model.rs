@@ -12,10 +12,12 @@ use crate::gpu::{GFX125, Gpu};
 
 /// Stands for the wave's whole allocation of VGPRs.
 const ALLOCATION: Register = Register::new(File::Null, 0, 1);
+/// gfx1250 has only wave32.
+const EXEC_LO: Register = Register::new(File::Exec, 0, 1);
 /// `sendmsg(MSG_DEALLOC_VGPRS)`.
 const DEALLOCATE: u16 = 3;
 /// On gfx1250, these wait until no address is left to translate.
-const ENDS_REPLAYS: Traits = Traits::JUMP
+pub const ENDS_REPLAYS: Traits = Traits::JUMP
     .with(Traits::BRANCH)
     .with(Traits::CALL)
     .with(gfxas_analysis::INDIRECT)
@@ -23,6 +25,7 @@ const ENDS_REPLAYS: Traits = Traits::JUMP
     .with(Traits::WAITS_BARRIER)
     .with(Traits::SETS_STATE)
     .with(Traits::GETS_STATE)
+    .with(Traits::SETS_HIGH_BITS)
     .with(Traits::MESSAGE)
     .with(Traits::TRAPS);
 
@@ -47,6 +50,17 @@ impl FlatLds {
             ..9 if !allocations.is_empty() && !allocations.iter().any(finds_lds) => Self::Never,
             _ => Self::Perhaps,
         }
+    }
+}
+
+/// What the operations of a queue hold besides their operands.
+fn unnamed_claim(queue: Queue, op: &Op) -> Option<Register> {
+    match queue {
+        Queue::ScratchStore => Some(ALLOCATION),
+        Queue::VectorReplay if op.is(Traits::LOAD | Traits::STORE | Traits::ATOMIC) => {
+            Some(EXEC_LO)
+        }
+        _ => None,
     }
 }
 
@@ -125,8 +139,8 @@ impl<'a> Model<'a> {
                 in_flight.advance(queue, queue.counter(self.gpu).limit(self.gpu));
             }
             let held = op.operands.iter().filter(|it| queue.holds(it));
-            let allocation = (queue == Queue::ScratchStore).then_some((ALLOCATION, Halves::Both));
-            for (register, halves) in held.map(|it| (it.register, it.halves)).chain(allocation) {
+            let unnamed = unnamed_claim(queue, op).map(|register| (register, Halves::Both));
+            for (register, halves) in held.map(|it| (it.register, it.halves)).chain(unnamed) {
                 let tag = T::default();
                 in_flight.add(Claim { register, halves, queue, followers: 0, op: id, tag });
             }
@@ -196,7 +210,7 @@ impl<'a> Model<'a> {
             && op.is(Traits::FLAT)
             && rule.name == OverwriteBeforeWait::RULE.name;
         if claim.queue.is_replay() {
-            self.gpu.xnack == Setting::On
+            self.gpu.xnack == Setting::On && claim.register != EXEC_LO
         } else {
             self.flat_lds == FlatLds::Likely || claim.queue != Queue::FlatLds && !is_overtaken
         }

@@ -186,11 +186,23 @@ fn gfx1250_ends_some_translations_by_itself() {
     for between in [
         "global_load_b32 v3, v2, s[0:1] | global_load_b32 v2, v4, s[0:1]",
         "s_barrier_signal -1",
+        "s_set_vgpr_msb 0",
         "s_branch 1f | 1:",
     ] {
         assert_clean("gfx1250:xnack+", &format!("{load} | {between} | v_mov_b32 v0, 0"));
     }
     assert_clean("gfx1250:xnack+", "global_load_async_to_lds_b32 v1, v0, s[0:1] | v_mov_b32 v0, 0");
+}
+
+#[test]
+fn gfx1250_may_replay_an_access_under_a_new_exec() {
+    for write in ["s_mov_b32 exec_lo, s2", "v_cmpx_lt_i32 0, v2"] {
+        let text = format!("global_store_b32 v0, v1, s[0:1] | {write}");
+        assert_eq!(leveled("gfx1250:xnack+", &text), ["warning source-overwrite-before-wait@2"]);
+        assert_eq!(check("gfx1250:xnack+", &text).findings[0].insert, ["s_wait_xcnt 0"]);
+        assert_clean("gfx1250:xnack-", &text);
+        assert_clean("gfx1250:xnack+", &format!("global_inv | {write}"));
+    }
 }
 
 #[test]
