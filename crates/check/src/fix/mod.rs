@@ -2,7 +2,7 @@
 //!
 //! Each round checks the source, turns remedies into edits and applies them. Waits for memory go
 //! first, since each also gives a wait state that a hazard may need. A round is kept only if the
-//! code is otherwise as it was, and if it leaves less to mend.
+//! code is otherwise as it was, and if it leaves less of its kind to mend.
 
 mod edit;
 mod patch;
@@ -70,7 +70,7 @@ pub fn fix(
         let next = job.plan(&edited, &frozen).ok();
         let moved = next.as_ref().and_then(|next| plan.shape.moved_in(&next.shape));
         if let Some(next) = next.filter(|_| moved.as_ref().is_some_and(Vec::is_empty)) {
-            if next.to_mend >= plan.to_mend {
+            if !next.improves_on(&plan) {
                 break;
             }
             edits += plan.edits.len();
@@ -105,6 +105,15 @@ struct Plan {
     /// How many violations that can be mended need a wait for memory, and how many something else.
     to_mend: [usize; 2],
     shape: Shape,
+}
+
+impl Plan {
+    /// Whether less is left of the kind that the round before mended. The other kind may grow: a
+    /// nop can restore an address whose distance counted on it, and so lead to new paths.
+    fn improves_on(&self, before: &Self) -> bool {
+        let kind = usize::from(before.to_mend[0] == 0);
+        self.to_mend[kind] < before.to_mend[kind]
+    }
 }
 
 struct Job<'a> {

@@ -5,15 +5,17 @@
 //! for every expansion.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
 
-use gfxas_analysis::{OpId, Program};
+use gfxas_analysis::{OpId, Program, VMEM};
 use gfxas_asm::{Call, CallKind, Origin, Origins, Span};
 use gfxas_isa::Traits;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Edit, plain};
 use crate::Checker;
+use crate::alu_wait::{AluCounter, AluWait};
 use crate::remedy::Remedy;
 use crate::violation::{Subject, Violation};
 use crate::waits::{WaitCounts, queues};
@@ -30,6 +32,8 @@ pub struct Placement<'a> {
     pub before: OpId,
     pub remedy: Remedy,
     origin: &'a Origin,
+    /// How many instructions before that one could take the remedy in its place.
+    neighbours: usize,
 }
 
 /// What is done with a statement.
@@ -73,7 +77,9 @@ impl<'a> Planner<'a> {
             _ => origins.nearest(spot.section, spot.offset).filter(|it| it.offset == spot.offset),
         };
         let remedy = self.moved(&violation.remedy, before..id);
-        let placement = origin.map(|origin| Placement { before, remedy, origin });
+        let neighbours = self.earlier(before).take(MOST_NEIGHBOURS);
+        let neighbours = neighbours.take_while(|&earlier| !is_cause(earlier)).count();
+        let placement = origin.map(|origin| Placement { before, remedy, origin, neighbours });
         Some(placement.ok_or("the instruction is written as data, within one directive"))
     }
 
@@ -100,8 +106,25 @@ impl<'a> Planner<'a> {
     }
 
     /// A remedy that stands before these instructions in place of after them.
-    fn moved(&self, remedy: &Remedy, passed: std::ops::Range<OpId>) -> Remedy {
-        let (Remedy::Wait(counts), gpu) = (remedy, self.checker.gpu) else { return remedy.clone() };
+    fn moved(&self, remedy: &Remedy, passed: Range<OpId>) -> Remedy {
+        match remedy {
+            Remedy::Wait(counts) => Remedy::Wait(self.moved_wait(counts, passed)),
+            Remedy::AluWait(wait) => Remedy::AluWait(self.moved_alu_wait(*wait, passed)),
+            _ => remedy.clone(),
+        }
+    }
+
+    fn moved_alu_wait(&self, wait: AluWait, passed: Range<OpId>) -> AluWait {
+        let counted = [(AluCounter::VmVsrc, VMEM | Traits::DS), (AluCounter::VaVdst, Traits::VALU)];
+        counted.into_iter().fold(wait, |wait, (counter, traits)| {
+            let later = passed.clone().filter(|&id| self.program.traits(id).has(traits)).count();
+            (wait.count(counter))
+                .map_or(wait, |count| wait.until(counter, count.saturating_sub(later as u8)))
+        })
+    }
+
+    fn moved_wait(&self, counts: &WaitCounts, passed: Range<OpId>) -> WaitCounts {
+        let gpu = self.checker.gpu;
         let joined: Vec<_> =
             passed.flat_map(|id| queues(gpu, &self.program.op(id))).flatten().collect();
         let mut moved = WaitCounts::default();
@@ -109,7 +132,7 @@ impl<'a> Planner<'a> {
             let later = joined.iter().filter(|it| it.is_ordered() && it.counter(gpu) == counter);
             moved.lower(counter, count.saturating_sub(later.count() as u8));
         }
-        Remedy::Wait(moved)
+        moved
     }
 
     /// The edits for one finding.
@@ -171,7 +194,7 @@ impl<'a> Planner<'a> {
         placement: Placement,
         stays: bool,
     ) -> (Span, Action, Remedy) {
-        let Placement { before, remedy, origin } = placement;
+        let Placement { before, remedy, origin, neighbours } = placement;
         let mut span = origins.span(origin);
         if let Remedy::SetModifier(..) = remedy {
             return (span, Action::Replace, remedy);
@@ -193,7 +216,7 @@ impl<'a> Planner<'a> {
             }
         }
         let gpu = self.checker.gpu;
-        let mut neighbours = self.earlier(before).take(MOST_NEIGHBOURS).map_while(|id| {
+        let mut neighbours = self.earlier(before).take(neighbours).map_while(|id| {
             let op = Some(self.program.op(id)).filter(|op| op.operands.is_empty())?;
             Some((self.program.spot(id), Remedy::given_by(gpu, &op)?))
         });

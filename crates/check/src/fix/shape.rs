@@ -166,16 +166,16 @@ fn unrelocated_target(checker: &Checker, get_pc: OpId) -> Option<OpId> {
     program.op_at(image.spot_from(program.end(get_pc), distance.value)?)
 }
 
-/// Whether an instruction is of a kind that remedies insert. Some remedies are a move that changes
-/// nothing.
+/// Whether an instruction is of a kind that remedies insert. Some remedies are a move or a cache
+/// write-back that changes nothing.
 fn is_filler(checker: &Checker, id: OpId) -> bool {
     let op = checker.program.op(id);
-    let is_idle_move = match op.operands {
-        [] => op.is(Traits::COPIES),
+    let is_idle = match op.operands {
+        [] => op.is(Traits::COPIES) || op.instruction.name() == "global_wb",
         [to, from] => op.instruction.name() == "v_mov_b32" && to.register == from.register,
         _ => false,
     };
-    op.is(FILLER) || is_idle_move
+    op.is(FILLER) || is_idle
 }
 
 fn is_relative(kind: RelocationKind) -> bool {

@@ -180,3 +180,30 @@ fn a_source_that_checks_its_own_size_is_left_alone() {
     let text = format!("start:\n{EARLY_USE}.if . - start != 12\n.error \"too long\"\n.endif\n");
     assert!(refusal("gfx942", &text).contains("does not assemble to the same instructions"));
 }
+
+#[test]
+fn an_alu_wait_before_a_clause_does_not_count_the_clause() {
+    let text = format!(
+        "{}\nglobal_store_b32 v0, v1, s[0:1]\nglobal_store_b32 v0, v2, s[0:1]\n\
+         s_clause 1\nglobal_load_b32 v3, v0, s[0:1]\nglobal_load_b32 v1, v0, s[0:1]\n",
+        crate::llc::EXPERT
+    );
+    let expected = text.replace("s_clause", "s_wait_alu depctr_vm_vsrc(1)\ns_clause");
+    assert_eq!(fixed("gfx1201", &text), expected);
+}
+
+#[test]
+fn a_first_clause_gets_an_access_before_it() {
+    let clause = "s_clause 1\nglobal_load_b32 v1, v0, s[0:1]\nglobal_load_b32 v2, v0, s[0:1]\n";
+    assert_eq!(fixed("gfx1250", clause), format!("global_wb\nv_nop\n{clause}"));
+}
+
+#[test]
+fn the_example_of_each_rule_with_a_remedy_is_mended() {
+    let has_remedy = |mode, code| check(mode, code).findings.iter().all(|it| !it.edits.is_empty());
+    let mendable: Vec<_> = examples().filter(|&(_, mode, code)| has_remedy(mode, code)).collect();
+    assert!(mendable.len() >= 50);
+    for (_, mode, code) in mendable {
+        assert_ne!(fixed(mode, code), code);
+    }
+}

@@ -6,16 +6,11 @@ use crate::support::*;
 
 #[test]
 fn each_example_is_reported_by_its_rule() {
-    let mut examples = 0;
-    for rule in Rule::all() {
-        let explanation = rule.explanation();
-        let Some((_, example)) = explanation.split_once("```asm ") else { continue };
-        let (mode, code) = example.split("```").next().unwrap().split_once('\n').unwrap();
+    for (rule, mode, code) in examples() {
         let found = found(mode, code);
         assert!(found.iter().any(|it| it.starts_with(rule.name())), "{}: {found:?}", rule.name());
-        examples += 1;
     }
-    assert!(examples >= 10);
+    assert!(examples().count() >= 10);
 }
 
 #[test]

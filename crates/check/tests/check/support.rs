@@ -1,6 +1,8 @@
 //! Checking short sources.
 
-use gfxas_check::{Finding, Options, Report};
+use std::sync::LazyLock;
+
+use gfxas_check::{Finding, Options, Report, Rule};
 use gfxas_diag::Source;
 use gfxas_target::{Target, WaveSize};
 
@@ -77,4 +79,15 @@ pub fn kernel(code: &str, directives: &str) -> String {
          .rodata | .p2align 6 | .amdhsa_kernel k | {directives} | \
          .amdhsa_next_free_vgpr 8 | .amdhsa_next_free_sgpr 16 | .end_amdhsa_kernel"
     )
+}
+
+/// Each rule that has an example in its explanation, with the example's mode and code.
+pub fn examples() -> impl Iterator<Item = (&'static Rule, &'static str, &'static str)> {
+    static EXPLAINED: LazyLock<Vec<(&Rule, String)>> =
+        LazyLock::new(|| Rule::all().map(|rule| (rule, rule.explanation())).collect());
+    EXPLAINED.iter().filter_map(|(rule, explanation)| {
+        let (_, example) = explanation.split_once("```asm ")?;
+        let (mode, code) = example.split("```").next()?.split_once('\n')?;
+        Some((*rule, mode, code))
+    })
 }
