@@ -2,7 +2,7 @@
 //!
 //! Each round checks the source, turns remedies into edits and applies them. Waits for memory go
 //! first, since each also gives a wait state that a hazard may need. A round is kept only if the
-//! code is otherwise as it was, and if it leaves less of its kind to mend.
+//! code is otherwise as it was, and if it mends something.
 
 mod edit;
 mod patch;
@@ -102,17 +102,16 @@ struct Files {
 /// One round.
 struct Plan {
     edits: Vec<Edit>,
-    /// How many violations that can be mended need a wait for memory, and how many something else.
-    to_mend: [usize; 2],
+    /// The violations that have a place, sorted by that place's rank and by their rule.
+    to_mend: Vec<(usize, &'static str)>,
     shape: Shape,
 }
 
 impl Plan {
-    /// Whether less is left of the kind that the round before mended. The other kind may grow: a
-    /// nop can restore an address whose distance counted on it, and so lead to new paths.
+    /// A remedy may uncover other violations, so it is enough that one of the earlier ones is gone.
     fn improves_on(&self, before: &Self) -> bool {
-        let kind = usize::from(before.to_mend[0] == 0);
-        self.to_mend[kind] < before.to_mend[kind]
+        self.to_mend.len() < before.to_mend.len()
+            || before.to_mend.iter().any(|it| self.to_mend.binary_search(it).is_err())
     }
 }
 
@@ -148,10 +147,15 @@ impl Job<'_> {
             let (planner, shape) = (Planner::new(checker), Shape::new(checker));
             let is_frozen = shape.within_any(frozen);
             let (_, violations) = Report::start(checker, &Locator::new(checker));
-            let placed = violations.iter().filter_map(|it| planner.place(it)?.ok());
-            let (waits, others): (Vec<_>, Vec<_>) = (placed.filter(|it| !is_frozen(it.before)))
+            let placed: Vec<_> = (violations.iter())
+                .filter_map(|it| Some((planner.place(it)?.ok()?, it.rule.name)))
+                .filter(|(placement, _)| !is_frozen(placement.before))
+                .collect();
+            let mut to_mend: Vec<_> =
+                placed.iter().map(|(it, rule)| (shape.rank(it.before), *rule)).collect();
+            to_mend.sort_unstable();
+            let (waits, others): (Vec<_>, Vec<_>) = (placed.into_iter().map(|it| it.0))
                 .partition(|it| matches!(it.remedy, Remedy::Wait(_)));
-            let to_mend = [waits.len(), others.len()];
             let edits = planner.edits(if waits.is_empty() { others } else { waits });
             Plan { edits, to_mend, shape }
         })

@@ -61,6 +61,10 @@ impl Shape {
         shape
     }
 
+    pub fn rank(&self, id: OpId) -> usize {
+        self.ranks[id]
+    }
+
     fn add(&mut self, checker: &Checker, id: OpId, leads_to: Option<i64>, across: Range<usize>) {
         let spot = checker.program.spot(id);
         let is_data =

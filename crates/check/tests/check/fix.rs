@@ -199,6 +199,21 @@ fn a_first_clause_gets_an_access_before_it() {
 }
 
 #[test]
+fn a_remedy_may_uncover_another_violation() {
+    let load = "lds_param_load v1, attr0.x wait_vdst:15\n";
+    let text = format!("v_mov_b32 v1, v2\n{load}{load}");
+    assert_eq!(fixed("gfx1100", &text), text.replace(":15", ":0"));
+}
+
+#[test]
+fn the_nops_of_an_error_and_of_a_warning_add_up() {
+    let products = "v_wmma_i32_16x16x64_iu8 v[0:7], v[8:15], v[16:23], v[0:7]\n\
+                    v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]\n";
+    let mended = fixed("gfx1250", &format!("{products}v_mov_b32 v30, v0\n"));
+    assert_eq!(mended, format!("{products}{}v_mov_b32 v30, v0\n", "v_nop\n".repeat(7)));
+}
+
+#[test]
 fn the_example_of_each_rule_with_a_remedy_is_mended() {
     let has_remedy = |mode, code| check(mode, code).findings.iter().all(|it| !it.edits.is_empty());
     let mendable: Vec<_> = examples().filter(|&(_, mode, code)| has_remedy(mode, code)).collect();
