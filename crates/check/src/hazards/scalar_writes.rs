@@ -157,7 +157,7 @@ impl Tracker<'_> {
         if !self.masks_only && op.is(T::VALU) {
             state.read_by_valu |= whole_pairs(all_bits(op.reads()));
         }
-        // llc, the only evidence for these errata, never waits for a return address.
+        // llc puts no wait between a call and a read of its return address.
         if written != 0 && !op.is(T::CALL | T::INDIRECT_CALL) {
             state.write(op, id, written);
         }

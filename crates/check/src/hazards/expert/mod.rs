@@ -49,8 +49,8 @@ declare_rules! {
     /// `vm_vsrc`. A wait for the access itself serves too.
     ///
     /// The finding is a warning once 8 instructions stand between the two, and where a load does
-    /// the overwriting, since its data arrives much later. So it is after `s_wait_xcnt`, which AMD's
-    /// engineers have reported to be enough.
+    /// the overwriting, since its data arrives much later. It is also a warning after
+    /// `s_wait_xcnt`, which a bug report against AMD's own checker holds to be enough.
     ///
     /// ```asm gfx1250
     /// s_setreg_imm32_b32 hwreg(HW_REG_WAVE_SCHED_MODE, 0, 2), 2

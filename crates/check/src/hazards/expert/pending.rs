@@ -47,7 +47,8 @@ impl Pipe {
     }
 
     /// Whether, by some account, its instructions always end after those of an `earlier` pipe.
-    /// llc counts some instructions on doubles as plain, and AMD says that a WMMA ends last.
+    /// llc counts some instructions on doubles as plain, and a proposed change to LLVM says that a
+    /// WMMA ends after all VALU instructions before it.
     fn may_end_after(self, earlier: Self) -> bool {
         match (earlier, self) {
             (Self::Plain, Self::Double) | (Self::Double, Self::Plain) => true,
