@@ -15,8 +15,8 @@ declare_rules! {
     ShiftCountInLastVgpr("shift-count-in-last-vgpr", Error, GFX90A, "a 64-bit shift whose count is in the last VGPR of the allocation");
 
     /// Where the first half of a dual instruction works on doubles, the second half misreads the
-    /// wave's last VGPR. An AMD engineer has reported this erratum, but no manual lists it and LLVM
-    /// 23 does not avoid it, so it is a warning.
+    /// wave's last VGPR. The only evidence is a proposed change to LLVM that works around it, so
+    /// this is a warning.
     DualSourceInLastVgpr("dual-source-in-last-vgpr", Warning, GFX125, "a read of the last VGPR of the allocation, paired with an operation on doubles");
 }
 
